@@ -1,11 +1,34 @@
 #include "tools/sparkplan/column.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "model/workload/row_width.h"
 #include "tools/sparkplan/syntax.h"
 
 namespace spillway::sparkplan {
+namespace {
+
+double most_values_from_sources(const Column& column) {
+  using Origin = Column::Origin;
+  if (column.origin == Origin::constant) return 1;
+  const bool stacked = column.origin == Origin::stacked;
+  const bool by_row =
+      column.origin == Origin::computed || column.origin == Origin::picked || column.origin == Origin::hashed;
+  double most = stacked ? 0 : 1;
+  std::set<const Column*> met;
+  for (const ColumnRef& source : column.sources) {
+    const double values = source ? source->most_values : 1;
+    if (met.insert(source.get()).second) most = stacked ? most + values : most * values;
+  }
+  // Spark folds constants, so a function that is left with nothing else, such as rand(7), gives new values.
+  const bool varies_by_sources = std::ranges::any_of(
+      column.sources, [](const ColumnRef& source) { return source && source->origin != Origin::constant; });
+  return stacked || (by_row && varies_by_sources) ? most : std::numeric_limits<double>::infinity();
+}
+
+}  // namespace
 
 DataType DataType::of(Kind kind) {
   switch (kind) {
@@ -65,6 +88,13 @@ ColumnRef make_column(Column column, std::string_view definition) {
   mix(static_cast<std::uint64_t>(column.origin));
   for (const ColumnRef& source : column.sources) mix(source ? source->identity : 0);
   column.identity = hash;
+  const auto any_source = [&](bool Column::* flag) {
+    return std::ranges::any_of(column.sources, [&](const ColumnRef& source) { return source && (*source).*flag; });
+  };
+  column.from_table = column.origin == Column::Origin::read ? !column.is_row_number : any_source(&Column::from_table);
+  column.scrambled =
+      column.origin == Column::Origin::hashed || (std::isinf(column.most_values) && any_source(&Column::scrambled));
+  column.most_values = std::min(column.most_values, most_values_from_sources(column));
   return std::make_shared<const Column>(std::move(column));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,7 @@ struct DataType {
   int scale = 0;
   double variable_bytes = 0;  ///< beyond its slot in an UnsafeRow
   bool size_known = false;    ///< otherwise `variable_bytes` is what is usual
+  bool size_near = false;     ///< text made of literals and printed numbers, which is within a word or so of that
 
   /// A type as Spark prints it, such as `decimal(7,2)`.
   static DataType named(std::string_view type);
@@ -61,6 +63,13 @@ struct Column {
   std::string table;  ///< of a column that a scan reads
   /// Equal for the same column of a table, or the same expression of such, in any query of any run.
   std::uint64_t identity = 0;
+  /// The most distinct values that its expression can give, as `x % 10` gives ten.
+  double most_values = std::numeric_limits<double>::infinity();
+  double literal = 0;          ///< of a constant that is a whole number
+  double divisor = 1;          ///< of `x div n`
+  bool is_row_number = false;  ///< the `id` of a Range
+  bool from_table = false;     ///< otherwise its expression shows all that it is made of
+  bool scrambled = false;      ///< a hash has spread its values, since the last remainder that was taken
 };
 
 /// The size of an UnsafeRow of these columns, by their types alone.

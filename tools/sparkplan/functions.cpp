@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -15,7 +16,7 @@ using Kind = DataType::Kind;
 using Origin = Column::Origin;
 
 /// A number as text takes one word or two.
-constexpr double kPrintedNumberBytes = 10;
+DataType printed_number() { return {.kind = Kind::string, .variable_bytes = 10, .size_near = true}; }
 
 enum class Gives {
   integer,
@@ -40,6 +41,7 @@ struct Function {
   bool aggregates = false;
   int buffer_fields = 1;
   std::optional<Origin> origin;  ///< where it does not follow from the above
+  double most_values = std::numeric_limits<double>::infinity();
 };
 
 const std::map<std::string, Function, std::less<>>& known_functions() {
@@ -48,10 +50,23 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
     const auto add = [&](Function function, std::initializer_list<const char*> names) {
       for (const char* name : names) table.emplace(name, function);
     };
-    add({Gives::integer},
-        {"length",    "size",      "year",       "quarter", "month",      "day",    "dayofmonth",
-         "dayofweek", "dayofyear", "weekofyear", "hour",    "minute",     "second", "datediff",
-         "instr",     "locate",    "row_number", "rank",    "dense_rank", "ntile",  "spark_partition_id"});
+    add({Gives::integer}, {"length", "size", "datediff", "instr", "locate", "row_number", "rank", "dense_rank", "ntile",
+                           "spark_partition_id"});
+    // Of years, a table has about ten.
+    constexpr auto kPartsOfDate = std::to_array<std::pair<const char*, double>>({{"year", 10},
+                                                                                 {"quarter", 4},
+                                                                                 {"month", 12},
+                                                                                 {"day", 31},
+                                                                                 {"dayofmonth", 31},
+                                                                                 {"dayofweek", 7},
+                                                                                 {"dayofyear", 366},
+                                                                                 {"weekofyear", 53},
+                                                                                 {"hour", 24},
+                                                                                 {"minute", 60},
+                                                                                 {"second", 60}});
+    for (const auto& [name, values] : kPartsOfDate) add({.gives = Gives::integer, .most_values = values}, {name});
+    // Nearly always, these give the same answer.
+    add({.gives = Gives::other_fixed, .most_values = 1}, {"isnull", "isnotnull"});
     add({Gives::bigint}, {"unix_timestamp", "to_unix_timestamp", "shiftleft", "monotonically_increasing_id",
                           "precisetimestampconversion"});
     add({Gives::other_fixed}, {"power",
@@ -62,8 +77,6 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
                                "log10",
                                "sin",
                                "cos",
-                               "isnull",
-                               "isnotnull",
                                "contains",
                                "startswith",
                                "endswith",
@@ -156,8 +169,9 @@ DataType stated_decimal(std::span<const Term> arguments) {
 
 /// Each part is padded to a word, and the whole only once.
 DataType concatenated(const Row& parts) {
-  DataType whole{.kind = Kind::string, .variable_bytes = 4};
+  DataType whole{.kind = Kind::string, .variable_bytes = 4, .size_near = true};
   for (const ColumnRef& part : parts) {
+    whole.size_near = whole.size_near && (part->type.size_known || part->type.size_near);
     const bool is_text = part->origin == Origin::constant && part->type.kind == Kind::string;
     whole.variable_bytes += is_text ? part->type.precision : std::max(part->type.variable_bytes - 4, 2.0);
   }
@@ -229,12 +243,13 @@ ColumnRef literal(std::string_view text) {
     type.precision = static_cast<int>(std::min<std::size_t>(text.size() - (point < text.size() ? 1 : 0), 38));
     type.scale = std::max(type.precision - static_cast<int>(std::min<std::size_t>(point, 38)), 0);
   }
-  return make_column({.type = type, .origin = Origin::constant}, text);
+  const auto whole = static_cast<double>(type.kind == Kind::integer ? leading_number(text).value_or(0) : 0);
+  return make_column({.type = type, .origin = Origin::constant, .literal = whole}, text);
 }
 
 ColumnRef cast(const ColumnRef& value, DataType type) {
   const bool same_size = !type.size_known && (value->type.kind == type.kind || value->type.kind == Kind::unknown);
-  if (type.kind == Kind::string && value->type.fits_slot() == true) type.variable_bytes = kPrintedNumberBytes;
+  if (type.kind == Kind::string && value->type.fits_slot() == true) type = printed_number();
   return make_column({.type = type, .origin = same_size ? Origin::picked : Origin::computed, .sources = {value}},
                      fmt::format("cast {}", static_cast<int>(type.kind)));
 }
@@ -256,7 +271,11 @@ ColumnRef arithmetic(std::string_view sign, const ColumnRef& left, const ColumnR
   } else if (either(Kind::bigint)) {
     type = DataType::of(Kind::bigint);
   }
-  return make_column({.type = type, .origin = Origin::computed, .sources = {left, right}}, sign);
+  Column result{.type = type, .origin = Origin::computed, .sources = {left, right}};
+  if (compares) result.most_values = 2;
+  if (sign == "%" && right->literal > 0) result.most_values = right->literal;
+  if (sign == "div" && right->literal > 0) result.divisor = right->literal;
+  return make_column(std::move(result), sign);
 }
 
 ColumnRef one_of(const Row& branches, Row read) {
@@ -269,9 +288,15 @@ ColumnRef one_of(const Row& branches, Row read) {
     const DataType& best = (*std::ranges::max_element(branches, {}, telling))->type;
     if (best.kind != Kind::unknown) type = best;
   }
-  if (type.kind == Kind::string) type.size_known = false;
+  if (type.kind == Kind::string) type.size_known = type.size_near = false;
   read.insert(read.end(), branches.begin(), branches.end());
-  return make_column({.type = type, .origin = Origin::computed, .sources = std::move(read)}, "choice");
+  Column result{.type = type, .origin = Origin::computed, .sources = std::move(read)};
+  // `if (c) a else b` shows only its last branch.
+  if (branches.size() > 1) {
+    result.most_values = 0;
+    for (const ColumnRef& branch : branches) result.most_values += branch->most_values;
+  }
+  return make_column(std::move(result), "choice");
 }
 
 ColumnRef result_of(std::string_view function, const Row& arguments, std::span<const Term> text) {
@@ -280,8 +305,11 @@ ColumnRef result_of(std::string_view function, const Row& arguments, std::span<c
   if (known == nullptr) return make_column(std::move(result), function);
   result.type = result_type(function, known->gives, arguments, text);
   if (function == "hex" && !arguments.empty() && arguments.front()->type.fits_slot() == true) {
-    result.type.variable_bytes = kPrintedNumberBytes;
+    result.type = printed_number();
   }
+  result.most_values = known->most_values;
+  if (function == "pmod" && arguments.size() == 2 && arguments[1]->literal > 0)
+    result.most_values = arguments[1]->literal;
   if (known->aggregates) result.origin = known->gives == Gives::collection ? Origin::collected : Origin::aggregated;
   if (known->gives == Gives::same_values) result.origin = Origin::picked;
   result.origin = known->origin.value_or(result.origin);

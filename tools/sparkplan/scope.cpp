@@ -95,7 +95,10 @@ ColumnRef Scope::look_up(const Attribute& attribute) {
   ColumnRef& column = columns_[attribute.id];
   if (!column) {
     const auto kind = attribute.is_bigint ? DataType::Kind::bigint : DataType::Kind::unknown;
-    column = make_column({std::string{attribute.name}, DataType::of(kind)},
+    // A Range does not print the id of its column.
+    column = make_column({.name = std::string{attribute.name},
+                          .type = DataType::of(kind),
+                          .is_row_number = attribute.is_bigint && attribute.name == "id"},
                          fmt::format("{}#{}", attribute.name, attribute.id));
   }
   return column;

@@ -21,6 +21,7 @@ std::optional<Normal> usual_width(const Column& column) {
   if (column.origin == Column::Origin::stacked && (varies_by_row || !column.type.size_known)) return std::nullopt;
   if (column.type.size_known) return Normal{bytes, 0};
   if (column.origin == Column::Origin::picked) return std::nullopt;
+  if (column.type.size_near) return Normal{bytes, 5};
   return Normal{bytes, bytes * (column.type.kind == Kind::string ? 0.6 : varies_by_row ? 1 : 1.5)};
 }
 

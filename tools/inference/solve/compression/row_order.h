@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tools/inference/solve/compression/column_values.h"
+
+namespace spillway::inference {
+
+/// Records that are written in the order of some keys.
+struct RowOrder {
+  sparkplan::Row keys;
+  double records = 1;  ///< over which the first key goes from its least value to its greatest
+  /// For each key, among how many records it and those before it repeat. A partition has all the rows of its keys, so
+  /// these repeat as they do in all partitions together.
+  std::vector<double> repeats_among;
+  bool unique = false;                 ///< no two records have the same keys
+  std::optional<double> combinations;  ///< of all the keys, where the operator itself has counted them
+};
+
+/// The keys by which rows leave an operator, as far as the plan shows.
+sparkplan::Row order_at(const Observations& run, Site site);
+
+/// `rows` of the operator at `site`, of which each task writes its share in the order of `keys`.
+RowOrder order_in_tasks(const Observations& run, const ColumnStatistics& statistics, Site site, sparkplan::Row keys,
+                        double rows);
+
+/// The rows in one block of a shuffle that an exchange writes.
+RowOrder order_in_blocks(const Observations& run, const ColumnStatistics& statistics, const ObservedShuffle& shuffle);
+
+}  // namespace spillway::inference

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tools/inference/solve/compression/compressed_columns.h"
+#include "tools/inference/solve/compression/record_sampler.h"
+#include "tools/inference/solve/size_fit.h"
+#include "tools/inference/solve/solvers.h"
+
+namespace spillway::inference {
+namespace {
+
+using sparkplan::Row;
+
+/// What an operator writes to its spill files.
+struct SpilledRecords {
+  Site site;              ///< where their columns are
+  const Row* columns;     ///< as a shuffle would carry them; null for an RDD
+  std::vector<Row> rows;  ///< of a record
+  RowOrder order;
+  bool has_prefix;
+  double width;   ///< of `columns`
+  double header;  ///< what a record has beside them: its length, its prefix, and perhaps a copy of its key
+};
+
+/// How rows compress before they are sorted.
+struct UnsortedRows {
+  Normal bytes;
+  const ObservedShuffle* shuffle = nullptr;  ///< that showed it
+};
+
+/// Sizes each operator's spill files. Made-up rows are calibrated to compress as the logged ones did in a shuffle, and
+/// are then compressed again as the sorter would write them.
+class SpillFiles {
+ public:
+  SpillFiles(const Observations& run, ColumnSizes& widths, ColumnSizes& compressed, const Estimates& estimates)
+      : run_{run},
+        compressed_{compressed},
+        estimates_{estimates},
+        statistics_{run},
+        sampler_{run, statistics_, widths, compressed} {}
+
+  /// Absent for an operator that writes none.
+  std::optional<Estimate> compression(Site site) {
+    const ObservedOperator& op = run_.at(site);
+    if (op.as<RddCombining>() != nullptr) return kDefaultCompression;  // by which its records were sized
+    if (op.inputs.empty()) return std::nullopt;
+    const auto* aggregate = op.runs<sparkplan::Aggregate>();
+    if (aggregate != nullptr && aggregate->strategy == sparkplan::Aggregate::Strategy::hash) {
+      return aggregate->keys.empty() ? std::nullopt : std::optional{of_groups(site, *aggregate)};
+    }
+    const Site input{site.stage, op.inputs.back()};
+    const Row* columns = run_.at(input).columns;
+    const double rows = run_.at(input).rows.total;
+    SpilledRecords records{.site = input,
+                           .columns = columns,
+                           .rows = {columns != nullptr ? *columns : Row{}},
+                           .has_prefix = true,
+                           .width = estimates_.at(input).row_bytes.middle(),
+                           .header = kLengthAndPrefix};
+    const auto* join = op.runs<sparkplan::Join>();
+    if (const auto* sort = op.runs<sparkplan::Sort>()) {
+      records.order = sorted_by(site, sort->keys, rows);
+    } else if (aggregate != nullptr && aggregate->strategy == sparkplan::Aggregate::Strategy::object_hash) {
+      records.order = sorted_by(site, aggregate->keys, rows);
+      records.rows.insert(records.rows.begin(), aggregate->keys);
+      records.header += kKeyLength + estimates_.at(site).key_bytes;
+    } else if (op.runs<sparkplan::Window>() != nullptr ||
+               (join != nullptr && join->strategy == sparkplan::Join::Strategy::merge)) {
+      records.order = order_in_tasks(run_, statistics_, input, order_at(run_, input), rows);
+      records.has_prefix = false;
+    } else {
+      return std::nullopt;
+    }
+    return ratio(records);
+  }
+
+ private:
+  static constexpr double kLengthAndPrefix = 12;
+  static constexpr double kKeyLength = 4;
+
+  [[nodiscard]] RowOrder sorted_by(Site site, const Row& keys, double rows) const {
+    constexpr double kShareOfTaskInAFile = 0.7;
+    return order_in_tasks(run_, statistics_, site, keys, kShareOfTaskInAFile * rows);
+  }
+
+  Estimate of_groups(Site site, const sparkplan::Aggregate& aggregate) {
+    const OperatorEstimates& solved = estimates_.at(site);
+    RowOrder order = sorted_by(site, aggregate.keys, run_.at(site).rows.total);
+    order.unique = true;
+    if (solved.grouping.keys) order.combinations = solved.grouping.keys->middle();
+    Row entry = aggregate.keys;
+    entry.insert(entry.end(), aggregate.buffer.begin(), aggregate.buffer.end());
+    return ratio({site,
+                  &entry,
+                  {aggregate.keys, aggregate.buffer},
+                  std::move(order),
+                  true,
+                  solved.key_bytes + solved.buffer_bytes,
+                  kLengthAndPrefix + kKeyLength});
+  }
+
+  /// By a large shuffle of the same columns in their stage, and otherwise by the columns.
+  UnsortedRows unsorted(const SpilledRecords& records) {
+    const StageObservation& stage = run_.stages[records.site.stage];
+    const LinearForm sum = compressed_.sum_of(*records.columns);
+    std::vector<DatasetIndex> shuffles;
+    for (const ObservedOperator& op : stage.operators) {
+      if (const auto* read = op.as<ShuffleInput>()) shuffles.push_back(read->shuffle);
+    }
+    if (const auto* write = std::get_if<ShuffleWrite>(&stage.writes)) shuffles.push_back(write->shuffle);
+    for (const DatasetIndex index : shuffles) {
+      const ObservedShuffle& shuffle = run_.shuffles[index];
+      const Row* shuffled = shuffle.exchange != nullptr ? run_.at(shuffle.written_at).columns : nullptr;
+      if (shuffled == nullptr || compressed_.sum_of(*shuffled).weights != sum.weights) continue;
+      const auto bytes = streamed_row_bytes(run_, shuffle, records.width);
+      if (bytes && bytes->deviation < 0.15 * bytes->mean) return {*bytes, &shuffle};
+    }
+    const Normal bytes = compressed_.system().value_of(sum);
+    constexpr double kOtherOrder = 0.15;
+    return {{bytes.mean, std::hypot(bytes.deviation, kOtherOrder * bytes.mean)}};
+  }
+
+  double made_up_unsorted(const SpilledRecords& records, const ObservedShuffle* shuffle,
+                          const Calibration& calibration) {
+    if (shuffle == nullptr) {
+      return compressed_record_bytes(sampler_.sample(records.site, {*records.columns}, {}, calibration));
+    }
+    SampleRecords sample = sampler_.sample(shuffle->written_at, {*records.columns},
+                                           order_in_blocks(run_, statistics_, *shuffle), calibration);
+    sampler_.keep_one_partition(shuffle->written_at, *shuffle->exchange, sample);
+    return compressed_record_bytes(sample);
+  }
+
+  Normal record_bytes(const SpilledRecords& records) {
+    if (records.columns == nullptr) {
+      return {records.width * kDefaultCompression, records.width * kDefaultCompression / 3};
+    }
+    const UnsortedRows logged = unsorted(records);
+    Calibration calibration{.keys = records.order.keys};
+    double made_up = made_up_unsorted(records, logged.shuffle, calibration);
+    constexpr double kCloseEnough = 0.03;
+    for (int round = 0; round < 2 && std::abs(logged.bytes.mean - made_up) > kCloseEnough * made_up; ++round) {
+      calibration.factor = std::clamp(calibration.factor * logged.bytes.mean / made_up, 0.001, 4.0);
+      made_up = made_up_unsorted(records, logged.shuffle, calibration);
+    }
+    SampleRecords sample = sampler_.sample(records.site, records.rows, records.order, calibration);
+    sample.has_prefix = records.has_prefix && !records.order.keys.empty();
+    const double sorted = compressed_record_bytes(sample);
+    // What the calibration left unexplained is saved by sorting as the rest is.
+    const double kept = std::min(sorted / made_up, 1.0);
+    const double bytes = std::max(sorted + (kept * (logged.bytes.mean - made_up)), sorted / 2);
+    // A key that repeats more or less than was guessed costs a few bytes, which in a small record is much.
+    constexpr double kSampleError = 0.1;
+    constexpr double kKeyError = 1.5;
+    return {bytes, std::hypot(kept * logged.bytes.deviation, kSampleError * bytes, std::min(kKeyError, bytes / 3))};
+  }
+
+  Estimate ratio(const SpilledRecords& records) {
+    const Estimate bytes = bounds_of(record_bytes(records));
+    const double raw = records.width + records.header;
+    return {to_digits(std::clamp(bytes.low / raw, 0.001, 1.0), 3),
+            to_digits(std::clamp(bytes.high / raw, 0.001, 1.0), 3)};
+  }
+
+  const Observations& run_;
+  ColumnSizes& compressed_;
+  const Estimates& estimates_;
+  ColumnStatistics statistics_;
+  RecordSampler sampler_;
+};
+
+}  // namespace
+
+void solve_spill_compression(std::span<const Observations> runs, ColumnSizes& widths, Estimates& estimates) {
+  ColumnSizes compressed = solve_compressed_columns(runs, widths);
+  SpillFiles files{runs.front(), widths, compressed, estimates};
+  for (StageIndex stage = 0; stage < estimates.operators.size(); ++stage) {
+    for (std::size_t place = 0; place < estimates.operators[stage].size(); ++place) {
+      estimates.at({stage, place}).spill_compression = files.compression({stage, place});
+    }
+  }
+}
+
+}  // namespace spillway::inference
