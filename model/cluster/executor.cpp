@@ -55,17 +55,35 @@ void Executor::launch(TaskSet& set, std::int32_t index, int executors) {
   }
   const auto free = std::ranges::find_if(slots_, [](const Slot& slot) { return !slot.task; });
   const auto number = static_cast<std::size_t>(free - slots_.begin());
-  const TaskHost host{&memory_, &around_->datasets, static_cast<int>(number), executors, free->set != &set};
+  TaskHost host{&memory_, &around_->datasets, static_cast<int>(number), executors, free->set != &set};
   const auto task = static_cast<std::size_t>(index);
   now_ = std::max(now_, around_->kernel.now());
+  if (host.warm_up) {
+    for (const Slot& other : slots_) {
+      if (!other.task || other.set != &set) continue;
+      host.set_up_seconds =
+          std::max(host.set_up_seconds, sim::to_seconds(now_ - other.started) / slowdown_ / other.pace);
+    }
+  }
   *free = {std::make_unique<Task>(*set.work, task, set.failures[task], host, around_->meter), &set, index};
   free->pace = set.demand->pace();
   free->launched = around_->kernel.now();
   free->started = due_[number] = now_;
-  free->held_up_before = held_up_;
   node_->task_started(free->launched);
   ++busy_;
+  share_cores(set.demand->share_of_cores());
   wake_at(now_);
+}
+
+void Executor::share_cores(double more_load) {
+  constexpr double kRoundingOfLoad = 1e-6;
+  core_load_ = busy_ > 0 ? core_load_ + more_load : 0;
+  const double slowdown = core_load_ > 1 + kRoundingOfLoad ? core_load_ : 1;
+  if (slowdown == slowdown_) return;
+  for (sim::Time& due : due_) {
+    if (due != sim::kNever && due > now_) due = sim::after(now_, sim::to_seconds(due - now_) * slowdown / slowdown_);
+  }
+  slowdown_ = slowdown;
 }
 
 void Executor::wake_at(sim::Time time) {
@@ -97,7 +115,9 @@ inline std::size_t Executor::first_due() const {
   const std::size_t runner_up = first_due();
 
   slot.pause = slot.task->advance();
-  const sim::Time due = slot.pause == Pause::for_time ? sim::after(now_, slot.task->seconds() * slot.pace) : now_;
+  const double seconds = slot.pause == Pause::for_time ? slot.task->seconds() * slot.pace : 0;
+  slot.seconds_alone += seconds;
+  const sim::Time due = sim::after(now_, seconds * slowdown_);
   const sim::Time runner_up_due = due_[runner_up];
   due_[number] = due;
   if (slot.pause == Pause::for_memory || any_waiting_ || watched_ || !memory_.store().evictions().empty()) {
@@ -133,8 +153,7 @@ bool Executor::waits_for_node(std::size_t number) {
   if (std::exchange(slot.drained, true)) return false;
   const TaskMetrics& metrics = slot.task->metrics();
   const NodeWork work =
-      slot.set->demand->work_of({sim::to_seconds(now_ - slot.started - (held_up_ - slot.held_up_before)),
-                                 slot.set->work->bytes_read(static_cast<std::size_t>(slot.index)),
+      slot.set->demand->work_of({slot.seconds_alone, slot.set->work->bytes_read(static_cast<std::size_t>(slot.index)),
                                  metrics.shuffle_written, metrics.disk_spilled});
   const sim::Time wait = sim::after(now_, node_->drain(now_, work)) - now_;
   if (wait <= kRoundingOfClock) return false;
@@ -142,7 +161,6 @@ bool Executor::waits_for_node(std::size_t number) {
     if (due != sim::kNever) due += wait;
   }
   now_ += wait;
-  held_up_ += wait;
   return true;
 }
 
@@ -210,6 +228,7 @@ TaskEnd Executor::end_task(std::size_t number, const std::optional<Incident>& in
   node_->task_left(slot.launched);
   due_[number] = sim::kNever;
   --busy_;
+  share_cores(-slot.set->demand->share_of_cores());
   if (watched_) around_->recorder->sample(sim::to_seconds(now_), memory_);
   if (around_->recorder != nullptr) {
     around_->recorder->span({slot.set->stage, slot.index, id_, static_cast<int>(number), sim::to_seconds(slot.started),

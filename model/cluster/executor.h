@@ -49,8 +49,8 @@ struct Surroundings {
 
 /// A JVM with task slots. It keeps its tasks' clocks itself and takes their steps in order of time. Nothing outside
 /// can reach an executor whose slots are all busy, so such a one runs ahead of the kernel until a task ends.
-/// If the node has not drained that task's work by then, all the executor's tasks wait until it has. They thus keep
-/// their order, and a busy node changes their time but not their use of memory.
+/// Its tasks share the node's cores as they go. If the node, with its disk and its other executors, has not drained a
+/// task's work when that ends, all the executor's tasks wait until it has, and so keep their order.
 class Executor final : public sim::Actor {
  public:
   Executor(int id, const Layout& layout, SharedNode& node, Surroundings& around, ExecutorListener& listener);
@@ -74,10 +74,12 @@ class Executor final : public sim::Actor {
     double pace = 1;
     sim::Time launched{0};  ///< on the kernel's clock
     sim::Time started{0};
-    sim::Time held_up_before{0};
+    double seconds_alone = 0;  ///< that its steps so far would take on a free node
     sim::Time waiting_since{0};
   };
 
+  /// Notes a task that came or left, and moves the next steps of the others accordingly.
+  void share_cores(double more_load);
   void wake_at(sim::Time time);
   [[nodiscard]] std::size_t first_due() const;
   /// Gives the node the work of a task that has played its last step. Returns whether the task must wait for it.
@@ -104,7 +106,8 @@ class Executor final : public sim::Actor {
   bool any_waiting_ = false;
   std::uint64_t signals_seen_ = 0;
   sim::Time now_{0};      ///< may be ahead of the kernel's
-  sim::Time held_up_{0};  ///< by the node, in all
+  double core_load_ = 0;  ///< what its tasks ask of the node's cores, as a share of them all
+  double slowdown_ = 1;   ///< of each task, when that is more than there are
   sim::Time next_event_ = sim::kNever;
   bool watched_;
 };

@@ -28,6 +28,8 @@ class StageDemand {
 
   /// The time of a task that has the node to itself, over the time that the stage states.
   [[nodiscard]] double pace() const { return pace_; }
+  /// The share of its node's cores that such a task keeps busy.
+  [[nodiscard]] double share_of_cores() const { return core_seconds_; }
   [[nodiscard]] NodeWork work_of(const Done& task) const;
 
  private:

@@ -75,6 +75,10 @@ inline constexpr Bytes kPlainUntouched = 188_MiB;
 /// risk.
 inline constexpr double kUntrackedError = 0.15;
 
+/// How much two equal tasks that start together differ in speed, as the deviation of a logarithm.
+inline constexpr double kLeastDrift = 0.006;
+inline constexpr double kMostDrift = 0.16;
+
 /// Spilling a record and merging it back, with the file in the page cache.
 inline constexpr double kSpillSecondsPerRecord = 0.8e-6;
 /// Assumed, not measured: what a local SSD adds for each GiB before compression.

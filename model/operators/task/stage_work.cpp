@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/memory/measured.h"
+
 namespace spillway {
 namespace {
 
@@ -23,7 +25,8 @@ void resize(Rows& rows, double count) {
 /// A few tasks can keep step by chance, so their spread says little of the next run's. That of many tasks stands.
 double drift_of(std::size_t tasks, double quantile) {
   constexpr double kFewTasks = 4;
-  return Estimate{0.01, 0.25}.at(quantile) * std::sqrt(kFewTasks / std::max(static_cast<double>(tasks), kFewTasks));
+  return Estimate{measured::kLeastDrift, measured::kMostDrift}.at(quantile) *
+         std::sqrt(kFewTasks / std::max(static_cast<double>(tasks), kFewTasks));
 }
 
 }  // namespace

@@ -87,6 +87,7 @@ void Task::add_part(const PartRequest& request, sim::Random random, std::vector<
   if (!request.recomputes) {
     launch_seconds_ = whole_task > 0 ? std::min(seconds / 2, launch_seconds(work, context_.host().warm_up)) : seconds;
     seconds -= launch_seconds_;
+    launch_seconds_ = std::max(launch_seconds_ - context_.host().set_up_seconds, 0.0);
   }
   for (double& step : part.step_seconds) step = whole_task > 0 ? step / whole_task * seconds : 0;
   if (request.recomputes) {

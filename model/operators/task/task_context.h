@@ -19,6 +19,8 @@ struct TaskHost {
   int slot = 0;
   int executors = 1;     ///< in the cluster; blocks on the others are fetched over the network
   bool warm_up = false;  ///< the stage's first task in this slot
+  /// For how long a task beside it has been fetching and compiling the stage's code, which this one need not do again.
+  double set_up_seconds = 0;
 };
 
 /// Why a task has stopped running.
