@@ -221,6 +221,10 @@ std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size
   }
   const bool folds = list != nullptr && list->sizes.size() == known_count && known_count % count == 0;
   if (!folds || shuffle.partitioning != Partitioning::hash) return {};
+  // Sizes that were shared out from merged tasks may fill more partitions than there are keys.
+  const auto filled = static_cast<double>(std::ranges::count_if(list->sizes, [](double size) { return size > 0; }));
+  if (shuffle.keys.distinct && shuffle.keys.distinct->high + static_cast<double>(shuffle.keys.hot.size()) < filled)
+    return {};
   std::vector<double> folded(count);
   for (std::size_t i = 0; i < known_count; ++i) folded[i % count] += list->sizes[i];
   return folded;

@@ -16,15 +16,6 @@ constexpr double kMinHeadKeys = 256;
 /// With fewer keys than this to a partition some partitions are empty, so all keys are placed.
 constexpr double kSparseKeysPerPartition = 4;
 
-/// The sum of rank^-exponent over the ranks above `from`, up to `to`.
-double power_sum(double from, double to, double exponent) {
-  if (to <= from) return 0;
-  if (exponent == 0) return to - from;
-  const double width = std::log((to + 0.5) / (from + 0.5));
-  const double rise = 1 - exponent;
-  return rise == 0 ? width : std::pow(from + 0.5, rise) * std::expm1(rise * width) / rise;
-}
-
 SingleKey key_from_bits(std::uint64_t bits, double rows) {
   return {rows, static_cast<std::int32_t>(bits), true, static_cast<double>(bits >> 32U) * 0x1p-32};
 }
@@ -134,6 +125,14 @@ void add_zipf_keys(const ZipfKeys& zipf, double partitions, const sim::Draws& dr
 }
 
 }  // namespace
+
+double power_sum(double from, double to, double exponent) {
+  if (to <= from) return 0;
+  if (exponent == 0) return to - from;
+  const double width = std::log((to + 0.5) / (from + 0.5));
+  const double rise = 1 - exponent;
+  return rise == 0 ? width : std::pow(from + 0.5, rise) * std::expm1(rise * width) / rise;
+}
 
 KeyPopulation draw_keys(const ShuffleContents& contents, std::size_t partitions) {
   const Keys& described = contents.shuffle.keys;

@@ -41,6 +41,9 @@ struct ShuffleContents {
   sim::Draws draws;
 };
 
+/// The sum of rank^-exponent over the ranks above `from`, up to `to`.
+double power_sum(double from, double to, double exponent);
+
 /// Draws the keys, in enough detail for `partitions` partitions. A key's hash depends on its value or its rank and on
 /// the trial, never on the shuffle or the count, so both sides of a join and any two shapes agree on it.
 KeyPopulation draw_keys(const ShuffleContents& contents, std::size_t partitions);

@@ -1,6 +1,8 @@
-#include "tools/inference/solve/compression/column_values.h"
+#include "tools/inference/solve/column_statistics.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "sim/random.h"
 #include "tools/inference/solve/solvers.h"
@@ -185,6 +187,27 @@ ColumnValues ColumnStatistics::evaluate(Site site, const Column& column, ByIdent
 std::optional<double> ColumnStatistics::combinations(std::span<const ColumnRef> keys) const {
   const auto found = combinations_.find(identity_of(keys));
   return found != combinations_.end() ? std::optional{found->second} : std::nullopt;
+}
+
+std::optional<Estimate> ColumnStatistics::distinct(Site site, const sparkplan::Row& keys) const {
+  std::map<Site, double> by_origin;
+  std::set<std::uint64_t> met;
+  bool counted = true;
+  for (const ColumnRef& key : keys) {
+    const ColumnValues values = of(site, *key);
+    if (!met.insert(values.variable).second) continue;
+    double& product = by_origin.try_emplace(values.origin, 1).first->second;
+    product = std::min(product * values.distinct, values.origin_rows);
+    counted = counted && values.counted;
+  }
+  double most = 1;
+  for (const auto& [origin, values] : by_origin) most *= values;
+  if (const auto known = combinations(keys)) {
+    most = std::min(most, *known);
+    counted = true;
+  }
+  if (keys.empty() || is_about_all(most, run_.at(site).rows.total)) return std::nullopt;
+  return counted ? Estimate{most} : Estimate{std::max(most / 3, 1.0), most};
 }
 
 std::optional<double> ColumnStatistics::rows_referred_to(const ColumnRef& key) const {

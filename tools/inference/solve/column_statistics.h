@@ -40,6 +40,8 @@ class ColumnStatistics {
 
   /// The distinct values of these columns together, where a join on them or an aggregation by them shows that.
   [[nodiscard]] std::optional<double> combinations(std::span<const sparkplan::ColumnRef> keys) const;
+  /// The distinct values that these columns have together at `site`. Absent where only the rows bound them.
+  [[nodiscard]] std::optional<Estimate> distinct(Site site, const sparkplan::Row& keys) const;
   /// Less certain: a join's key is taken to refer to the rows of the smaller of its two tables.
   [[nodiscard]] std::optional<double> rows_referred_to(const sparkplan::ColumnRef& key) const;
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "model/partitioning/key_population.h"
 #include "tools/inference/solve/size_fit.h"
 
 namespace spillway::inference {
@@ -27,15 +28,14 @@ Baseline baseline_of(std::span<const double> rows) {
   return {level, std::max(level - rising[(rising.size() - 1) / 6], std::sqrt(level))};
 }
 
+/// As do the partitions among which a merged task's rows were shared out. None of them was seen to stand out.
+bool equals_neighbour(std::span<const double> rows, std::size_t partition) {
+  return (partition > 0 && rows[partition - 1] == rows[partition]) ||
+         (partition + 1 < rows.size() && rows[partition + 1] == rows[partition]);
+}
+
 double zipf_squares(double keys, double exponent) {
-  double sum = 0;
-  double squares = 0;
-  for (int rank = 1; rank <= static_cast<int>(keys); ++rank) {
-    const double weight = std::pow(rank, -exponent);
-    sum += weight;
-    squares += weight * weight;
-  }
-  return squares / (sum * sum);
+  return (1 + power_sum(1, keys, 2 * exponent)) / std::pow(1 + power_sum(1, keys, exponent), 2);
 }
 
 /// Hashing keys with shares s over n partitions gives each partition's share a variance of sum(s^2) / n. So the
@@ -56,11 +56,14 @@ void fit_common_keys(std::span<const double> rest, std::size_t independent, Keys
   keys.scaling = rows_per_key <= kNearUniqueRowsPerKey ? Scaling::with_rows : Scaling::fixed;
   keys.distinct = Estimate{to_digits(std::max(equal_keys / factor, 1.0), 3), to_digits(equal_keys * factor, 3)};
   constexpr double kUnevenBelow = 100;
-  if (independent > kFewPartitions || equal_keys > kUnevenBelow * count) return;
+  const bool few_and_uneven = independent <= kFewPartitions && equal_keys <= kUnevenBelow * count;
+  const bool beneath_hot_keys = !keys.hot.empty() && keys.scaling == Scaling::fixed;
+  if (!few_and_uneven && !beneath_hot_keys) return;
 
-  // Few keys that are this uneven are rarely equal. Take three times as many, with the Zipf exponent of that variance.
+  // Such keys are rarely equal: the next after the hot ones only just failed to stand out. Take three times as many,
+  // with the Zipf exponent of that variance.
   constexpr double kTailFactor = 3;
-  const double distinct = std::min(std::ceil(kTailFactor * equal_keys), 5000.0);
+  const double distinct = std::ceil(kTailFactor * equal_keys);
   while (keys.zipf < 1 && zipf_squares(distinct, keys.zipf) < 1 / equal_keys) keys.zipf += 0.0625;
   keys.distinct = Estimate{to_digits(std::max(distinct / factor, 1.0), 3), to_digits(distinct * factor, 3)};
 }
@@ -87,6 +90,7 @@ Keys fit_keys(std::span<const double> partition_rows, std::size_t independent, P
     const double size = partition_rows[partition];
     const double excess = size - base.level;
     if (excess <= least_excess || keys.hot.size() == kMostHotKeys) break;
+    if (independent < partition_rows.size() && equals_neighbour(partition_rows, partition)) continue;
     const double low = std::max(excess - (1.5 * base.deviation), excess / 2);
     const double high = hashed ? std::min(excess + base.deviation, size) : size;
     HotKey key{{to_digits(low / rows), to_digits(std::min(high / rows, shares_left) * (1 - 1e-3))}};

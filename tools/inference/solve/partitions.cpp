@@ -172,9 +172,20 @@ class ReadTogether {
   bool split_ = false;
 };
 
+/// Tasks that each read many partitions do not show how few the keys are, but the plan may.
+void bound_keys_by_plan(const ObservedShuffle& shuffle, const ColumnStatistics& statistics, Keys& keys) {
+  if (shuffle.exchange == nullptr || shuffle.exchange->partitioning != Partitioning::hash) return;
+  const auto planned = statistics.distinct(shuffle.written_at, shuffle.exchange->keys);
+  if (!planned || planned->high * kNearUniqueRowsPerKey >= shuffle.rows) return;
+  if (keys.distinct && keys.distinct->low <= planned->high) return;
+  keys.distinct = {to_digits(planned->low), to_digits(planned->high)};
+  keys.scaling = Scaling::fixed;
+  keys.zipf = 0;
+}
+
 }  // namespace
 
-void solve_partitions(const Observations& run, Estimates& estimates) {
+void solve_partitions(const Observations& run, const ColumnStatistics& statistics, Estimates& estimates) {
   for (DatasetIndex index = 0; index < run.shuffles.size(); ++index) {
     const sparkplan::Exchange* exchange = run.shuffles[index].exchange;
     if (exchange == nullptr || !exchange->partitions) continue;
@@ -196,6 +207,10 @@ void solve_partitions(const Observations& run, Estimates& estimates) {
       branches[branch->second].push_back(place);
     }
     for (auto& leaves : branches) ReadTogether{run, index, std::move(leaves), estimates}.solve();
+  }
+  for (DatasetIndex index = 0; index < run.shuffles.size(); ++index) {
+    if (partial_aggregate_of(run, index)) continue;
+    bound_keys_by_plan(run.shuffles[index], statistics, estimates.shuffles[index].keys);
   }
 }
 

@@ -47,7 +47,9 @@ double to_digits(double value, int digits) {
 Sizes fit_sizes(std::span<const double> sizes) {
   std::vector<double> rising{sizes.begin(), sizes.end()};
   std::ranges::sort(rising);
-  if (rising.empty() || rising.back() - rising.front() <= 1 + (1e-4 * rising.back())) return EqualSizes{};
+  if (rising.empty()) return EqualSizes{};
+  const double rounding = std::min(rising.front(), 1.0) + (1e-4 * rising.back());
+  if (rising.back() - rising.front() <= rounding) return EqualSizes{};
 
   if (rising.size() > kListedUpTo) {
     const double mean = mean_of(rising);

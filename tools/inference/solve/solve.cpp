@@ -82,10 +82,11 @@ Estimates solve(std::span<const Observations> runs) {
   ColumnSizes widths = solve_column_widths(runs);
   Estimates estimates = row_widths(runs.front(), widths);
   solve_groups(runs.front(), estimates);
-  solve_partitions(runs.front(), estimates);
+  const ColumnStatistics statistics{runs.front()};
+  solve_partitions(runs.front(), statistics, estimates);
   solve_state(runs.front(), estimates);
   solve_growth(runs, estimates);
-  solve_spill_compression(runs, widths, estimates);
+  solve_spill_compression(runs, statistics, widths, estimates);
   solve_times(runs, widths, estimates);
   return estimates;
 }

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "tools/inference/solve/column_sizes.h"
+#include "tools/inference/solve/column_statistics.h"
 #include "tools/inference/solve/estimates.h"
 
 namespace spillway::inference {
@@ -16,7 +17,7 @@ void solve_row_widths(const Observations& run, ColumnSizes& widths, Estimates& e
 /// grouping, and the keys of shuffles that carry partial groups.
 void solve_groups(const Observations& run, Estimates& estimates);
 /// The partitions and keys of shuffles.
-void solve_partitions(const Observations& run, Estimates& estimates);
+void solve_partitions(const Observations& run, const ColumnStatistics& statistics, Estimates& estimates);
 
 /// The size and growth of each streaming operator's state, batch by batch.
 void solve_state(const Observations& run, Estimates& estimates);
@@ -24,7 +25,8 @@ void solve_state(const Observations& run, Estimates& estimates);
 /// then by the table that the keys identify, then by how often they repeat.
 void solve_growth(std::span<const Observations> runs, Estimates& estimates);
 /// spill_compression.
-void solve_spill_compression(std::span<const Observations> runs, ColumnSizes& widths, Estimates& estimates);
+void solve_spill_compression(std::span<const Observations> runs, const ColumnStatistics& statistics,
+                             ColumnSizes& widths, Estimates& estimates);
 
 /// The aggregation whose unfinished groups a shuffle brings together, if it is for that.
 std::optional<Site> partial_aggregate_of(const Observations& run, DatasetIndex shuffle);

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "tools/inference/solve/compression/column_values.h"
+#include "tools/inference/solve/column_statistics.h"
 
 namespace spillway::inference {
 

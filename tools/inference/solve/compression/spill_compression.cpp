@@ -32,11 +32,12 @@ struct UnsortedRows {
 /// are then compressed again as the sorter would write them.
 class SpillFiles {
  public:
-  SpillFiles(const Observations& run, ColumnSizes& widths, ColumnSizes& compressed, const Estimates& estimates)
+  SpillFiles(const Observations& run, const ColumnStatistics& statistics, ColumnSizes& widths, ColumnSizes& compressed,
+             const Estimates& estimates)
       : run_{run},
         compressed_{compressed},
         estimates_{estimates},
-        statistics_{run},
+        statistics_{statistics},
         sampler_{run, statistics_, widths, compressed} {}
 
   /// Absent for an operator that writes none.
@@ -165,15 +166,16 @@ class SpillFiles {
   const Observations& run_;
   ColumnSizes& compressed_;
   const Estimates& estimates_;
-  ColumnStatistics statistics_;
+  const ColumnStatistics& statistics_;
   RecordSampler sampler_;
 };
 
 }  // namespace
 
-void solve_spill_compression(std::span<const Observations> runs, ColumnSizes& widths, Estimates& estimates) {
+void solve_spill_compression(std::span<const Observations> runs, const ColumnStatistics& statistics,
+                             ColumnSizes& widths, Estimates& estimates) {
   ColumnSizes compressed = solve_compressed_columns(runs, widths);
-  SpillFiles files{runs.front(), widths, compressed, estimates};
+  SpillFiles files{runs.front(), statistics, widths, compressed, estimates};
   for (StageIndex stage = 0; stage < estimates.operators.size(); ++stage) {
     for (std::size_t place = 0; place < estimates.operators[stage].size(); ++place) {
       estimates.at({stage, place}).spill_compression = files.compression({stage, place});
