@@ -20,7 +20,8 @@ enum TrialDraw : std::uint64_t {
   kNativeDraw,
   kDriverDraw,
   kStorageDraw,
-  kLateDraw
+  kLateDraw,
+  kGrowthDraw
 };
 
 /// Those that are lost or let go stay in memory, at about 1 KiB each.
@@ -89,6 +90,8 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     Datasets& datasets = around_.datasets;
     datasets.workload = &workload_;
     datasets.scale = plan.scale;
+    constexpr double kOtherGrowthShare = 0.15;
+    datasets.takes_other_growth = draws.under(kGrowthDraw).quantile() < kOtherGrowthShare;
     datasets.shuffles.resize(workload_.shuffles.size());
     datasets.shuffle_partitions.resize(workload_.shuffles.size());
     for (const Broadcast& each : workload_.broadcasts)

@@ -111,8 +111,9 @@ Gauge ExecutorMemory::heap_gauge() const {
   }
   gauge.parts[Use::large_arrays] += corrected(store_.padding());
   gauge.limit = layout_->usable_heap;
-  gauge.doubt =
-      share_of(corrected(untracked_heap_ + store_.padding()) + measured::kExecutorHeap, measured::kUntrackedError);
+  const Bytes readers = gauge.parts[Use::spill_buffers];
+  const Bytes others = corrected(untracked_heap_ + store_.padding()) - readers + measured::kExecutorHeap;
+  gauge.doubt = share_of(others, measured::kUntrackedError) + share_of(readers, measured::kSpillReaderError);
   return gauge;
 }
 

@@ -74,6 +74,8 @@ inline constexpr Bytes kPlainUntouched = 188_MiB;
 /// How far off the figures above, and other memory that no pool tracks, may be. A peak this close to a limit is at
 /// risk.
 inline constexpr double kUntrackedError = 0.15;
+/// The same for spill readers, whose buffers have a fixed size. Only the count of files can be off.
+inline constexpr double kSpillReaderError = 0.05;
 
 /// How much two equal tasks that start together differ in speed, as the deviation of a logarithm.
 inline constexpr double kLeastDrift = 0.006;

@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::int64_t kInitialAggregateSlots = 16384;
 constexpr double kMapRecordHeader = 16;
+/// No count shows in what order keys come, or how unequal they are. So a full map may have absorbed this many times the
+/// repeats that its key curve gives.
+constexpr Estimate kRepeatsInARun{0.5, 2};
 
 RecordOrder order_of(const HashAggregate& aggregate) {
   constexpr double kOneNumber = 16;
@@ -33,6 +36,7 @@ class RunningHashAggregate final : public RunningOperator {
       : task_{&setup.task},
         rows_{setup.in().flow().rows},
         keys_{setup.work.key_curve(setup.op, setup.in())},
+        repeats_{kRepeatsInARun.at(setup.quantiles().repeats)},
         entry_bytes_{aggregate.key_bytes + aggregate.buffer_bytes},
         // The two rows have one more word of null bits than the shuffled row that shows how they compress.
         file_{setup.spill_format(entry_bytes_ - 8, 8 + kMapRecordHeader, order_of(aggregate))},
@@ -68,7 +72,8 @@ class RunningHashAggregate final : public RunningOperator {
       }
       if (map_.records() == wanted) break;
       if (map_.records() == 0) co_await task_->fail_to_acquire(map_, map_.used() + Bytes::checked(entry_bytes_));
-      run_start += std::min(rows_for(map_.records()), rows_ - run_start);
+      const auto keys = static_cast<double>(map_.records());
+      run_start += std::min(keys + (repeats_ * std::max(rows_for(map_.records()) - keys, 0.0)), rows_ - run_start);
       co_await spill();
       co_await map_.reset();
     }
@@ -116,6 +121,7 @@ class RunningHashAggregate final : public RunningOperator {
   TaskContext* task_;
   double rows_;
   KeyCurve keys_;
+  double repeats_;
   double entry_bytes_;
   SpillFormat file_;
   bool has_fast_map_;

@@ -46,7 +46,7 @@ class RunningObjectAggregate final : public RunningOperator {
     }
     if (!falls_back()) co_return;
     co_await buffers_.insert(fallback_keys_, Stretch{hashed_share_, hashed_share_});
-    buffers_.seal();
+    buffers_.seal(/*reads_first_record=*/false);
     hold(0_B);
     co_await rest_.insert(std::llround(in_.flow().rows * (1 - hashed_share_)), Stretch{hashed_share_, 1});
     rest_.seal();

@@ -7,21 +7,24 @@
 namespace spillway {
 namespace {
 
-/// A new key brings its object, a buffer and table slots: about this many times what one more boxed value takes.
-constexpr double kKeyToValueCost = 4;
 /// Objects grow by about this much when references take 8 bytes and headers 16.
 constexpr double kWidePointerGrowth = 1.4;
 
 Spillable::Objects objects_of(const RddCombine& combine, const Setup& setup) {
   const double records = std::max(setup.in().flow().rows, 1.0);
-  const KeyCurve keys{KeySpread::partitioned, records, records / combine.rows_per_key.at(setup.quantiles().keys)};
-  Spillable::Objects objects{1, 0, keys};
-  if (!combine.sorted) objects = {combine.holds_groups ? 1.0 : 0.0, kKeyToValueCost, keys};
-
+  const double distinct = records / combine.rows_per_key.at(setup.quantiles().keys);
+  const bool reduces = !combine.holds_groups && !combine.sorted;
+  const KeyCurve keys = reduces ? setup.work.merged_key_curve(setup.op, records, distinct)
+                                : KeyCurve{KeySpread::partitioned, records, distinct};
   const double measured = std::max(records * combine.measured_over, 1.0);
+  const double new_keys = keys.distinct(measured) / measured;
+  const double bytes = combine.object_bytes.at(setup.quantiles().size);
+  double of_keys = reduces ? bytes : 0;
+  if (combine.holds_groups && !combine.sorted) {
+    of_keys = std::clamp(bytes - RddCombine::kLeastValueBytes, 0.0, RddCombine::kKeyBytes * new_keys);
+  }
   const double growth = setup.task.executor().layout().compressed_pointers ? 1 : kWidePointerGrowth;
-  const double unit = combine.object_bytes.at(setup.quantiles().size) * growth * measured / objects.size(measured);
-  return {objects.per_record * unit, objects.per_key * unit, keys};
+  return {growth * (bytes - of_keys), growth * of_keys / new_keys, keys};
 }
 
 class RunningRddCombine final : public RunningOperator {

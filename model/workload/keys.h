@@ -31,10 +31,11 @@ struct HotKey {
   friend bool operator==(const HotKey&, const HotKey&) = default;
 };
 
-/// How a count of keys that is not fixed grows.
+/// How a count of keys grows.
 struct KeyGrowth {
-  std::string table;   ///< whose rows they identify, and with which they grow; empty: with the rows that carry them
-  Estimate power = 1;  ///< of the growth of those rows; from 0 to 1 where the keys may as well be a fixed set
+  std::string table;     ///< whose rows they identify, and with which they grow; empty: with the rows that carry them
+  Estimate power = 1;    ///< of the growth of those rows; from 0 to 1 where the keys may as well be a fixed set
+  bool assumed = false;  ///< nothing shows whether they are fixed or grow, so some trials take the other answer
   friend bool operator==(const KeyGrowth&, const KeyGrowth&) = default;
 };
 

@@ -80,7 +80,7 @@ sim::Routine ExternalSorter::insert(std::int64_t records, Stretch stretch) {
   co_await task_->reach(stretch.to);
 }
 
-void ExternalSorter::seal() { state_ = State::sealed; }
+void ExternalSorter::seal(bool reads_first_record) { state_ = reads_first_record ? State::sealed : State::unread; }
 
 TaskContext::Wait ExternalSorter::merge() {
   if (files_ > 0) readers_.open(files_);
@@ -123,7 +123,7 @@ std::optional<double> ExternalSorter::spill_seconds(const MemoryConsumer& trigge
 void ExternalSorter::spill(Bytes /*wanted*/) {
   const std::int64_t written = unread_records();
   // While it is read, the page of the current record stays, and the array is counted. While it is filled, it is not.
-  const Bytes kept = state_ == State::filling ? 0_B : last_page_;
+  const Bytes kept = state_ == State::filling || state_ == State::unread ? 0_B : last_page_;
   const Bytes reported = state_ == State::filling ? pages_ : pages_ - kept + array_;
   task_->release(*this, pages_ - kept + array_);
   task_->report_spill(*this, reported, size_of(written, rules_.file.disk_record));

@@ -37,8 +37,8 @@ class ExternalSorter final : public MemoryConsumer {
   sim::Routine open();
   /// Inserts that many records evenly over `stretch`.
   sim::Routine insert(std::int64_t records, Stretch stretch = {});
-  /// Ends the input. From here on another consumer can force it out.
-  void seal();
+  /// Ends the input. From here on another consumer can force it out, all but the page of a record that is being read.
+  void seal(bool reads_first_record = true);
   /// Gives out the sorted records over the current step, and frees everything with the last.
   sim::Routine read();
   /// Opens its files for a merge, and waits for the time that reading them takes.
@@ -54,7 +54,7 @@ class ExternalSorter final : public MemoryConsumer {
   void after_spill() override;
 
  private:
-  enum class State { filling, sealed, being_read };
+  enum class State { filling, unread, sealed, being_read };
 
   [[nodiscard]] std::int64_t capacity_of(Bytes array) const;
   [[nodiscard]] std::int64_t unread_records() const;

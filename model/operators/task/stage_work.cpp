@@ -8,7 +8,15 @@
 namespace spillway {
 namespace {
 
-enum DrawName : std::uint64_t { kSizeDraw, kKeysDraw, kCompressionDraw, kEmitWeightDraw, kLaunchDraw, kDriftDraw };
+enum DrawName : std::uint64_t {
+  kSizeDraw,
+  kKeysDraw,
+  kCompressionDraw,
+  kEmitWeightDraw,
+  kLaunchDraw,
+  kDriftDraw,
+  kRepeatsDraw
+};
 
 /// A row takes at least a byte, so the limit on sizes bounds rows too.
 std::int64_t whole_rows(double rows) { return Bytes::checked(std::round(rows)).count(); }
@@ -27,6 +35,17 @@ double drift_of(std::size_t tasks, double quantile) {
   constexpr double kFewTasks = 4;
   return Estimate{measured::kLeastDrift, measured::kMostDrift}.at(quantile) *
          std::sqrt(kFewTasks / std::max(static_cast<double>(tasks), kFewTasks));
+}
+
+/// A map with few rows adds few repeats of a key, so it counts for less.
+double equal_maps(const Produced& shuffle) {
+  double sum = 0;
+  double squares = 0;
+  for (const std::int64_t rows : shuffle.rows) {
+    sum += static_cast<double>(rows);
+    squares += static_cast<double>(rows) * static_cast<double>(rows);
+  }
+  return squares > 0 ? sum * sum / squares : 0;
 }
 
 }  // namespace
@@ -48,7 +67,11 @@ StageWork::StageWork(const StageProgram& program, StageTasks tasks, const Datase
             drift_of(tasks_.count(), draws.under(kDriftDraw).quantile())} {
   for (OperatorIndex op = 0; op <= program.writer(); ++op) {
     const auto draw = [&](DrawName name) { return draws.under(name).under(op).quantile(); };
-    quantiles_.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw)});
+    quantiles_.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw), draw(kRepeatsDraw)});
+    const bool has_input = op < program.writer() && !program.operators[op]->inputs.empty();
+    const auto* read =
+        has_input ? std::get_if<ShuffleRead>(&program.operators[program.operators[op]->inputs.front()]->kind) : nullptr;
+    maps_.push_back(read != nullptr ? equal_maps(datasets.shuffles[read->shuffle]) : 0);
   }
   for (const OperatorIndex read : tasks_.reads) read_row_bytes_.push_back(source_row_bytes(read));
   total_up();
@@ -94,7 +117,7 @@ void StageWork::total_up() {
     OutputTerms terms{.rows = in.rows * facts.rows_per_input_row.value_or(1)};
     if (facts.keys) {
       const Rows mean{.count = whole_rows(in.rows), .keys = in.rows};
-      const double keys = scaled(facts.keys->count.at(quantiles_[op].keys), facts.keys->scaling, datasets_->scale);
+      const double keys = count_of_keys(op);
       terms.rows = facts.spread == KeySpread::scattered ? key_curve(op, mean).distinct(mean.flow().rows)
                                                         : std::min(keys / tasks, in.rows);
     }
@@ -118,6 +141,20 @@ Flow StageWork::read_by(std::size_t task) const {
   return {rows, rows > 0 ? bytes / rows : 0};
 }
 
+double StageWork::count_of_keys(OperatorIndex aggregate) const {
+  const KeyCount& keys = *program_->facts[aggregate].keys;
+  const bool flips = datasets_->takes_other_growth && grouping_of(*program_->operators[aggregate])->key_growth.assumed;
+  const bool grows = (keys.scaling == Scaling::with_rows) != flips;
+  return keys.count.at(quantiles_[aggregate].keys) * (grows ? datasets_->scale : 1);
+}
+
+KeyCurve StageWork::merged_key_curve(OperatorIndex op, double rows, double keys) const {
+  constexpr double kNearlyAllInEach = 1.001;
+  keys = std::max(keys, 1.0);
+  if (maps_[op] == 0 || keys >= rows) return {KeySpread::partitioned, rows, keys};
+  return KeyCurve::merged(rows, keys, std::max(maps_[op], kNearlyAllInEach * rows / keys));
+}
+
 KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
   const Operator& op = *program_->operators[aggregate];
   const StageProgram::Facts& facts = program_->facts[aggregate];
@@ -132,16 +169,14 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
   if (!facts.keys || (!own_keys && !scattered)) {
     return {scattered ? KeySpread::partitioned : facts.spread, rows, in.keys};
   }
-  const double keys = scaled(facts.keys->count.at(quantiles_[aggregate].keys), facts.keys->scaling, datasets_->scale);
+  const double keys = count_of_keys(aggregate);
   const double share = rows / std::max(total_rows_[facts.leading_input], 1.0);
   if (const auto growth = grouping_of(op)->growth; growth && scattered)
     return KeyCurve::growing(rows, keys * std::pow(share, *growth), *growth);
   if (facts.merges && facts.spread == KeySpread::partitioned) {
     // Partial lists differ in size, so a task's share of the data says nothing of its share of the keys.
     if (std::holds_alternative<ObjectAggregate>(op.kind)) return {facts.spread, rows, std::min(in.keys, keys)};
-    const auto maps = static_cast<double>(datasets_->shuffles[*facts.merges].rows.size());
-    const double own = std::max(keys * share, 1.0);
-    if (own < rows && rows < own * maps) return KeyCurve::merged(rows, own, maps);
+    return merged_key_curve(aggregate, rows, keys * share);
   }
   return {facts.spread, rows, scattered ? keys : keys * share};
 }

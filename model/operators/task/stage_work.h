@@ -36,6 +36,7 @@ struct CacheState {
 struct Datasets {
   const Workload* workload = nullptr;
   double scale = 1;
+  bool takes_other_growth = false;  ///< for keys whose growth is assumed
   std::vector<Produced> shuffles;
   std::vector<std::int64_t> shuffle_partitions;
   std::vector<Flow> broadcasts;
@@ -54,6 +55,7 @@ class StageWork {
     double size = 0.5;
     double keys = 0.5;
     double compression = 0.5;
+    double repeats = 0.5;
   };
 
   /// What decides which tasks hold memory at the same moment, and that no log shows. Trials vary it.
@@ -80,10 +82,14 @@ class StageWork {
   /// The keys that an aggregation meets in the input `in` of one task.
   [[nodiscard]] KeyCurve key_curve(OperatorIndex aggregate, const Rows& in) const;
 
+  /// The same for the groups of a shuffle that the operator reads, of which each map has given a key at most once.
+  [[nodiscard]] KeyCurve merged_key_curve(OperatorIndex op, double rows, double keys) const;
+
   [[nodiscard]] const Pace& pace() const { return pace_; }
 
  private:
   [[nodiscard]] double source_row_bytes(OperatorIndex read) const;
+  [[nodiscard]] double count_of_keys(OperatorIndex aggregate) const;
   [[nodiscard]] Rows out_of(OperatorIndex op, std::span<const Rows> rows) const;
   void skip_unmatched_partition(OperatorIndex join, std::vector<Rows>& rows) const;
   void drop_unread(std::vector<Rows>& rows) const;
@@ -96,6 +102,7 @@ class StageWork {
   std::vector<Quantiles> quantiles_;
   std::vector<double> read_row_bytes_;  ///< in the order of the reads
   std::vector<double> total_rows_;      ///< out of each operator, over all tasks
+  std::vector<double> maps_;            ///< for each operator above a shuffle read, as many equal maps as wrote it
   double mean_bytes_read_ = 0;
   Pace pace_;
 };

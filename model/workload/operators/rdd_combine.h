@@ -7,6 +7,10 @@ namespace spillway {
 
 /// The reduce side of an RDD shuffle.
 struct RddCombine {
+  /// Of a group: a short key with its buffer and its table slots, and one boxed value with its place in the buffer.
+  static constexpr double kKeyBytes = 90;
+  static constexpr double kLeastValueBytes = 16;
+
   Estimate object_bytes = 200;  ///< the heap that a record adds, by Spark's SizeEstimator with compressed pointers
   bool sorted = false;          ///< ExternalSorter, as in sortByKey, rather than ExternalAppendOnlyMap
   bool holds_groups = true;     ///< keeps every value of a key, as groupByKey does

@@ -33,6 +33,7 @@ struct RowCount {
 struct RddObjects {
   Estimate bytes;        ///< of heap for each record
   double measured_over;  ///< the share of a task's records that one in-memory run held
+  Estimate rows_per_key = 1;
 };
 
 // What an operator does.

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "tools/eventlog/text.h"
+#include "tools/inference/attribute/rdd_objects.h"
 #include "tools/inference/attribute/stage_reader.h"
 #include "tools/inference/solve/size_fit.h"
 
@@ -19,35 +20,6 @@ bool combines_on_map_side(const ObservedRdd* shuffled) {
                                        "countByKey", "countByValue", "treeAggregate", "treeReduce"});
   return shuffled != nullptr &&
          std::ranges::any_of(kCombining, [&](std::string_view name) { return shuffled->scope.starts_with(name); });
-}
-
-/// A task's peak and its spill are Spark's estimates of its map or sorter. `share` is the part of them that belongs to
-/// the one in question. Absent when the stage reports neither.
-std::optional<RddObjects> objects_held(const LoggedStage& stage, double records, double share,
-                                       bool spills_what_it_read = false) {
-  double least = 0;
-  double most = 0;
-  for (const ObservedTask* task : stage.tasks) {
-    if (task == nullptr) continue;
-    const double peak = number(task->metrics->peak_execution);
-    const double spilled = number(task->metrics->memory_spilled);
-    // The last run is not spilled, and is anything up to a whole one.
-    Estimate last_run = spilled > 0 ? Estimate{0.25 * peak, 0.75 * peak} : peak;
-    const double on_disk = number(task->metrics->disk_spilled);
-    if (spills_what_it_read && spilled > 0 && on_disk > 0) {
-      // Spill files hold records much as the shuffle does, so their size tells how many are left.
-      constexpr Estimate kLargerThanShuffled{0.93, 1.1};
-      const double all = spilled * number(task->metrics->shuffle_read_bytes) / on_disk;
-      last_run = {std::clamp((all * kLargerThanShuffled.low) - spilled, 0.0, 0.75 * peak),
-                  std::clamp((all * kLargerThanShuffled.high) - spilled, 0.25 * peak, peak)};
-    }
-    least += spilled + last_run.low;
-    most += spilled + last_run.high;
-  }
-  const double peaks = stage.total(&TaskMetrics::peak_execution);
-  if (peaks <= 0 || records <= 0) return std::nullopt;
-  return RddObjects{{to_digits(share * least / records), to_digits(share * most / records)},
-                    to_digits(std::min(2 * peaks / (least + most), 1.0))};
 }
 
 /// An RDD that reads files is named by their path.
@@ -118,11 +90,16 @@ std::size_t StageReader::add_rdd_shuffles(const ObservedRdd& shuffled) {
     for (const std::size_t read : reads) at(last).rows.total += at(read).rows.total;
   }
   const bool combines_too = combines_on_map_side(rdd_that_reads_output());
-  const auto objects =
-      objects_held(logged, records, combines_too ? 0.5 : 1, !combines_too && !combines_on_map_side(&shuffled));
-  if (!objects) return last;
   const bool sorts = shuffled.scope.starts_with("sortBy") || eventlog::contains(shuffled.scope, "AndSort");
-  return add({.role = RddCombining{*objects, sorts, combines_on_map_side(&shuffled)}, .inputs = {last}});
+  const bool reduces = combines_on_map_side(&shuffled);
+  const HeldRecords held{logged, records, combines_too};
+  const ShuffleInput* read = at(last).as<ShuffleInput>();
+  std::optional<RddObjects> objects = sorts ? sorted_objects(held) : grouped_objects(held);
+  if (reduces && read != nullptr) {
+    const ObservedShuffle& shuffle = observations_->shuffles[read->shuffle];
+    objects = reduced_objects(held, shuffle, observations_->at(shuffle.written_at).tasks->size());
+  }
+  return objects ? add({.role = RddCombining{*objects, sorts, reduces}, .inputs = {last}}) : last;
 }
 
 std::size_t StageReader::add_rdds() {
@@ -167,7 +144,7 @@ void StageReader::describe_rdd_shuffle(std::size_t output, ObservedShuffle& shuf
   const bool reduces_too = std::ranges::any_of(
       stage().operators, [](const ObservedOperator& op) { return op.as<RddCombining>() != nullptr; });
   const double rows_in = combines ? std::max(at(output).rows.seen, records) : records;
-  if (records > 0 && (combines || buffers)) shuffle.objects = objects_held(logged, rows_in, reduces_too ? 0.5 : 1);
+  if (records > 0 && (combines || buffers)) shuffle.objects = written_objects({logged, rows_in, reduces_too});
   shuffle.combines = combines && shuffle.objects;
   if (shuffle.objects) shuffle.rows_per_key = to_digits(rows_in / records, 6);
   recount(output, shuffle.objects ? rows_in : records);

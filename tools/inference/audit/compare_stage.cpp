@@ -57,12 +57,16 @@ std::vector<results::AuditRow> compare_stage(const Observations& observations, S
 
   const double page = observations.layout.page.real();
   const auto peak = over_trials(trials, stage, [](const StageOutcome& each) { return each.peak_execution.real(); });
-  compare(Measure::peak_execution, largest(logged.tasks, &TaskMetrics::peak_execution), peak, kTolerance,
+  const auto spill = over_trials(trials, stage, [](const StageOutcome& each) { return each.memory_spilled.real(); });
+  // A task that wants more than its share gets the whole pool whenever it happens to be alone.
+  Ranged<double> by_luck = peak;
+  const double pool = observations.layout.task_max.real() * observations.layout.slots;
+  if (spill.high > 0) by_luck.high = std::max(peak.high, std::min(pool, peak.high + spill.high));
+  compare(Measure::peak_execution, largest(logged.tasks, &TaskMetrics::peak_execution), by_luck, kTolerance,
           page + (1_MiB).real());
   // A task at the edge of its share spills all that it holds or nothing, so half of them may go either way.
   const double at_the_edge = std::min(peak.high, observations.layout.task_max.real()) * spilling_tasks(logged) / 2;
-  compare(Measure::memory_spill, logged.total(&TaskMetrics::memory_spilled),
-          over_trials(trials, stage, [](const StageOutcome& each) { return each.memory_spilled.real(); }), kTolerance,
+  compare(Measure::memory_spill, logged.total(&TaskMetrics::memory_spilled), spill, kTolerance,
           std::max(at_the_edge, page));
   // Stages that run side by side share their time in any proportion, so only a miss that the whole job feels counts.
   compare(Measure::seconds, eventlog::seconds_between(logged.start, logged.end),

@@ -92,7 +92,8 @@ Keys fit_keys(std::span<const double> partition_rows, std::size_t independent, P
     if (excess <= least_excess || keys.hot.size() == kMostHotKeys) break;
     if (independent < partition_rows.size() && equals_neighbour(partition_rows, partition)) continue;
     const double low = std::max(excess - (1.5 * base.deviation), excess / 2);
-    const double high = hashed ? std::min(excess + base.deviation, size) : size;
+    // Trials draw on a logarithmic scale, whose middle this puts at the excess.
+    const double high = hashed ? std::min(excess * excess / low, size) : size;
     HotKey key{{to_digits(low / rows), to_digits(std::min(high / rows, shares_left) * (1 - 1e-3))}};
     key.share.low = std::min(key.share.low, key.share.high);
     if (hashed) key.identity = SeenIn{static_cast<std::int64_t>(partition), std::ssize(partition_rows)};

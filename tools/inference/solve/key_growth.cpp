@@ -93,7 +93,8 @@ void solve_group_growth(const Observations& run, Site first_site, Site final_sit
   KeyGrowth growth{tables.table_behind(first.runs<sparkplan::Aggregate>()->keys, groups)};
   bool grows = !growth.table.empty() || possible * kNearUniqueRowsPerKey >= rows;
   constexpr double kNearlyUnique = 0.85;
-  if (const auto power = others.power_at(final_site)) {
+  const std::optional<Estimate> power = others.power_at(final_site);
+  if (power) {
     growth = {"", *power};
     grows = power->high > kHardlyGrows;
   } else if (grows && growth.table.empty() && met.growth.value_or(1) < kNearlyUnique) {
@@ -102,6 +103,9 @@ void solve_group_growth(const Observations& run, Site first_site, Site final_sit
   }
   const Scaling scaling = grows ? Scaling::with_rows : Scaling::fixed;
   if (!grows) growth = {};
+  // One log cannot tell a fixed set of keys from a growing one, unless they hardly repeat or are very few.
+  constexpr double kRowsOfFixedKey = 100;
+  growth.assumed = !power && growth == KeyGrowth{} && !is_about_all(groups, rows) && groups * kRowsOfFixedKey > rows;
   for (const Site site : {first_site, final_site}) {
     estimates.at(site).grouping.scaling = scaling;
     estimates.at(site).grouping.key_growth = growth;
@@ -109,7 +113,7 @@ void solve_group_growth(const Observations& run, Site first_site, Site final_sit
   const auto* write = std::get_if<ShuffleWrite>(&run.stages[first_site.stage].writes);
   if (write == nullptr || partial_aggregate_of(run, write->shuffle) != first_site) return;
   estimates.shuffles[write->shuffle].keys.scaling = scaling;
-  estimates.shuffles[write->shuffle].keys.growth = growth;
+  estimates.shuffles[write->shuffle].keys.growth = {growth.table, growth.power};
 }
 
 KeyTables::KeyTables(const Observations& run) {

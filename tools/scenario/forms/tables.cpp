@@ -40,6 +40,7 @@ void describe_scaling(Form& form, Struct& object, bool counted) {
 static void describe(Form& form, KeyGrowth& growth) {
   form.field("table", growth, &KeyGrowth::table);
   form.field("power", growth, &KeyGrowth::power, between(0, 2));
+  form.field("assumed", growth, &KeyGrowth::assumed);
 }
 
 static void describe(Form& form, Keys& keys) {
