@@ -85,6 +85,33 @@ bool is_broadcast_at_runtime(const Observations& observations, const ObservedBro
   return read != nullptr && read->by_map;
 }
 
+/// What the planner takes a side to weigh that only scans files: their size, times the share of a row that it reads,
+/// by the default sizes of the types. Filters count for nothing. The log lacks the other columns, so a row is assumed.
+std::optional<double> planned_bytes(const Observations& observations, const ObservedBroadcast& table) {
+  if (!table.written_at) return std::nullopt;
+  const StageObservation& stage = observations.stages[table.written_at->stage];
+  const auto* scan = stage.operators.front().as<SourceInput>();
+  const sparkplan::Row* columns = stage.operators.back().columns;
+  const auto computes = [](const ObservedOperator& op) {
+    return op.as<PlanOperator>() != nullptr && op.runs<sparkplan::Filter>() == nullptr &&
+           op.runs<sparkplan::Project>() == nullptr;
+  };
+  if (scan == nullptr || !scan->files || columns == nullptr || std::ranges::any_of(stage.operators, computes)) {
+    return std::nullopt;
+  }
+  constexpr double kUsualRow = 170;
+  double row = 8;
+  for (const sparkplan::ColumnRef& column : *columns) {
+    row += column->type.kind == TypeKind::string ? 20 : column->type.kind == TypeKind::integer ? 4 : 8;
+  }
+  // A scan that reads most of its files has most of the columns.
+  const double files = scan->files->second.real();
+  const bool reads_all_columns =
+      stage.operators.front().columns != nullptr && stage.operators.front().columns->size() == columns->size();
+  const double read = reads_all_columns ? stage.logged.total(&eventlog::TaskMetrics::input_bytes) : 0;
+  return std::min(std::max(files * row / kUsualRow, read), files);
+}
+
 BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lowering& at) {
   BroadcastJoin lowered{dataset, join.type};
   // A join without keys, and NOT IN, are broadcast under any threshold.
@@ -92,7 +119,6 @@ BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lower
   const ObservedBroadcast& table = at.observations.broadcasts[dataset];
   const Bytes size =
       Bytes::checked(table.rows * lower_broadcast(at.observations, at.estimates, dataset).volume.row_bytes.middle());
-  // A side above the threshold was broadcast by a hint, or by a smaller estimate that the log does not show.
   const auto* streamed = at.observed_input().as<ShuffleInput>();
   const PartitioningConf& conf = at.conf().partitioning;
   // A broadcast join asks for no shuffle, so one that the planner put beneath it was for a merge join.
@@ -100,7 +126,15 @@ BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lower
   lowered.adaptive =
       conf.adaptive && exchange != nullptr && (streamed->by_map || exchange->origin == ShuffleOrigin::planner);
   const bool at_runtime = lowered.adaptive || is_broadcast_at_runtime(at.observations, table);
-  if (size <= (at_runtime ? conf.runtime_broadcast_threshold() : conf.broadcast_threshold)) lowered.estimate = size;
+  // A side well above the threshold was broadcast by a hint, and stays so.
+  constexpr double kErrorOfPlanned = 2;
+  constexpr double kUnderThreshold = 0.75;
+  const auto planned = at_runtime ? std::nullopt : planned_bytes(at.observations, table);
+  if (planned && *planned <= kErrorOfPlanned * conf.broadcast_threshold.real()) {
+    lowered.estimate = Bytes::checked(std::min(*planned, kUnderThreshold * conf.broadcast_threshold.real()));
+  } else if (size <= (at_runtime ? conf.runtime_broadcast_threshold() : conf.broadcast_threshold)) {
+    lowered.estimate = size;
+  }
   return lowered;
 }
 

@@ -1,6 +1,8 @@
 #include "tools/inference/solve/partition_recovery.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <queue>
 
 namespace spillway::inference {
@@ -20,6 +22,15 @@ std::vector<std::size_t> partitions_by_task(std::span<const double> task_bytes, 
     largest.emplace(task_bytes[task] / (static_cast<double>(++counts[task]) + 0.5), task);
   }
   return counts;
+}
+
+/// `even` is the share of each task's rows that is spread over all its partitions.
+PartitionShares with_excess_in_first(const std::vector<std::size_t>& counts, const std::vector<double>& even) {
+  PartitionShares shares;
+  for (std::size_t task = 0; task < counts.size(); ++task) {
+    shares.emplace_back(counts[task], even[task] / static_cast<double>(counts[task])).front() += 1 - even[task];
+  }
+  return shares;
 }
 
 }  // namespace
@@ -50,9 +61,9 @@ void merge_split_tasks(TaskRows& left, TaskRows& right, std::vector<double>& tas
   for (auto* column : {&left, &right, &task_bytes}) column->resize(std::min(kept + 1, column->size()));
 }
 
-std::vector<std::vector<double>> uncoalesce(std::span<const double> task_bytes, std::size_t partitions, double target) {
+PartitionShares uncoalesce(std::span<const double> task_bytes, std::size_t partitions, double target) {
   const std::vector<std::size_t> counts = partitions_by_task(task_bytes, partitions, target);
-  std::vector<std::vector<double>> shares;
+  PartitionShares shares;
   for (std::size_t task = 0; task < counts.size(); ++task) {
     const auto count = static_cast<double>(counts[task]);
     // The task before was closed because this one's first partition would have taken it past the target.
@@ -65,6 +76,40 @@ std::vector<std::vector<double>> uncoalesce(std::span<const double> task_bytes, 
     shares.back().front() = first;
   }
   return shares;
+}
+
+std::vector<PartitionShares> uncoalesce_uneven_join(const TaskRows& left, const TaskRows& right,
+                                                    std::size_t partitions) {
+  const bool left_is_larger = std::reduce(left.begin(), left.end()) >= std::reduce(right.begin(), right.end());
+  const TaskRows& large = left_is_larger ? left : right;
+  const TaskRows& small = left_is_larger ? right : left;
+  if (large.size() < 2 || large.size() >= partitions || std::ranges::min(small) <= 0 || std::ranges::min(large) <= 0)
+    return {};
+  std::vector<double> ratios;
+  for (std::size_t task = 0; task < large.size(); ++task) ratios.push_back(large[task] / small[task]);
+  std::ranges::sort(ratios);
+  const double usual = ratios[(ratios.size() - 1) / 2];
+
+  // The small side has about as many rows as keys, and the large side's rows for each key vary.
+  constexpr double kLeastExcess = 0.15;
+  constexpr double kDeviations = 6;
+  std::vector<double> large_even(large.size(), 1);
+  std::vector<double> small_even(large.size(), 1);
+  TaskRows even;
+  bool any = false;
+  for (std::size_t task = 0; task < large.size(); ++task) {
+    const double tolerance = 1 + std::max(kLeastExcess, kDeviations / std::sqrt(small[task]));
+    const double ratio = large[task] / small[task] / usual;
+    if (ratio > tolerance) large_even[task] = 1 / ratio;
+    if (ratio * tolerance < 1) small_even[task] = ratio;
+    any = any || large_even[task] < 1 || small_even[task] < 1;
+    even.push_back(large[task] * large_even[task]);
+  }
+  if (!any) return {};
+  const std::vector<std::size_t> counts = partitions_by_task(even, partitions, HUGE_VAL);
+  std::vector sides{with_excess_in_first(counts, large_even), with_excess_in_first(counts, small_even)};
+  if (!left_is_larger) std::swap(sides.front(), sides.back());
+  return sides;
 }
 
 }  // namespace spillway::inference

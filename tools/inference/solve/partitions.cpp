@@ -51,7 +51,10 @@ class ReadTogether {
       constexpr std::int64_t kMostPartitionsListed = 1000000;
       if (*shuffle.partitions < std::ssize(bytes) || *shuffle.partitions > kMostPartitionsListed) continue;
       std::vector<double> sizes;
-      const auto shares = uncoalesce(bytes, static_cast<std::size_t>(*shuffle.partitions), target);
+      const auto count = static_cast<std::size_t>(*shuffle.partitions);
+      const auto sides = rows_.size() == 2 && sides_are_counted() ? uncoalesce_uneven_join(rows_[0], rows_[1], count)
+                                                                  : std::vector<PartitionShares>{};
+      const PartitionShares shares = sides.empty() ? uncoalesce(bytes, count, target) : sides[read];
       for (std::size_t task = 0; task < shares.size(); ++task) {
         for (const double share : shares[task]) sizes.push_back(share * rows_[read][task]);
       }
@@ -74,6 +77,14 @@ class ReadTogether {
     const bool united = std::ranges::any_of(
         stage_.operators, [](const ObservedOperator& op) { return op.runs<sparkplan::Union>() != nullptr; });
     return read_whole && !united ? target_with(1) : kMaxBytes.real();
+  }
+
+  /// A join that ends early leaves part of a side unread, which says nothing of its keys.
+  [[nodiscard]] bool sides_are_counted() const {
+    return std::ranges::all_of(leaves_, [&](std::size_t leaf) {
+      const ObservedOperator& read = stage_.operators[leaf];
+      return read.as<ShuffleInput>() != nullptr && is_about_all(read.rows.seen, read.rows.total);
+    });
   }
 
   [[nodiscard]] bool carries_collected_groups(DatasetIndex shuffle) const {
