@@ -37,6 +37,7 @@ class RunningHashAggregate final : public RunningOperator {
         rows_{setup.in().flow().rows},
         keys_{setup.work.key_curve(setup.op, setup.in())},
         repeats_{kRepeatsInARun.at(setup.quantiles().repeats)},
+        leading_keys_{aggregate.leading_keys},
         entry_bytes_{aggregate.key_bytes + aggregate.buffer_bytes},
         // The two rows have one more word of null bits than the shuffled row that shows how they compress.
         file_{setup.spill_format(entry_bytes_ - 8, 8 + kMapRecordHeader, order_of(aggregate))},
@@ -60,6 +61,7 @@ class RunningHashAggregate final : public RunningOperator {
   }
 
   sim::Routine consume() override {
+    if (leading_keys_ && task_->groups_are_sorted()) keys_ = {KeySpread::clustered, rows_, keys_.distinct(rows_)};
     for (double run_start = 0;;) {
       const std::int64_t wanted = main_keys_in(rows_ - run_start);
       while (map_.records() < wanted) {
@@ -78,6 +80,7 @@ class RunningHashAggregate final : public RunningOperator {
       co_await map_.reset();
     }
     co_await task_->reach(1);
+    task_->note_groups_sorted(files_ > 0);
     // After one spill the rest goes to disk too, so the merge holds nothing in the pool.
     if (files_ > 0) {
       co_await spill();
@@ -122,6 +125,7 @@ class RunningHashAggregate final : public RunningOperator {
   double rows_;
   KeyCurve keys_;
   double repeats_;
+  bool leading_keys_;
   double entry_bytes_;
   SpillFormat file_;
   bool has_fast_map_;

@@ -149,6 +149,10 @@ class TaskContext {
   Wait write_spill(double seconds);
   Wait read_spill(double seconds);
 
+  /// Whether the aggregation that last took all its rows had to sort them to disk.
+  [[nodiscard]] bool groups_are_sorted() const { return groups_are_sorted_; }
+  void note_groups_sorted(bool sorted) { groups_are_sorted_ = sorted; }
+
  private:
   friend class Task;
   /// Replaces what is wanted by the pool's answer, and returns whether that is all of it.
@@ -172,6 +176,7 @@ class TaskContext {
 
   Pause pause_ = Pause::for_rows;
   double awaited_ = 0;  ///< the progress or the seconds that it waits for
+  bool groups_are_sorted_ = false;
   double progress_ = 0;
 };
 

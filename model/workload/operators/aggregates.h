@@ -32,6 +32,9 @@ struct HashAggregate {
   bool fast_map = true;   ///< its types allow the first-level map
   double key_bytes = 16;  ///< as a row; 0 when there is no grouping key
   double buffer_bytes = 16;
+  /// Its keys are the first of those of the aggregation that feeds it, as for a count of distinct values. If that one
+  /// spills, its rows come sorted, and so these keys come clustered.
+  bool leading_keys = false;
 
   [[nodiscard]] OperatorTraits traits() const {
     return {.name = "aggregate",

@@ -29,10 +29,24 @@ std::optional<double> shuffled_entry_bytes(const Lowering& at, Site site) {
   return written ? std::optional{at.estimates.at(site).row_bytes.middle()} : std::nullopt;
 }
 
+bool has_leading_keys(const Aggregate& aggregate, const Lowering& at) {
+  const ObservedOperator* input = &at.observed_input();
+  while (input->runs<sparkplan::Filter>() != nullptr || input->runs<sparkplan::Project>() != nullptr) {
+    input = &at.stage().input_of(*input);
+  }
+  const auto* before = input->runs<Aggregate>();
+  if (before == nullptr || before->strategy != Aggregate::Strategy::hash || aggregate.keys.empty() ||
+      before->keys.size() <= aggregate.keys.size()) {
+    return false;
+  }
+  return std::ranges::is_permutation(aggregate.keys, std::span{before->keys}.first(aggregate.keys.size()), {},
+                                     &sparkplan::Column::identity, &sparkplan::Column::identity);
+}
+
 HashAggregate hash_map(const Aggregate& aggregate, const Lowering& at) {
   const OperatorEstimates& solved = at.solved();
-  HashAggregate map{solved.grouping, aggregate.gives_buffers, has_fast_map(aggregate, *at.op().node), solved.key_bytes,
-                    solved.buffer_bytes};
+  HashAggregate map{solved.grouping,  aggregate.gives_buffers, has_fast_map(aggregate, *at.op().node),
+                    solved.key_bytes, solved.buffer_bytes,     has_leading_keys(aggregate, at)};
   const std::optional<double> entry = shuffled_entry_bytes(at, at.site);
   if (!entry || aggregate.keys.empty()) return map;
   // Apart, the key and the buffer have one more word of null bits.

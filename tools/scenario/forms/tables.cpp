@@ -83,6 +83,7 @@ static void describe(Form& form, HashAggregate& aggregate) {
   form.field("fast_map", aggregate, &HashAggregate::fast_map);
   form.field("key_bytes", aggregate, &HashAggregate::key_bytes, kSize);
   form.field("buffer_bytes", aggregate, &HashAggregate::buffer_bytes, kSize);
+  form.field("leading_keys", aggregate, &HashAggregate::leading_keys);
 }
 
 static void describe(Form& form, ObjectAggregate& aggregate) {
