@@ -191,6 +191,7 @@ class JoinRewriter {
       input =
           editor_.add(stage, {.kind = Sort{broadcast.key.packed && broadcast.key.bytes <= kOneKey}, .inputs = {input}});
     }
+    editor_.at(stage, inputs.front()).spill_compression = editor_.at(stage, index).spill_compression;
     const Side side = join.type == JoinType::right_outer ? Side::left : Side::right;
     if (side == Side::left) std::swap(inputs[0], inputs[1]);
     editor_.at(stage, index).inputs = std::move(inputs);

@@ -2,6 +2,7 @@
 
 #include "model/config/input_error.h"
 #include "model/workload/flow.h"
+#include "tests/cluster/predict.h"
 #include "tests/support/catch.h"
 #include "tests/support/scenario_text.h"
 
@@ -39,6 +40,20 @@ TEST_CASE("keys that may be a fixed set span both answers", "[growth]") {
   const Estimate keys = grouping_of(grown.stages.back().operators.back())->keys.value();
   CHECK(4 * keys.low == Approx(100));
   CHECK(4 * keys.high == Approx(400));
+}
+
+TEST_CASE("where growth is only assumed, the range reaches the other answer", "[growth]") {
+  // A task's map holds 2,097,152 keys. Four times a million are more, and a fixed million are not.
+  const auto spill = [](const std::string& grows_with) {
+    const std::string stage =
+        "{'read': {'partitions': 2, 'rows': 2e7, 'row_bytes': 32}, 'operators': [{'op': 'aggregate', 'partial': false,"
+        " 'groups': 1e6, 'spread': 'scattered', 'scaling': 'with_rows', 'grows_with': " +
+        grows_with + "}]}";
+    return predict({stage, "'spark.executor.instances': 1"}, {.trials = 21, .scale = 4}).spill.memory;
+  };
+  CHECK(spill("{}").low > 0_B);
+  CHECK(spill("{'assumed': true}").low == 0_B);
+  CHECK(spill("{'assumed': true}").median > 0_B);
 }
 
 }  // namespace

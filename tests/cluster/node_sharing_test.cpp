@@ -35,6 +35,28 @@ TEST_CASE("more slots than cores share the cores", "[node]") {
         about(20));
 }
 
+TEST_CASE("tasks that share a core slow each other as they go", "[node]") {
+  // Of 10, 40 and 40 s. The first ends at 20 s, when the second has 30 left, which take 60. The third has 10 left then.
+  const std::string stage =
+      "{'read': {'partitions': {'sizes': [1, 4, 4]}, 'rows': 9000, 'row_bytes': 100},"
+      " 'task_seconds': {'per_million_rows': 10000}}";
+  const auto tasks = attempts_of(predict({stage, "'spark.master': 'local[2]'", "'node': {'cores': 1}"}), 0);
+  CHECK(tasks.at(0).end_seconds == about(20));
+  CHECK(tasks.at(1).end_seconds == about(80));
+  CHECK(tasks.at(2).end_seconds == about(90));
+}
+
+TEST_CASE("a task that starts while another sets up their stage catches up with it", "[node]") {
+  // The second task of b waits 1 s for its slot. At least 3 s of the fixed 10 are set-up.
+  const std::string stages = timed_stage("a", 1, 1) +
+                             ", {'name': 'b', 'read': {'partitions': 2, 'rows': 2000, 'row_bytes': 100},"
+                             " 'task_seconds': {'fixed': 10, 'mean': 10}}";
+  const auto tasks = attempts_of(predict({stages, "'spark.master': 'local[2]'"}), 1);
+  CHECK(std::abs(tasks.at(0).start_seconds - tasks.at(1).start_seconds) == about(1));
+  CHECK(tasks.at(0).end_seconds == about(20));
+  CHECK(tasks.at(1).end_seconds == about(20));
+}
+
 TEST_CASE("where a node's cores are unknown, each slot has one", "[node]") {
   CHECK(seconds_of({timed_stage("a", 8, 10), "", "'node': {'memory': '64g'}"}) == about(20));
   CHECK(seconds_of({timed_stage("a", 8, 10), "", "'nodes': 1"}) == about(20));

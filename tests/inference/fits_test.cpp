@@ -70,6 +70,34 @@ TEST_CASE("a task above the coalescing target was one partition", "[partition-re
   CHECK(uncoalesce(std::array{500.0}, 3, 64).front() == std::vector{1.0, 0.0, 0.0});
 }
 
+TEST_CASE("the even side of a join tells how many partitions each task read", "[partition-recovery]") {
+  // Four partitions of 350,000 and 50,000 rows. The first task read two, and the second a hot key of 600,000.
+  const TaskRows orders{700000, 950000, 350000};
+  const TaskRows customers{100000, 50000, 50000};
+  CHECK(uncoalesce_uneven_join(orders, customers, 4).at(0) == PartitionShares{{0.5, 0.5}, {1}, {1}});
+
+  // Of eight, the second task read two: 175,000 rows, and as many beside the hot key.
+  const auto sides = uncoalesce_uneven_join(customers, orders, 8);
+  CHECK(sides.at(0).at(1) == std::vector{0.5, 0.5});
+  CHECK(sides.at(1).at(1).at(0) == Approx(775.0 / 950));
+  CHECK(uncoalesce_uneven_join({700000, 360000, 350000}, customers, 4).empty());
+}
+
+TEST_CASE("partitions that share out a merged task's rows hold no hot key", "[key-fit]") {
+  std::vector<double> rows(200, 0);
+  std::ranges::fill(std::span{rows}.last(100), 0.34);
+  CHECK(fit_keys(rows, 2, Partitioning::hash).hot.empty());
+  CHECK_FALSE(std::holds_alternative<EqualSizes>(fit_sizes(rows)));
+}
+
+TEST_CASE("the keys beneath a hot one have a long tail", "[key-fit]") {
+  std::vector<double> rows;
+  for (int pair = 0; pair < 100; ++pair) rows.insert(rows.end(), {90000, 110000});
+  CHECK(fit_keys(rows, rows.size(), Partitioning::hash).zipf == 0);
+  rows[7] += 1e6;
+  CHECK(fit_keys(rows, rows.size(), Partitioning::hash).zipf > 0);
+}
+
 TEST_CASE("least squares recover the terms of a task's time", "[time-fit]") {
   std::vector<TimeSample> samples;
   for (int task = 0; task < 40; ++task) {

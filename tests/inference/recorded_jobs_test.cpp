@@ -54,6 +54,38 @@ TEST_CASE("a join's hot key is found on its skewed side alone", "[infer]") {
   CHECK(all_of_kind<SortMergeJoin>(workload).size() == 1);
 }
 
+TEST_CASE("a hot key is found though adaptive execution merged the partitions beside it", "[infer]") {
+  std::vector<HotKey> hot;
+  for (const Shuffle& shuffle : roomy("null-customers").shuffles)
+    hot.insert(hot.end(), shuffle.keys.hot.begin(), shuffle.keys.hot.end());
+  REQUIRE(hot.size() == 1);
+  CHECK(hot[0].share.middle() == Approx(0.3).epsilon(0.02));
+}
+
+TEST_CASE("an RDD's objects have the same size whether or not the log spilled", "[infer]") {
+  const auto object_bytes = [](const std::string& log) {
+    return inferred_from({"runs/rdd-distinct/" + log}).workload.shuffles.at(0).object_bytes.middle();
+  };
+  CHECK(object_bytes("tight") == Approx(object_bytes("roomy")).epsilon(0.1));
+}
+
+TEST_CASE("a broadcast that its files' size allowed becomes a merge join when they double", "[infer]") {
+  const Inferred job = inferred_from({"runs/grown-catalog/roomy"});
+  const auto switches = [&](double scale) {
+    const Prediction prediction = simulate(job.workload, job.shape, {.trials = 1, .scale = scale});
+    return std::ranges::count(prediction.assumptions, "join_switched", &Assumption::code);
+  };
+  CHECK(switches(1) == 0);
+  CHECK(switches(2) == 1);
+}
+
+TEST_CASE("spill readers that nearly fill the heap are safe, as far as they really were", "[infer]") {
+  // On 900m real Spark finished with 136 files and died with 146. The log has 20.
+  const Inferred job = inferred_from({"edges/spill-readers/roomy"});
+  CHECK(simulate(job.workload, job.shape, {.scale = 126.0 / 20}).verdict == Verdict::spills);
+  CHECK(simulate(job.workload, job.shape, {.scale = 146.0 / 20}).verdict == Verdict::fails);
+}
+
 TEST_CASE("a cache's size comes from its reader", "[infer]") {
   const Workload workload = roomy("cache-then-sort");
   REQUIRE(workload.caches.size() == 1);

@@ -2,9 +2,7 @@
 #include "model/cluster/simulate.h"
 #include "tests/inference/made_run.h"
 #include "tests/support/catch.h"
-#include "tools/eventlog/read_log.h"
 #include "tools/inference/observed_shape.h"
-#include "tools/inference/solve/distinct_values.h"
 #include "tools/inference/solve/estimates.h"
 #include "tools/inference/solve/least_squares.h"
 
@@ -58,18 +56,6 @@ TEST_CASE("a column's width comes from the shuffles that carry it, together", "[
   CHECK(estimates.at({0, 0}).source == Source::measured);
   CHECK(estimates.at({2, 1}).row_bytes == Estimate{16 + 16});
   CHECK(made.inferred().workload.stages.back().tables == std::vector<std::string>{"db.people"});
-}
-
-TEST_CASE("a key has no more values than the table that it came from has rows", "[solve]") {
-  // 50,000 products give the titles, and the stores are drawn for each of 4 million sales.
-  const eventlog::ObservedRun run = eventlog::read_log("tests/truth/runs/enriched-totals/roomy.zstd");
-  const Observations observations = attribute(run, observed_shape(run));
-  const auto& operators = observations.stages.back().operators;
-  const auto* aggregate = operators.at(1).runs<sparkplan::Aggregate>();
-  REQUIRE(aggregate != nullptr);
-  const std::vector<double> values = DistinctValues{observations}.of_leading(aggregate->keys);
-  CHECK(values.at(0) == 50000);
-  CHECK(values.at(1) >= 50000 * 40);
 }
 
 TEST_CASE("the task that merges a top-k runs only that", "[attribute]") {

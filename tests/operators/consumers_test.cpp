@@ -139,6 +139,19 @@ TEST_CASE("a key that recurs is spilled again", "[aggregate]") {
   CHECK(disk("scattered") < 48_B * 2097152 * 14);
 }
 
+TEST_CASE("after an aggregation that spilled, its leading keys come clustered", "[aggregate]") {
+  // 40 million pairs are spilled once each. So are their 4 million first keys, which else fill 13 runs of 2,097,152.
+  const auto disk = [](bool leading) {
+    const std::string ops = fmt::format(
+        "{{'op': 'aggregate', 'groups': 4e7, 'spread': 'clustered'}},"
+        "{{'op': 'aggregate', 'groups': 4e6, 'spread': 'scattered', 'leading_keys': {}}}",
+        leading);
+    return play(one_partition(40000000, 32), ops, kRawSpills).metrics.disk_spilled.real() / 48;
+  };
+  CHECK(disk(true) == Approx(4e7 + 4e6).epsilon(0.001));
+  CHECK(disk(false) > 4e7 + (2097152 * 13));
+}
+
 TEST_CASE("the shuffle writer holds nothing up to 200 partitions, and sorts from 201", "[shuffle]") {
   CHECK(write_shuffle(10000000, 96, "'partitions': 200").most_held == 0_B);
   // A record takes 104 bytes, 80,659 to a page. 24 pages and an array of 32 MiB pass the cap.

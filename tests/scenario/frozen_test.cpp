@@ -140,6 +140,13 @@ TEST_CASE("the later keys of format 1 keep their meaning, and survive being writ
   CHECK(parse_scenario(write_scenario(workload, scenario.shape, scenario.name), "f").workload == workload);
 }
 
+TEST_CASE("format 1 keeps what is known of an aggregation's keys", "[frozen]") {
+  const Workload workload = read_scenario("tests/scenario/frozen/format1_keys.json").workload.value();
+  const auto aggregate = std::get<HashAggregate>(workload.stages.at(0).operators.back().kind);
+  CHECK(aggregate.leading_keys);
+  CHECK(aggregate.grouping.key_growth.assumed);
+}
+
 TEST_CASE("format 1 keeps its platform, and cores in thousandths", "[frozen]") {
   const Cluster cluster = read_scenario("tests/scenario/frozen/format1_platform.json").shape.cluster;
   CHECK(cluster.platform == Platform::emr_serverless);

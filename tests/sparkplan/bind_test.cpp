@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 
 #include "tests/support/catch.h"
 #include "tests/support/plan_lines.h"
@@ -26,6 +27,18 @@ DataType type_of(std::string_view expression) {
 template <typename Kind>
 Kind root_of(std::string_view line) {
   return std::get<Kind>(bound(fmt::format("{}\n {}\n {}", line, kSales, kSales)).nodes.back().kind);
+}
+
+TEST_CASE("an expression bounds its distinct values", "[bind]") {
+  const auto most_values = [](std::string_view expression) {
+    return bound(fmt::format("|Project [{} AS x#9]\n {}", expression, kSales)).nodes.back().output.at(0)->most_values;
+  };
+  CHECK(most_values("(id#1L % 7)") == 7);
+  CHECK(most_values("concat(shop-, cast(pmod(xxhash64(id#1L, 42), 50) as string))") == 50);
+  CHECK(most_values("(pmod(id#1L, 3) + pmod(units#4, 5))") == 3 * 5);
+  CHECK(most_values("CASE WHEN (units#4 > 9) THEN many ELSE few END") == 2);
+  CHECK(std::isinf(most_values("upper(name#2)")));
+  CHECK(std::isinf(most_values("rand(7)")));
 }
 
 TEST_CASE("a list is cut at the commas outside all brackets", "[syntax]") {

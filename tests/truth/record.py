@@ -18,13 +18,15 @@ from jobs import (
     plans,
     processes,
     queries,
+    repeats,
     reports,
     reshaping,
     timed,
     tpc,
 )
 
-SUITES = {"runs": operators.JOBS | queries.JOBS | pipelines.JOBS | reshaping.JOBS | reports.JOBS | plans.JOBS,
+SUITES = {"runs": (operators.JOBS | queries.JOBS | pipelines.JOBS | reshaping.JOBS | reports.JOBS | plans.JOBS
+                   | repeats.JOBS),
           "edges": edges.JOBS | hazards.JOBS, "timed": timed.JOBS, "processes": processes.JOBS,
           "tpc": tpc.JOBS, "kinds": holders.JOBS}
 

@@ -39,12 +39,12 @@ OTHERS = {
 }
 
 
-def batch(**queries: str) -> dict[str, Job]:
-    """Each query with the label of its third shape."""
+def batch(broadcast_up_to: str = "2m", **queries: str) -> dict[str, Job]:
+    """Each query with the label of its third shape. Some spill only if their joins are merge joins."""
     def job(name: str, other: str) -> Job:
         shapes: dict[str, Shape] = SOURCES | {other: OTHERS[other]}
         return Job("4.1" if name.startswith("tpch") else "3.5", Query(name),
-                   {"spark.sql.autoBroadcastJoinThreshold": "2m"}, shapes)
+                   {"spark.sql.autoBroadcastJoinThreshold": broadcast_up_to}, shapes)
     return {name.replace("_", "-"): job(name.replace("_", "-"), other) for name, other in queries.items()}
 
 
@@ -57,4 +57,7 @@ JOBS = {
             tpcds_q68="8g", tpcds_q82="no-aqe", tpcds_q84="two-executors"),
     **batch(tpcds_q2="no-aqe", tpcds_q14="4c", tpcds_q30="no-aqe", tpcds_q56="two-executors", tpcds_q70="no-aqe",
             tpcds_q72="4c", tpcds_q76="no-aqe", tpcds_q98="200-tasks"),
+    **batch("-1", tpcds_q8="no-aqe", tpcds_q20="4c", tpcds_q26="two-executors", tpcds_q32="no-aqe", tpcds_q42="8g",
+            tpcds_q44="4c", tpcds_q48="no-aqe", tpcds_q58="two-executors", tpcds_q60="4c", tpcds_q66="no-aqe",
+            tpcds_q86="200-tasks", tpcds_q96="4c"),
 }

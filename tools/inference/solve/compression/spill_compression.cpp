@@ -65,6 +65,9 @@ class SpillFiles {
       records.order = sorted_by(site, aggregate->keys, rows);
       records.rows.insert(records.rows.begin(), aggregate->keys);
       records.header += kKeyLength + estimates_.at(site).key_bytes;
+    } else if (join != nullptr && join->strategy == sparkplan::Join::Strategy::broadcast_hash) {
+      // Its streamed side is sorted once the other outgrows the threshold.
+      records.order = sorted_by(site, join->build == Side::left ? join->right_keys : join->left_keys, rows);
     } else if (op.runs<sparkplan::Window>() != nullptr ||
                (join != nullptr && join->strategy == sparkplan::Join::Strategy::merge)) {
       records.order = order_in_tasks(run_, statistics_, input, order_at(run_, input), rows);
