@@ -79,11 +79,13 @@ TEST_CASE("a broadcast that its files' size allowed becomes a merge join when th
   CHECK(switches(2) == 1);
 }
 
-TEST_CASE("spill readers that nearly fill the heap are safe, as far as they really were", "[infer]") {
-  // On 900m real Spark finished with 136 files and died with 146. The log has 20.
-  const Inferred job = inferred_from({"edges/spill-readers/roomy"});
-  CHECK(simulate(job.workload, job.shape, {.scale = 126.0 / 20}).verdict == Verdict::spills);
-  CHECK(simulate(job.workload, job.shape, {.scale = 146.0 / 20}).verdict == Verdict::fails);
+TEST_CASE("858 MiB of spill readers are safe in a heap of 1g, as they really were", "[infer]") {
+  Inferred job = inferred_from({"thresholds/spill-readers/roomy"});
+  job.shape.conf["spark.executor.memory"] = "1g";
+  const Prediction prediction = simulate(job.workload, job.shape, {});
+  CHECK(prediction.verdict == Verdict::spills);
+  // 143 files, each with three buffers that take two regions of 1 MiB.
+  CHECK(prediction.peaks.heap.holders.front().bytes == 6_MiB * 143);
 }
 
 TEST_CASE("a cache's size comes from its reader", "[infer]") {

@@ -69,7 +69,7 @@ struct Column {
   double divisor = 1;          ///< of `x div n`
   bool is_row_number = false;  ///< the `id` of a Range
   bool from_table = false;     ///< otherwise its expression shows all that it is made of
-  bool scrambled = false;      ///< a hash has spread its values, since the last remainder that was taken
+  bool scrambled = false;      ///< a hash or a quotient has spread its digits, since the last remainder that was taken
 };
 
 /// The size of an UnsafeRow of these columns, by their types alone.

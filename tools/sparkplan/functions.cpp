@@ -84,6 +84,13 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
                                "date_sub",
                                "add_months",
                                "to_date",
+                               "last_day",
+                               "next_day",
+                               "make_date",
+                               "make_timestamp",
+                               "timestamp_seconds",
+                               "timestamp_millis",
+                               "timestamp_micros",
                                "gettimestamp",
                                "date_trunc",
                                "trunc",
@@ -274,6 +281,7 @@ ColumnRef arithmetic(std::string_view sign, const ColumnRef& left, const ColumnR
   Column result{.type = type, .origin = Origin::computed, .sources = {left, right}};
   if (compares) result.most_values = 2;
   if (sign == "%" && right->literal > 0) result.most_values = right->literal;
+  result.scrambled = sign == "/" && type.kind == Kind::other_fixed;
   if (sign == "div" && right->literal > 0) result.divisor = right->literal;
   return make_column(std::move(result), sign);
 }

@@ -55,12 +55,6 @@ def serialized_cache(spark: SparkSession, scale: float, scratch: Path) -> None:
     table(spark, 1.3e7 * scale, 26, *hashes(10)).persist(StorageLevel.MEMORY_AND_DISK).count()
 
 
-def spill_readers(spark: SparkSession, scale: float, scratch: Path) -> None:
-    """One sort that is forced to write `scale` times 20 small files, and then opens them all."""
-    drain(table(spark, 2e5 * scale, 1, "xxhash64(id) AS h").sortWithinPartitions("h"))
-
-
-SMALL_RUNS = {"spark.shuffle.spill.numElementsForceSpillThreshold": "10000"}
 NO_RETRY = {"spark.task.maxFailures": "1"}
 ARROW = {"spark.sql.execution.arrow.pyspark.enabled": "true"}
 
@@ -85,9 +79,6 @@ JOBS = {
         "arrow": shape("1g", 2, conf=ARROW | {"spark.driver.memory": "670m"})}),
     "skewed-groups": Job("4.1", skewed_groups, NO_RETRY | PROCESS_METRICS | partitions(4), {
         "roomy": shape("2g", 2)}),
-    "spill-readers": Job("3.5", spill_readers, NO_RETRY | SMALL_RUNS, {
-        "roomy": shape("900m", 1), "126-files": shape("900m", 1, scale=6.3), "136-files": shape("900m", 1, scale=6.8),
-        "146-files": shape("900m", 1, scale=7.3)}),
     "serialized-cache": Job("4.1", serialized_cache, NO_RETRY, {
         "roomy": shape("4g", 2), "1600m-2c": shape("1600m", 2)}),
 }

@@ -81,6 +81,11 @@ def hot_join_key(spark: SparkSession, scale: float, scratch: Path) -> Facts:
     return {"hot_key_rows": rows * 4 // 5, "row_bytes": 56 + note_bytes}
 
 
+def spill_readers(spark: SparkSession, scale: float, scratch: Path) -> None:
+    """One sort that is made to write 143 small files, and then opens them all."""
+    drain(table(spark, 1.435e6, 1, "xxhash64(id) AS h").sortWithinPartitions("h"))
+
+
 NO_RETRY = PROCESS_METRICS | {"spark.task.maxFailures": "1"}
 EXECUTOR, DRIVER, PYTHON = "spark.executor.memory", "spark.driver.memory", "spark.executor.pyspark.memory"
 
@@ -100,12 +105,14 @@ ONE_TRY = {"spark.task.maxFailures": "1"}
 ROOMY = {"roomy": shape("2g", 2)}
 STREAM = ONE_TRY | partitions(4)
 OPEN_WRITERS = ONE_TRY | {"spark.sql.maxConcurrentOutputFileWriters": "100"}
+SMALL_FILES = ONE_TRY | {"spark.shuffle.spill.numElementsForceSpillThreshold": "10000"}
 CONTAINER = ONE_TRY | {OVERHEAD: "2048m"}
 ROCKSDB = {"spark.sql.streaming.stateStore.providerClass":
            "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"}
 
 LIMITS |= {
     "top-k": Limit(Job("4.1", holders.top_k, ONE_TRY, ROOMY), EXECUTOR, (480, 1120)),
+    "spill-readers": Limit(Job("3.5", spill_readers, SMALL_FILES, ROOMY), EXECUTOR, (800, 1120)),
     "anti-join": Limit(Job("4.1", holders.anti_join, ONE_TRY | partitions(4) | NO_BROADCAST | NO_AQE, ROOMY),
                        EXECUTOR, (464, 784)),
     "nested-loop": Limit(Job("3.5", holders.nested_loop, ONE_TRY, ROOMY), EXECUTOR, (520, 760)),

@@ -30,6 +30,7 @@ std::optional<Normal> usual_compressed_bytes(const Column& column, ColumnSizes& 
   }
   if (column.type.size_near && by_divisor) return Normal{5 + std::log10(column.most_values), 1.5};
   if (column.origin == Origin::hashed) return Normal{1 + (is_number ? 8 : width), 1 + (0.05 * width)};
+  if (is_number && column.scrambled && column.type.kind == Kind::other_fixed) return Normal{7, 2};
   if (is_number) return column.type.kind == Kind::integer ? Normal{4, 2} : Normal{5, 3};
   return Normal{4 + (0.4 * width), 2.4 + (0.24 * width)};
 }

@@ -50,6 +50,8 @@ void describe_bytes(const Column& column, double width, double bytes, SampleColu
   // Sorted prose has more leading letters in common than digests do.
   if (is_read && bytes < kCompressibleText * width) sample.letters = 4;
   sample.even_length = column.type.size_known || !is_read;
+  // A digest fills its last word, and other text half of it.
+  if (column.origin != Column::Origin::hashed) sample.text_bytes -= 3;
   if (!column.sources.empty() && is_constant(column.sources.front())) {
     sample.leading_bytes = column.sources.front()->type.precision;
   }
@@ -116,6 +118,10 @@ SampleRecords RecordSampler::sample(Site site, const std::vector<Row>& rows, con
   add_columns(order.keys);
   sample.new_values = new_values(site, order, sample.columns);
   for (const Row& row : rows) sample.rows.push_back(add_columns(row));
+  // Sorting by a table's own key restores its order, and with that the runs that hashing cut short.
+  if (calibration.keys == order.keys && order.keys.size() == 1 && !order.unique && sample.new_values.front() == 1) {
+    for (SampleColumn& column : sample.columns) column.changes *= std::sqrt(column.changes);
+  }
   sample.projections = projection_shares(sample.columns, run_.at(site).rows.total);
   return sample;
 }
@@ -194,8 +200,8 @@ std::vector<double> RecordSampler::new_values(Site site, const RowOrder& order, 
     const bool is_unique = (counted || (key == 0 && keys[0].values.counted)) && is_about_all(combinations, rows);
     const double records = std::max(order.repeats_among[key], 1.0);
     shares[key] = is_unique ? 1 : -std::expm1(-records / combinations) * combinations / records;
+    if (key == 0 && !is_unique) shares[0] = std::min(shares[0], keys[0].changes) * (1 - order.hot_share);
   }
-  shares.front() = std::min(shares.front(), keys.front().changes);
   std::size_t last = keys.size() - 1;
   while (last > 0 && (keys[last].names_projection || keys[last].values.distinct <= 1)) --last;
   if (order.unique) std::ranges::fill(std::span{shares}.subspan(last), 1);

@@ -54,7 +54,9 @@ RowOrder order_in_tasks(const Observations& run, const ColumnStatistics& statist
   while (!leaf->inputs.empty()) leaf = &run.stages[site.stage].input_of(*leaf);
   const auto* read = leaf->as<ShuffleInput>();
   if (read != nullptr && !read->by_map && run.shuffles[read->shuffle].exchange != nullptr) {
-    add_partitioning(statistics, site, *run.shuffles[read->shuffle].exchange, tasks, order);
+    const sparkplan::Exchange& exchange = *run.shuffles[read->shuffle].exchange;
+    add_partitioning(statistics, site, exchange, tasks, order);
+    if (deciding_key(statistics, site, order.keys, exchange.keys) == 0) order.shuffled_by_first_key = read->shuffle;
   }
   return order;
 }

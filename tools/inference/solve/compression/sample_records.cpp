@@ -122,8 +122,8 @@ std::uint64_t number_of(const SampleColumn& column, std::uint64_t rank, double d
 /// Appends fixed text, then letters that begin with the rank, then fixed text again. Gives its length.
 std::size_t append_text(const SampleColumn& column, std::uint64_t rank, double distinct, std::string& bytes) {
   sim::Random own{column.values.order + sim::mix(rank)};
-  const double spread = column.even_length ? 0.5 : own.uniform();
-  const auto length = static_cast<std::size_t>(std::max(column.text_bytes - 7 + (8 * spread), 1.0));
+  const double longer = column.even_length ? 0 : kWord * (own.uniform() - 0.5);
+  const auto length = static_cast<std::size_t>(std::max(column.text_bytes + longer, 1.0));
   const auto varies_from = std::min(static_cast<std::size_t>(column.leading_bytes), length / 2);
   const auto varies_to = varies_from + static_cast<std::size_t>(column.varying_bytes + own.uniform());
   double place = (static_cast<double>(rank) + own.uniform()) / std::ceil(distinct);

@@ -14,7 +14,7 @@ struct SampleColumn {
   double changes = 1;   ///< the share of records that do not continue a run of one value
 
   double varying_bytes = 0;  ///< of a value; the rest is the same in all
-  double text_bytes = 0;     ///< beyond its slot; 0 for a number
+  double text_bytes = 0;     ///< its mean length; 0 for a number
   double leading_bytes = 0;  ///< of text that all values begin with
   int letters = 16;          ///< from which the first varying bytes of a text are drawn
   bool even_length = true;

@@ -66,8 +66,9 @@ class SpillFiles {
       records.rows.insert(records.rows.begin(), aggregate->keys);
       records.header += kKeyLength + estimates_.at(site).key_bytes;
     } else if (join != nullptr && join->strategy == sparkplan::Join::Strategy::broadcast_hash) {
-      // Its streamed side is sorted once the other outgrows the threshold.
+      // Its streamed side is shuffled and sorted once the other outgrows the threshold.
       records.order = sorted_by(site, join->build == Side::left ? join->right_keys : join->left_keys, rows);
+      if (!records.order.keys.empty()) records.order.repeats_among.back() = rows;
     } else if (op.runs<sparkplan::Window>() != nullptr ||
                (join != nullptr && join->strategy == sparkplan::Join::Strategy::merge)) {
       records.order = order_in_tasks(run_, statistics_, input, order_at(run_, input), rows);
@@ -84,7 +85,12 @@ class SpillFiles {
 
   [[nodiscard]] RowOrder sorted_by(Site site, const Row& keys, double rows) const {
     constexpr double kShareOfTaskInAFile = 0.7;
-    return order_in_tasks(run_, statistics_, site, keys, kShareOfTaskInAFile * rows);
+    RowOrder order = order_in_tasks(run_, statistics_, site, keys, kShareOfTaskInAFile * rows);
+    if (!order.shuffled_by_first_key) return order;
+    for (const HotKey& key : estimates_.shuffles[*order.shuffled_by_first_key].keys.hot) {
+      order.hot_share = std::min(order.hot_share + key.share.middle(), 0.99);
+    }
+    return order;
   }
 
   Estimate of_groups(Site site, const sparkplan::Aggregate& aggregate) {
@@ -143,9 +149,14 @@ class SpillFiles {
     Calibration calibration{.keys = records.order.keys};
     double made_up = made_up_unsorted(records, logged.shuffle, calibration);
     constexpr double kCloseEnough = 0.03;
-    for (int round = 0; round < 2 && std::abs(logged.bytes.mean - made_up) > kCloseEnough * made_up; ++round) {
-      calibration.factor = std::clamp(calibration.factor * logged.bytes.mean / made_up, 0.001, 4.0);
-      made_up = made_up_unsorted(records, logged.shuffle, calibration);
+    double power = 1;  // of the factor, by which the size grows
+    for (int round = 0; round < 3 && std::abs(logged.bytes.mean - made_up) > kCloseEnough * made_up; ++round) {
+      const double before = calibration.factor;
+      calibration.factor = std::clamp(before * std::pow(logged.bytes.mean / made_up, 1 / power), 0.001, 4.0);
+      if (calibration.factor == before) break;
+      const double next = made_up_unsorted(records, logged.shuffle, calibration);
+      power = std::clamp(std::log(next / made_up) / std::log(calibration.factor / before), 1.0, 4.0);
+      made_up = next;
     }
     SampleRecords sample = sampler_.sample(records.site, records.rows, records.order, calibration);
     sample.has_prefix = records.has_prefix && !records.order.keys.empty();
