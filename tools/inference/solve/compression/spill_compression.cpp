@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 
 #include "tools/inference/solve/compression/compressed_columns.h"
 #include "tools/inference/solve/compression/record_sampler.h"
@@ -80,6 +82,8 @@ class SpillFiles {
   }
 
  private:
+  using Likeness = std::pair<std::vector<std::uint64_t>, std::array<double, 4>>;
+
   static constexpr double kLengthAndPrefix = 12;
   static constexpr double kKeyLength = 4;
 
@@ -146,6 +150,19 @@ class SpillFiles {
       return {records.width * kDefaultCompression, records.width * kDefaultCompression / 3};
     }
     const UnsortedRows logged = unsorted(records);
+    // A loop or a stream runs the same operator again and again, on about as many rows.
+    Likeness likeness{{},
+                      {to_digits(records.order.records, 2), to_digits(logged.bytes.mean, 3), records.header,
+                       records.has_prefix ? 1.0 : 0.0}};
+    for (const Row* row : {&records.order.keys, records.columns}) {
+      for (const sparkplan::ColumnRef& column : *row) likeness.first.push_back(column->identity);
+    }
+    const auto [known, is_new] = sampled_.try_emplace(std::move(likeness));
+    if (is_new) known->second = sampled_bytes(records, logged);
+    return known->second;
+  }
+
+  Normal sampled_bytes(const SpilledRecords& records, const UnsortedRows& logged) {
     Calibration calibration{.keys = records.order.keys};
     double made_up = made_up_unsorted(records, logged.shuffle, calibration);
     constexpr double kCloseEnough = 0.03;
@@ -182,6 +199,7 @@ class SpillFiles {
   const Estimates& estimates_;
   const ColumnStatistics& statistics_;
   RecordSampler sampler_;
+  std::map<Likeness, Normal> sampled_;
 };
 
 }  // namespace
