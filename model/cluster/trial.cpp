@@ -21,7 +21,8 @@ enum TrialDraw : std::uint64_t {
   kDriverDraw,
   kStorageDraw,
   kLateDraw,
-  kGrowthDraw
+  kGrowthDraw,
+  kRepeatsDraw
 };
 
 /// Those that are lost or let go stay in memory, at about 1 KiB each.
@@ -90,6 +91,7 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     Datasets& datasets = around_.datasets;
     datasets.workload = &workload_;
     datasets.scale = plan.scale;
+    datasets.repeats_quantile = draws.under(kRepeatsDraw).quantile();
     constexpr double kOtherGrowthShare = 0.15;
     datasets.takes_other_growth = draws.under(kGrowthDraw).quantile() < kOtherGrowthShare;
     datasets.shuffles.resize(workload_.shuffles.size());

@@ -12,9 +12,12 @@ namespace {
 
 constexpr std::int64_t kInitialAggregateSlots = 16384;
 constexpr double kMapRecordHeader = 16;
-/// No count shows in what order keys come, or how unequal they are. So a full map may have absorbed this many times the
-/// repeats that its key curve gives.
-constexpr Estimate kRepeatsInARun{0.5, 2};
+/// No count shows in what order keys come, or how unequal they are. Most trials take the order as random. In the others
+/// a full map has absorbed as little as half, or as much as twice, the repeats that its key curve gives.
+double repeats_in_a_run(double quantile) {
+  constexpr double kTail = 0.15;
+  return std::exp2((quantile - std::clamp(quantile, kTail, 1 - kTail)) / kTail);
+}
 
 RecordOrder order_of(const HashAggregate& aggregate) {
   constexpr double kOneNumber = 16;
@@ -36,7 +39,7 @@ class RunningHashAggregate final : public RunningOperator {
       : task_{&setup.task},
         rows_{setup.in().flow().rows},
         keys_{setup.work.key_curve(setup.op, setup.in())},
-        repeats_{kRepeatsInARun.at(setup.quantiles().repeats)},
+        repeats_{repeats_in_a_run(setup.task.host().datasets->repeats_quantile)},
         leading_keys_{aggregate.leading_keys},
         entry_bytes_{aggregate.key_bytes + aggregate.buffer_bytes},
         // The two rows have one more word of null bits than the shuffled row that shows how they compress.

@@ -58,5 +58,14 @@ TEST_CASE("a column has no more values than its expression or its table allows",
   CHECK(statistics.combinations(aggregate->keys).value() == Approx(2e6 * 0.8647).epsilon(0.01));
 }
 
+TEST_CASE("the rows of a union come from all its inputs, so none is taken to repeat", "[spill-files]") {
+  const eventlog::ObservedRun run = eventlog::read_log("tests/truth/runs/merged-logs/roomy.zstd");
+  const Observations observations = attribute(run, observed_shape(run));
+  const Site site{observations.stages.size() - 1, 0};
+  const ColumnValues host = ColumnStatistics{observations}.of(site, *observations.at(site).columns->front());
+  CHECK(host.origin_rows == 350000 + 90000);
+  CHECK(host.distinct == 400 + 50);
+}
+
 }  // namespace
 }  // namespace spillway::inference

@@ -8,15 +8,7 @@
 namespace spillway {
 namespace {
 
-enum DrawName : std::uint64_t {
-  kSizeDraw,
-  kKeysDraw,
-  kCompressionDraw,
-  kEmitWeightDraw,
-  kLaunchDraw,
-  kDriftDraw,
-  kRepeatsDraw
-};
+enum DrawName : std::uint64_t { kSizeDraw, kKeysDraw, kCompressionDraw, kEmitWeightDraw, kLaunchDraw, kDriftDraw };
 
 /// A row takes at least a byte, so the limit on sizes bounds rows too.
 std::int64_t whole_rows(double rows) { return Bytes::checked(std::round(rows)).count(); }
@@ -67,7 +59,7 @@ StageWork::StageWork(const StageProgram& program, StageTasks tasks, const Datase
             drift_of(tasks_.count(), draws.under(kDriftDraw).quantile())} {
   for (OperatorIndex op = 0; op <= program.writer(); ++op) {
     const auto draw = [&](DrawName name) { return draws.under(name).under(op).quantile(); };
-    quantiles_.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw), draw(kRepeatsDraw)});
+    quantiles_.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw)});
     const bool has_input = op < program.writer() && !program.operators[op]->inputs.empty();
     const auto* read =
         has_input ? std::get_if<ShuffleRead>(&program.operators[program.operators[op]->inputs.front()]->kind) : nullptr;

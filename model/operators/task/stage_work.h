@@ -36,6 +36,7 @@ struct CacheState {
 struct Datasets {
   const Workload* workload = nullptr;
   double scale = 1;
+  double repeats_quantile = 0.5;    ///< of how closely the rows of a key follow each other
   bool takes_other_growth = false;  ///< for keys whose growth is assumed
   std::vector<Produced> shuffles;
   std::vector<std::int64_t> shuffle_partitions;
@@ -55,7 +56,6 @@ class StageWork {
     double size = 0.5;
     double keys = 0.5;
     double compression = 0.5;
-    double repeats = 0.5;
   };
 
   /// What decides which tasks hold memory at the same moment, and that no log shows. Trials vary it.

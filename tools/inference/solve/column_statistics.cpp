@@ -48,6 +48,34 @@ std::pair<double, double> rows_joined(const Observations& run, const StageObserv
   return op.runs<sparkplan::Join>()->build == Side::left ? std::pair{built, first} : std::pair{first, built};
 }
 
+/// Of a column that takes its values from each source in turn.
+ColumnValues stacked_values(ColumnValues values, const std::vector<ColumnValues>& sources) {
+  values.origin = std::ranges::max_element(sources, {}, &ColumnValues::origin_rows)->origin;
+  values.origin_rows = values.table_rows = values.distinct = 0;
+  values.counted = std::ranges::all_of(sources, &ColumnValues::counted);
+  std::set<Site> origins;
+  for (const ColumnValues& each : sources) {
+    values.distinct += each.distinct;
+    if (!origins.insert(each.origin).second) continue;
+    values.origin_rows += each.origin_rows;
+    values.table_rows += each.table_rows;
+  }
+  return values;
+}
+
+/// Of a function of the sources, which repeats with them if they have one origin.
+ColumnValues computed_values(ColumnValues values, const std::vector<ColumnValues>& sources) {
+  const ColumnValues& first = sources.front();
+  if (std::ranges::count(sources, first.origin, &ColumnValues::origin) == std::ssize(sources)) {
+    values.origin = first.origin;
+    values.origin_rows = first.origin_rows;
+    values.table_rows = first.table_rows;
+  }
+  values.distinct = 1;
+  for (const ColumnValues& each : sources) values.distinct *= each.distinct;
+  return values;
+}
+
 }  // namespace
 
 ColumnStatistics::ColumnStatistics(const Observations& run) : run_{run}, outputs_(run.stages.size()) {
@@ -157,19 +185,7 @@ ColumnValues ColumnStatistics::evaluate(Site site, const Column& column, ByIdent
     most_of_sources = std::max(most_of_sources, source->most_values);
     if (std::ranges::count(sources, each.variable, &ColumnValues::variable) == 0) sources.push_back(each);
   }
-  if (!sources.empty()) {
-    const ColumnValues& largest = *std::ranges::max_element(sources, {}, &ColumnValues::origin_rows);
-    if (stacked || std::ranges::count(sources, largest.origin, &ColumnValues::origin) == std::ssize(sources)) {
-      values.origin = largest.origin;
-      values.origin_rows = largest.origin_rows;
-      values.table_rows = largest.table_rows;
-    }
-    values.distinct = stacked ? 0 : 1;
-    for (const ColumnValues& each : sources) {
-      values.distinct = stacked ? values.distinct + each.distinct : values.distinct * each.distinct;
-    }
-    values.counted = stacked && std::ranges::all_of(sources, &ColumnValues::counted);
-  }
+  if (!sources.empty()) values = stacked ? stacked_values(values, sources) : computed_values(values, sources);
   if (column.most_values < most_of_sources || column.origin == Origin::constant) {
     values.distinct = column.most_values;
     values.counted = true;

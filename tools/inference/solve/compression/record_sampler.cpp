@@ -49,7 +49,7 @@ void describe_bytes(const Column& column, double width, double bytes, SampleColu
       column.type.kind == Kind::decimal ? std::max(bytes - 3, 1.0) : std::max(bytes - 5, std::ceil(2 * rank_bytes));
   // Sorted prose has more leading letters in common than digests do.
   if (is_read && bytes < kCompressibleText * width) sample.letters = 4;
-  sample.even_length = column.type.size_known || !is_read;
+  sample.even_length = column.type.size_known || column.type.size_near;
   // A digest fills its last word, and other text half of it.
   if (column.origin != Column::Origin::hashed) sample.text_bytes -= 3;
   if (!column.sources.empty() && is_constant(column.sources.front())) {

@@ -42,7 +42,9 @@ Row order_at(const Observations& run, Site site) {
   }
   const Row* row = run.at(site).columns;
   if (op->as<SourceInput>() == nullptr || row == nullptr) return {};
-  const auto row_number = std::ranges::find_if(*row, &sparkplan::Column::is_row_number);
+  const auto row_number = std::ranges::find_if(*row, [](const ColumnRef& column) {
+    return column->is_row_number || (column->divisor > 1 && column->sources.front()->is_row_number);
+  });
   return row_number != row->end() ? Row{*row_number} : Row{};
 }
 
