@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <queue>
 
@@ -85,8 +86,8 @@ std::vector<PartitionShares> uncoalesce_uneven_join(const TaskRows& left, const 
   const TaskRows& small = left_is_larger ? right : left;
   if (large.size() < 2 || large.size() >= partitions || std::ranges::min(small) <= 0 || std::ranges::min(large) <= 0)
     return {};
-  std::vector<double> ratios;
-  for (std::size_t task = 0; task < large.size(); ++task) ratios.push_back(large[task] / small[task]);
+  std::vector<double> ratios(large.size());
+  std::ranges::transform(large, small, ratios.begin(), std::divides{});
   std::ranges::sort(ratios);
   const double usual = ratios[(ratios.size() - 1) / 2];
 
