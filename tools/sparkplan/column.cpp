@@ -14,8 +14,6 @@ double most_values_from_sources(const Column& column) {
   using Origin = Column::Origin;
   if (column.origin == Origin::constant) return 1;
   const bool stacked = column.origin == Origin::stacked;
-  const bool by_row =
-      column.origin == Origin::computed || column.origin == Origin::picked || column.origin == Origin::hashed;
   double most = stacked ? 0 : 1;
   std::set<const Column*> met;
   for (const ColumnRef& source : column.sources) {
@@ -25,7 +23,7 @@ double most_values_from_sources(const Column& column) {
   // Spark folds constants, so a function that is left with nothing else, such as rand(7), gives new values.
   const bool varies_by_sources = std::ranges::any_of(
       column.sources, [](const ColumnRef& source) { return source && source->origin != Origin::constant; });
-  return stacked || (by_row && varies_by_sources) ? most : std::numeric_limits<double>::infinity();
+  return stacked || (column.is_by_row() && varies_by_sources) ? most : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace

@@ -70,6 +70,11 @@ struct Column {
   bool is_row_number = false;  ///< the `id` of a Range
   bool from_table = false;     ///< otherwise its expression shows all that it is made of
   bool scrambled = false;      ///< a hash or a quotient has spread its digits, since the last remainder that was taken
+
+  /// Whether each of its values follows from those of its sources in the same row.
+  [[nodiscard]] bool is_by_row() const {
+    return origin == Origin::computed || origin == Origin::picked || origin == Origin::hashed;
+  }
 };
 
 /// The size of an UnsafeRow of these columns, by their types alone.

@@ -172,6 +172,12 @@ struct Observations {
   std::vector<RowSizeObservation> row_sizes;
 
   [[nodiscard]] const ObservedOperator& at(Site site) const { return stages[site.stage].operators[site.op]; }
+  /// Where the rows of the shuffle or cache that an operator reads were written. Absent for any other operator.
+  [[nodiscard]] std::optional<Site> stored_at(const ObservedOperator& op) const {
+    if (const auto* shuffle = op.as<ShuffleInput>()) return shuffles[shuffle->shuffle].written_at;
+    if (const auto* cache = op.as<CacheInput>()) return caches[cache->cache].filled_at;
+    return std::nullopt;
+  }
 };
 
 /// `shape` is the one that the run had.

@@ -94,10 +94,12 @@ std::size_t StageReader::add_rdd_shuffles(const ObservedRdd& shuffled) {
   const bool reduces = combines_on_map_side(&shuffled);
   const HeldRecords held{logged, records, combines_too};
   const ShuffleInput* read = at(last).as<ShuffleInput>();
-  std::optional<RddObjects> objects = sorts ? sorted_objects(held) : grouped_objects(held);
+  std::optional<RddObjects> objects;
   if (reduces && read != nullptr) {
     const ObservedShuffle& shuffle = observations_->shuffles[read->shuffle];
     objects = reduced_objects(held, shuffle, observations_->at(shuffle.written_at).tasks->size());
+  } else {
+    objects = sorts ? sorted_objects(held) : grouped_objects(held);
   }
   return objects ? add({.role = RddCombining{*objects, sorts, reduces}, .inputs = {last}}) : last;
 }

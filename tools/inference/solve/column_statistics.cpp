@@ -32,10 +32,8 @@ bool gives_only_matches(const sparkplan::Join& join) {
 
 /// Where the rows were written that an operator takes from another stage.
 std::optional<Site> written_at(const Observations& run, const ObservedOperator& op) {
-  if (const auto* shuffle = op.as<ShuffleInput>()) return run.shuffles[shuffle->shuffle].written_at;
-  if (const auto* cache = op.as<CacheInput>()) return run.caches[cache->cache].filled_at;
   const auto* plan = op.as<PlanOperator>();
-  return plan != nullptr && plan->broadcast ? run.broadcasts[*plan->broadcast].written_at : std::nullopt;
+  return plan != nullptr && plan->broadcast ? run.broadcasts[*plan->broadcast].written_at : run.stored_at(op);
 }
 
 /// Of a join's left and right side.
@@ -93,14 +91,13 @@ void ColumnStatistics::count_keys(const StageObservation& stage, const ObservedO
     most = std::max({most, count, 1.0});
   };
   if (op.rows.total <= 0 || op.inputs.empty()) return;
-  if (const auto* join = op.runs<sparkplan::Join>(); join != nullptr && !join->left_keys.empty()) {
+  if (const auto* join = op.runs<sparkplan::Join>();
+      join != nullptr && gives_only_matches(*join) && !join->has_condition) {
     // Rows that draw from n keys match one in n of the other side's. A semi join gives one row however many match, so
     // it counts them only if the right side has each key once.
     const auto [left, right] = rows_joined(run_, stage, op);
-    const bool counts_matches =
-        gives_only_matches(*join) && !join->has_condition && (join->type == JoinType::inner || right <= left);
-    for (const sparkplan::Row* keys : {&join->left_keys, &join->right_keys}) {
-      if (counts_matches) note(*keys, left * right / op.rows.total);
+    if (join->type == JoinType::inner || right <= left) {
+      for (const auto* keys : {&join->left_keys, &join->right_keys}) note(*keys, left * right / op.rows.total);
     }
   }
   const auto* aggregate = op.runs<sparkplan::Aggregate>();
@@ -177,9 +174,7 @@ ColumnValues ColumnStatistics::evaluate(Site site, const Column& column, ByIdent
   std::vector<ColumnValues> sources;
   double most_of_sources = 0;
   const bool stacked = column.origin == Origin::stacked;
-  const bool by_row = column.origin == Origin::computed || column.origin == Origin::picked ||
-                      column.origin == Origin::hashed || stacked;
-  for (const ColumnRef& source : by_row ? column.sources : sparkplan::Row{}) {
+  for (const ColumnRef& source : stacked || column.is_by_row() ? column.sources : sparkplan::Row{}) {
     if (!source || (source->origin == Origin::constant && !stacked)) continue;
     const ColumnValues each = evaluate(site, *source, parts);
     most_of_sources = std::max(most_of_sources, source->most_values);

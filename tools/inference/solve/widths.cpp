@@ -83,10 +83,8 @@ class StageWidths {
   }
 
   [[nodiscard]] std::optional<Site> origin_of(const ObservedOperator& op) const {
-    if (const auto* shuffle = op.as<ShuffleInput>()) return run_.shuffles[shuffle->shuffle].written_at;
-    if (const auto* cache = op.as<CacheInput>()) return run_.caches[cache->cache].filled_at;
     const auto* source = op.as<SourceInput>();
-    return source != nullptr ? source->origin : std::nullopt;
+    return source != nullptr ? source->origin : run_.stored_at(op);
   }
 
   void add(std::size_t place, const std::multimap<Site, Estimate>& observed) {

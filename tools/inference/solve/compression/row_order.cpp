@@ -23,13 +23,15 @@ std::size_t deciding_key(const ColumnStatistics& statistics, Site site, const Ro
   return last;
 }
 
-/// Takes into account that the records are one of `parts` partitions that the exchange made.
-void add_partitioning(const ColumnStatistics& statistics, Site site, const sparkplan::Exchange& exchange, double parts,
-                      RowOrder& order) {
+/// Takes into account that the records are one of `parts` partitions that the exchange made. Returns the place of
+/// the key that decides the partition.
+std::size_t add_partitioning(const ColumnStatistics& statistics, Site site, const sparkplan::Exchange& exchange,
+                             double parts, RowOrder& order) {
   const std::size_t from = deciding_key(statistics, site, order.keys, exchange.keys);
   const bool by_range = exchange.partitioning == Partitioning::range && from < order.keys.size();
   if (by_range) order.records *= parts;
   for (std::size_t key = by_range ? 0 : from; key < order.keys.size(); ++key) order.repeats_among[key] *= parts;
+  return from;
 }
 
 }  // namespace
@@ -57,8 +59,8 @@ RowOrder order_in_tasks(const Observations& run, const ColumnStatistics& statist
   const auto* read = leaf->as<ShuffleInput>();
   if (read != nullptr && !read->by_map && run.shuffles[read->shuffle].exchange != nullptr) {
     const sparkplan::Exchange& exchange = *run.shuffles[read->shuffle].exchange;
-    add_partitioning(statistics, site, exchange, tasks, order);
-    if (deciding_key(statistics, site, order.keys, exchange.keys) == 0) order.shuffled_by_first_key = read->shuffle;
+    const std::size_t deciding = add_partitioning(statistics, site, exchange, tasks, order);
+    if (deciding == 0) order.shuffled_by_first_key = read->shuffle;
   }
   return order;
 }
