@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Spillway VERSION 0.1.0 DESCRIPTION "Simulator of Apache Spark executor memory" LANGUAGES CXX)
+project(Spillway VERSION 0.3.0 DESCRIPTION "Simulator of Apache Spark executor memory" LANGUAGES CXX)
 
 option(SPILLWAY_TESTS "Build the tests" ON)
 option(SPILLWAY_BENCH "Build the benchmarks" OFF)
