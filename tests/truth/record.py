@@ -21,6 +21,7 @@ from jobs import (
     repeats,
     reports,
     reshaping,
+    table_pipelines,
     timed,
     tpc,
 )
@@ -28,7 +29,7 @@ from jobs import (
 SUITES = {"runs": (operators.JOBS | queries.JOBS | pipelines.JOBS | reshaping.JOBS | reports.JOBS | plans.JOBS
                    | repeats.JOBS),
           "edges": edges.JOBS | hazards.JOBS, "timed": timed.JOBS, "processes": processes.JOBS,
-          "tpc": tpc.JOBS, "kinds": holders.JOBS}
+          "tpc": tpc.JOBS, "kinds": holders.JOBS, "pipelines": table_pipelines.JOBS, "growth": tpc.GROWTH}
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from pyspark.sql import SparkSession
@@ -11,19 +12,28 @@ from .vocabulary import NO_AQE, Job, Shape, drain, fraction, partitions, shape
 SCALE_FACTORS = {"tpch": 1, "tpcds": 2}
 
 
+def linked_tables(name: str, scratch: Path) -> Path:
+    """Reading through the scratch folder keeps this machine's paths out of the log."""
+    link = scratch / name
+    if not link.exists():
+        link.symlink_to(Path(os.environ["TPC_DIR"]) / name)
+    return link
+
+
+@dataclass(frozen=True)
 class Query:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    name: str
+    factor: float
+    csv: bool = False
 
     def __call__(self, spark: SparkSession, scale: float, scratch: Path) -> None:
-        data, suite = Path(os.environ["TPC_DIR"]), self.name.split("-")[0]
-        text = (data / f"{self.name}.sql").read_text()
-        # Reading through the scratch folder keeps this machine's paths out of the log.
-        tables = scratch / f"{suite}-{round(SCALE_FACTORS[suite] * scale)}"
-        if not tables.exists():
-            tables.symlink_to(data / tables.name)
+        text = (Path(os.environ["TPC_DIR"]) / f"{self.name}.sql").read_text()
+        tables = linked_tables(f"{self.name.split('-')[0]}-{self.factor * scale:g}", scratch)
         for name in sorted(set(re.findall(r"\w+", text.lower())) & {file.stem for file in tables.iterdir()}):
-            spark.read.parquet(str(tables / f"{name}.parquet")).createOrReplaceTempView(name)
+            table = spark.read.parquet(str(tables / f"{name}.parquet"))
+            if self.csv:
+                table = spark.read.schema(table.schema).csv(str(tables / f"{name}.csv"), header=True)
+            table.createOrReplaceTempView(name)
         drain(spark.sql(text))
 
 
@@ -43,7 +53,7 @@ def batch(broadcast_up_to: str = "2m", **queries: str) -> dict[str, Job]:
     """Each query with the label of its third shape. Some spill only if their joins are merge joins."""
     def job(name: str, other: str) -> Job:
         shapes: dict[str, Shape] = SOURCES | {other: OTHERS[other]}
-        return Job("4.1" if name.startswith("tpch") else "3.5", Query(name),
+        return Job("4.1" if name.startswith("tpch") else "3.5", Query(name, SCALE_FACTORS[name.split("-")[0]]),
                    {"spark.sql.autoBroadcastJoinThreshold": broadcast_up_to}, shapes)
     return {name.replace("_", "-"): job(name.replace("_", "-"), other) for name, other in queries.items()}
 
@@ -61,3 +71,7 @@ JOBS = {
             tpcds_q44="4c", tpcds_q48="no-aqe", tpcds_q58="two-executors", tpcds_q60="4c", tpcds_q66="no-aqe",
             tpcds_q86="200-tasks", tpcds_q96="4c"),
 }
+
+TENFOLD = {"roomy": shape("3g", 2), "10x": shape("520m", 2, scale=10)}
+GROWTH = {f"tpch-q{number}-{'csv' if csv else 'parquet'}": Job("4.1", Query(f"tpch-q{number}", 0.2, csv), {}, TENFOLD)
+          for number, csv in ((4, False), (10, False), (16, False), (16, True), (22, True))}

@@ -1,0 +1,174 @@
+"""Pipelines over TPC-H's tables, with Spark's default pool. TPC_DIR names the folder that tpc_tables.py filled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+
+from .tpc import linked_tables
+from .vocabulary import Job, drain, shape
+
+SCALE_FACTOR = 0.5
+
+
+@dataclass(frozen=True)
+class Tables:
+    spark: SparkSession
+    scale: float
+    scratch: Path
+
+    def __getitem__(self, name: str) -> DataFrame:
+        folder = linked_tables(f"tpch-{SCALE_FACTOR * self.scale:g}", self.scratch)
+        return self.spark.read.parquet(str(folder / f"{name}.parquet"))
+
+    def lines(self, most: int = 3) -> DataFrame:
+        return self["lineitem"].where(f"l_linenumber <= {most}")
+
+    def out(self, name: str) -> str:
+        return str(self.scratch / name)
+
+
+def latest_order(t: Tables) -> None:
+    newest = Window.partitionBy("o_custkey", "o_orderpriority").orderBy(F.desc("o_orderdate"), "o_orderkey")
+    drain(t["orders"].withColumn("n", F.row_number().over(newest)).where("n % 3 = 1"))
+
+
+def monthly_export(t: Tables) -> None:
+    dated = t.lines(2).withColumn("year", F.year("l_shipdate"))
+    dated.repartition(2, "year").write.mode("overwrite").partitionBy("year").parquet(t.out("by-year"))
+
+
+def sales_cube(t: Tables) -> None:
+    drain(t.lines(1).cube("l_suppkey", "l_shipmode", "l_returnflag").agg(F.sum("l_extendedprice"), F.count("*"))
+          .unionByName(t.lines(1).rollup(F.col("l_partkey").alias("l_suppkey"), "l_shipmode", "l_returnflag")
+                       .agg(F.sum("l_extendedprice"), F.count("*"))))
+
+
+def comment_terms(t: Tables) -> None:
+    terms = t["partsupp"].select("ps_suppkey", "ps_partkey", F.explode(F.split("ps_comment", " ")).alias("term"))
+    drain(terms.where("ps_partkey % 3 = 0").groupBy("ps_partkey", "term").count())
+
+
+def changed_orders(t: Tables) -> None:
+    old = t["orders"]
+    new = old.withColumn("o_totalprice", F.expr("if(o_orderkey % 7 = 0, o_totalprice + 1, o_totalprice)").cast("decimal(15,2)"))
+    drain(new.where("o_orderkey % 50 != 1").exceptAll(old))
+
+
+def cached_enrichment(t: Tables) -> None:
+    wide = t.lines(2).join(t["orders"], F.col("l_orderkey") == F.col("o_orderkey")).cache()
+    drain(wide.groupBy("o_custkey").agg(F.sum("l_quantity")))
+    drain(wide.orderBy("l_shipdate"))
+
+
+def supplier_lists(t: Tables) -> None:
+    drain(t.lines().groupBy("l_partkey").agg(F.collect_set("l_suppkey"), F.collect_list("l_comment")))
+
+
+def checkpointed_totals(t: Tables) -> None:
+    base = t.lines().select("l_orderkey", "l_partkey", "l_extendedprice", "l_comment").localCheckpoint()
+    totals = base.groupBy("l_orderkey").agg(F.sum("l_extendedprice").alias("total"))
+    drain(base.join(totals, "l_orderkey").withColumn("share", F.col("l_extendedprice") / F.col("total")))
+
+
+def write_orders_as_json(spark: SparkSession, scratch: Path) -> None:
+    t = Tables(spark, 1, scratch)
+    t["orders"].write.mode("overwrite").json(t.out("order-feed"))
+
+
+def json_feed(t: Tables) -> None:
+    feed = t.spark.read.schema(t["orders"].schema).json(t.out("order-feed"))
+    drain(feed.dropDuplicates(["o_custkey", "o_orderdate"]).sortWithinPartitions("o_clerk"))
+
+
+def popular_parts(t: Tables) -> None:
+    """A long tail: the n-th part has about 1/n of the first one's lines."""
+    lines = t.lines().withColumn("part", F.expr("cast(pow(100000, l_partkey / 100000) AS bigint)"))
+    drain(lines.join(t["part"].hint("merge"), F.col("part") == F.col("p_partkey")))
+
+
+def running_revenue(t: Tables) -> None:
+    so_far = Window.partitionBy("l_suppkey").orderBy("l_shipdate", "l_orderkey")
+    drain(t.lines().select("l_suppkey", "l_shipdate", "l_orderkey", "l_shipinstruct", F.lag("l_comment").over(so_far),
+                           F.sum("l_extendedprice").over(so_far)))
+
+
+def order_snapshot(t: Tables) -> None:
+    updates = t["orders"].where("o_orderkey % 2 = 0").select(*(F.col(c).alias(f"new_{c}") for c in t["orders"].columns))
+    both = t["orders"].join(updates, F.col("o_orderkey") == F.col("new_o_orderkey"), "full")
+    both.select(*(F.coalesce(f"new_{c}", c).alias(c) for c in t["orders"].columns)).write.mode("overwrite").parquet(t.out("snapshot"))
+
+
+def bought_together(t: Tables) -> None:
+    lines = t.lines(4).select("l_orderkey", "l_partkey")
+    pairs = lines.join(lines.toDF("l_orderkey", "other"), "l_orderkey").where("l_partkey < other")
+    drain(pairs.groupBy("l_partkey", "other").count())
+
+
+def long_measures(t: Tables) -> None:
+    long = t.lines(1).unpivot(["l_orderkey", "l_shipdate"], ["l_quantity", "l_extendedprice", "l_discount", "l_tax"], "measure", "value")
+    drain(long.orderBy("measure", "l_shipdate"))
+
+
+def customer_reach(t: Tables) -> None:
+    drain(t["orders"].groupBy("o_clerk").agg(F.countDistinct("o_custkey"), F.countDistinct("o_orderdate"),
+                                             F.countDistinct("o_comment")))
+
+
+def write_lines_as_csv(spark: SparkSession, scratch: Path) -> None:
+    t = Tables(spark, 1, scratch)
+    t.lines(2).write.mode("overwrite").option("header", True).csv(t.out("line-feed"))
+
+
+def sorted_csv(t: Tables) -> None:
+    feed = t.spark.read.option("header", True).csv(t.out("line-feed"))
+    drain(feed.repartition("l_suppkey").sortWithinPartitions("l_suppkey", "l_shipdate"))
+
+
+def invoice_rows(t: Tables) -> None:
+    rows = t.lines(2).join(t["orders"], F.col("l_orderkey") == F.col("o_orderkey"))
+    drain(rows.join(t["customer"].hint("merge"), F.col("o_custkey") == F.col("c_custkey")))
+
+
+def masked_orders(t: Tables) -> None:
+    masked = t["orders"].select(F.sha2(F.concat_ws("|", "o_custkey", "o_orderdate"), 256).alias("token"),
+                                F.upper("o_comment").alias("text"), "o_totalprice")
+    drain(masked.orderBy("token"))
+
+
+def unshipped_stock(t: Tables) -> None:
+    shipped = t["lineitem"].where("l_shipmode = 'AIR' OR l_quantity > 20").select(
+        F.col("l_partkey").alias("ps_partkey"), F.col("l_suppkey").alias("ps_suppkey"))
+    drain(t["partsupp"].join(shipped, ["ps_partkey", "ps_suppkey"], "left_anti"))
+
+
+def daily_stock(t: Tables) -> None:
+    days = t["partsupp"].select("ps_partkey", "ps_suppkey", "ps_availqty", F.explode(F.sequence(F.lit(1), F.lit(6))).alias("day"))
+    drain(days.groupBy("ps_partkey", "day").agg(F.sum("ps_availqty"), F.max("ps_suppkey")).orderBy("day", "ps_partkey"))
+
+
+@dataclass(frozen=True)
+class Body:
+    pipeline: Callable[[Tables], None]
+
+    def __call__(self, spark: SparkSession, scale: float, scratch: Path) -> None:
+        self.pipeline(Tables(spark, scale, scratch))
+
+
+PREPARE = {json_feed: write_orders_as_json, sorted_csv: write_lines_as_csv}
+THIRD = {"4c": shape("700m", 4), "2x": shape("700m", 2, scale=2)}
+
+
+def batch(spark: str, third: str, *pipelines: Callable[[Tables], None]) -> dict[str, Job]:
+    shapes = {"roomy": shape("3g", 2), "tight": shape("520m", 2), third: THIRD[third]}
+    return {each.__name__.replace("_", "-"): Job(spark, Body(each), {}, shapes, PREPARE.get(each)) for each in pipelines}
+
+
+JOBS = {
+    **batch("4.1", "2x", latest_order, comment_terms, customer_reach, masked_orders, daily_stock),
+    **batch("4.1", "4c", monthly_export, cached_enrichment, json_feed, running_revenue, order_snapshot, sorted_csv),
+    **batch("3.5", "2x", changed_orders, bought_together, unshipped_stock),
+    **batch("3.5", "4c", sales_cube, supplier_lists, checkpointed_totals, popular_parts, long_measures, invoice_rows),
+}
