@@ -1,17 +1,14 @@
 #include <fmt/format.h>
 
 #include "tests/support/catch.h"
-#include "tools/report/commands/run_report.h"
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/csv.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
-#include "tools/report/document/stage_groups.h"
 #include "tools/report/document/text.h"
 #include "tools/report/figures/stage_outline.h"
-#include "tools/report/render/html.h"
-#include "tools/report/render/terminal.h"
+#include "tools/report/render/render.h"
 
 namespace spillway::report {
 namespace {
@@ -100,7 +97,9 @@ TEST_CASE("of stages that spill alike, the verdict names the one that leads the 
 TEST_CASE("a failure is told by Spark's stage id, and a stage after it has no figures", "[json]") {
   Prediction prediction{.verdict = Verdict::fails, .failure = Failure{FailureKind::heap_oom, 0, 1, "no room"}};
   prediction.stages = {{7, "join", "", {}, 4, Verdict::fails}, {9, "write"}};
-  CHECK(verdict_lead(prediction).text == "Out of heap in stage 7 (join): no room.");
+  CHECK(verdict_lead(prediction).text ==
+        "Out of heap in stage 7 (join); raise spark.executor.memory or lower spark.executor.cores.");
+  CHECK(verdict_lead(prediction).detail == "No room.");
   CHECK_THAT(prediction_json(prediction).compact(),
              containing(R"("kind":"heap_oom","stage":7)") &&
                  containing(R"("name":"write","call_site":null,"tables":[],"tasks":null,"verdict":null)"));

@@ -11,8 +11,8 @@
 #include "tools/planning/check/check.h"
 #include "tools/planning/check/find_jobs.h"
 #include "tools/planning/check/merge_checks.h"
-#include "tools/report/commands/check_report.h"
-#include "tools/report/render/markdown.h"
+#include "tools/report/commands/reports.h"
+#include "tools/report/render/render.h"
 
 namespace spillway::cli {
 namespace {

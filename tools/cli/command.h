@@ -1,7 +1,12 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
+
+#include "tools/library/flags.h"
+#include "tools/report/document/document.h"
 
 namespace spillway::cli {
 
@@ -39,15 +44,33 @@ struct Command {
 /// In the order of the help.
 const std::vector<Command>& commands();
 
-// Each is defined in a file of its own name.
-Command layout_command();
-Command run_command();
 Command import_command();
-Command compare_command();
 Command recommend_command();
 Command headroom_command();
-Command diagnose_command();
 Command check_command();
 Command plan_command();
+
+using library::Arguments;
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
+};
+
+/// The command's own options, then the shared ones.
+std::vector<OptionGroup> option_groups(const Command& command);
+std::vector<Option> all_options(const Command& command);
+
+/// Whether the option describes the job and its shape, and not the question about it.
+bool is_for_loading(std::string_view name);
+
+/// `words` follow the command's name. Throws InputError for an unknown flag or a missing value.
+Arguments parse_arguments(const Command& command, std::span<const std::string> words);
+
+report::Document program_help();
+report::Document command_help(const Command& command);
+
+/// `kind` is man, markdown, bash, zsh or fish. Throws InputError for any other.
+std::string generate(std::string_view kind);
 
 }  // namespace spillway::cli

@@ -12,7 +12,7 @@
 
 #include "model/config/input_error.h"
 #include "tools/report/document/text.h"
-#include "tools/report/render/terminal.h"
+#include "tools/report/render/render.h"
 
 namespace spillway::cli {
 namespace {

@@ -1,17 +1,247 @@
-#include "tools/cli/help.h"
-
 #include <fmt/format.h>
 
-#include "tools/cli/options.h"
+#include "model/config/input_error.h"
+#include "model/config/known_settings.h"
+#include "model/config/spelling.h"
+#include "tools/cli/command.h"
+#include "tools/report/render/render.h"
+#include "tools/report/version.h"
 
+// What is written from the table of commands: the help, the reference, the man page and completions.
 namespace spillway::cli {
 namespace {
 
+enum class Completion { no_value, free_text, file, assignment, setting };
+
+Completion completion_of(const Option& option) {
+  if (option.kind == OptionKind::flag) return Completion::no_value;
+  if (option.placeholder == "FILE") return Completion::file;
+  if (option.placeholder.starts_with("KEY=")) return Completion::assignment;
+  return option.placeholder == "KEY" ? Completion::setting : Completion::free_text;
+}
+
+std::string setting_keys() {
+  std::vector<std::string_view> keys;
+  for (const auto& setting : known_settings()) keys.push_back(setting.key);
+  return fmt::format("{}", fmt::join(keys, " "));
+}
+
+std::string backslashed(std::string_view text, std::string_view special) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '\\' || special.find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+/// As one word of zsh or fish.
+std::string shell_word(std::string_view text, std::string_view special = "\"$") {
+  return '"' + backslashed(text, special) + '"';
+}
+
+/// With a space on either side of each.
+std::string names_completed_by(const Command& command, std::optional<Completion> completion) {
+  std::string names = " ";
+  for (const auto& option : all_options(command)) {
+    if (completion && completion_of(option) != *completion) continue;
+    names += fmt::format("{} {}{}", option.name, option.short_name, option.short_name.empty() ? "" : " ");
+  }
+  return names;
+}
+
+std::string bash_completions() {
+  std::string names;
+  std::string cases;
+  for (const auto& command : commands()) {
+    names += fmt::format("{} ", command.name);
+    cases += fmt::format(
+        "    {})\n      options='{}'\n      free='{}'\n      assignments='{}'\n      settings='{}'\n      ;;\n",
+        command.name, names_completed_by(command, {}), names_completed_by(command, Completion::free_text),
+        names_completed_by(command, Completion::assignment), names_completed_by(command, Completion::setting));
+  }
+  return fmt::format(R"sh(_spillway() {{
+  local word=$2 previous=$3 options free assignments settings keys='{keys}'
+  COMPREPLY=()
+  if ((COMP_CWORD == 1)); then
+    mapfile -t COMPREPLY < <(compgen -W '{names}--help --version' -- "$word")
+    return
+  fi
+  case ${{COMP_WORDS[1]}} in
+{cases}  esac
+  if [[ $assignments == *" $previous "* ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "$keys" -S = -- "$word")
+    compopt -o nospace 2>/dev/null
+  elif [[ $settings == *" $previous "* ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "$keys" -- "$word")
+  elif [[ $word == -* ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "$options" -- "$word")
+  elif [[ $free != *" $previous "* ]]; then
+    compopt -o default 2>/dev/null
+  fi
+  return 0
+}}
+complete -F _spillway spillway
+)sh",
+                     fmt::arg("keys", setting_keys()), fmt::arg("names", names), fmt::arg("cases", cases));
+}
+
+std::string zsh_option(std::string_view name, const Option& option) {
+  const Completion completion = completion_of(option);
+  std::string spec =
+      fmt::format("{}{}[{}]", option.kind == OptionKind::repeated ? "*" : "", name, backslashed(option.help, "[]:"));
+  if (completion != Completion::no_value) spec += fmt::format(":{}:", backslashed(option.placeholder, ":"));
+  if (completion == Completion::file) spec += "_files";
+  if (completion == Completion::assignment) spec += "{compadd -S = -a setting_keys}";
+  if (completion == Completion::setting) spec += "{compadd -a setting_keys}";
+  return fmt::format(" \\\n      {}", shell_word(spec, "\"$`"));
+}
+
+std::string zsh_completions() {
+  std::string names;
+  std::string cases;
+  for (const auto& command : commands()) {
+    names += fmt::format("  {}\n", shell_word(fmt::format("{}:{}", command.name, command.question), "\"$`"));
+    cases += fmt::format("  {})\n    _arguments -S '*:input:_files'", command.name);
+    for (const auto& option : all_options(command)) {
+      cases += zsh_option(option.name, option);
+      if (!option.short_name.empty()) cases += zsh_option(option.short_name, option);
+    }
+    cases += "\n    ;;\n";
+  }
+  return fmt::format(R"sh(#compdef spillway
+local -a setting_keys=({}) subcommands=(
+{})
+if ((CURRENT == 2)); then
+  _describe command subcommands
+  return
+fi
+shift words
+((CURRENT--))
+case $words[1] in
+{}esac
+)sh",
+                     setting_keys(), names, cases);
+}
+
+std::string fish_option(const Command& command, const Option& option) {
+  const Completion completion = completion_of(option);
+  std::string line = fmt::format("complete -c spillway -n '__fish_seen_subcommand_from {}' -l {}", command.name,
+                                 option.name.substr(2));
+  if (!option.short_name.empty()) line += fmt::format(" -s {}", option.short_name.substr(1));
+  if (completion != Completion::no_value) line += completion == Completion::file ? " -r" : " -x";
+  if (completion == Completion::assignment) line += " -a '$__spillway_keys='";
+  if (completion == Completion::setting) line += " -a '$__spillway_keys'";
+  return fmt::format("{} -d {}\n", line, shell_word(option.help));
+}
+
+std::string fish_completions() {
+  std::string script = fmt::format("set -g __spillway_keys {}\n", setting_keys());
+  for (const auto& command : commands()) {
+    script += fmt::format("complete -c spillway -n __fish_use_subcommand -f -a {} -d {}\n", command.name,
+                          shell_word(command.question));
+    for (const auto& option : all_options(command)) script += fish_option(command, option);
+  }
+  return script;
+}
+
 using report::Align;
+
+constexpr const char* kAboutInput =
+    "INPUT is a scenario file or a Spark event log: a file, a rolling folder, a zip, - for standard input, or an "
+    "application's address on a History Server.";
 
 report::Table two_columns() { return {{{"", Align::left}, {"", Align::prose}}}; }
 
+/// The names are padded to `width`, so that several tables line up.
+report::Table options_table(const std::vector<Option>& options, int width = 0) {
+  report::Table table = two_columns();
+  for (const auto& option : options) {
+    const auto names = fmt::format("{}{}{} {}", option.short_name, option.short_name.empty() ? "" : ", ", option.name,
+                                   option.placeholder);
+    table.rows.push_back({fmt::format("{:{}}", trim(names), width),
+                          fmt::format("{}{}", option.help, option.kind == OptionKind::repeated ? "; repeatable" : "")});
+  }
+  return table;
+}
+
+/// Each command with its own options, and then the options that commands share.
+report::Document reference(bool with_examples) {
+  report::Document document{"Reference"};
+  const auto add_options = [&](const std::vector<Option>& options) {
+    report::Table table = options_table(options);
+    table.columns = {{"Option", Align::left}, {"Meaning", Align::prose}};
+    document.add(std::move(table));
+  };
+  for (const auto& command : commands()) {
+    document.add(report::Heading{std::string{command.name}});
+    document.add(report::Paragraph{
+        fmt::format("{}{}", command.question, command.simulates ? "" : " It takes no option of the simulation.")});
+    if (with_examples) document.add(report::Code{{command.examples.begin(), command.examples.end()}});
+    add_options(command.options);
+  }
+  for (const auto& group : option_groups(Command{})) {
+    if (group.options.empty()) continue;
+    document.add(report::Heading{std::string{group.title}});
+    add_options(group.options);
+  }
+  return document;
+}
+
+/// A line that roff prints as it is.
+std::string roff(std::string_view text) {
+  std::string escaped = text.starts_with('.') ? "\\&" : "";
+  for (const char c : text) escaped += c == '\\' ? "\\e" : c == '\'' ? "\\(aq" : c == '-' ? "\\-" : std::string{c};
+  return escaped + '\n';
+}
+
+std::string man_page() {
+  std::string body;
+  for (const report::Block& block : reference(/*with_examples=*/true).blocks) {
+    if (const auto* heading = std::get_if<report::Heading>(&block)) body += ".SS " + roff(heading->text);
+    if (const auto* paragraph = std::get_if<report::Paragraph>(&block)) body += roff(paragraph->text) + ".PP\n";
+    if (const auto* code = std::get_if<report::Code>(&block)) {
+      for (const auto& line : code->lines) body += ".EX\n" + roff(line) + ".EE\n";
+    }
+    if (const auto* table = std::get_if<report::Table>(&block)) {
+      for (const auto& row : table->rows) body += ".TP\n.B " + roff(row[0].text) + roff(row[1].text);
+    }
+  }
+  return fmt::format(R"roff(.TH SPILLWAY 1 "" "spillway {}" "User Commands"
+.nh
+.ad l
+.SH NAME
+spillway \- predict whether a Spark job spills or dies on an executor shape
+.SH SYNOPSIS
+\fBspillway\fR \fICOMMAND\fR [\fIINPUT\fR] [\fIOPTIONS\fR]
+.br
+\fBspillway \-\-help\fR | \fB\-\-version\fR | \fB\-\-generate\fR man|markdown|bash|zsh|fish
+.SH DESCRIPTION
+Spillway replays a job against a model of Apache Spark's memory manager.
+{}.SH COMMANDS AND OPTIONS
+{}.SH ENVIRONMENT
+{} holds a bearer token for a History Server. NO_COLOR turns colour off.
+.SH EXIT STATUS
+0 means that Spillway answered, whatever the verdict.
+1 means that \fBcheck\fR found a violation, or an unreadable job among readable ones.
+2 means bad input, a limit passed, or output that could not be written.
+.SH FILES
+\fIPREFIX\fR/share/doc/spillway holds the manual, and \fIPREFIX\fR/share/spillway/scenarios the examples and JSON Schemas.
+)roff",
+                     report::version(), roff(kAboutInput), body, eventlog::kTokenVariable);
+}
+
 }  // namespace
+
+std::string generate(std::string_view kind) {
+  if (kind == "man") return man_page();
+  if (kind == "markdown") return report::to_markdown(reference(/*with_examples=*/false));
+  if (kind == "bash") return bash_completions();
+  if (kind == "zsh") return zsh_completions();
+  if (kind == "fish") return fish_completions();
+  throw InputError{"", "--generate", kind.empty() ? "has no value" : quote(kind) + " is nothing that it writes",
+                   "follow it with man, markdown, bash, zsh or fish"};
+}
 
 report::Document program_help() {
   report::Document help{"Spillway: would this Spark job spill or die on that executor shape?"};
@@ -31,7 +261,7 @@ report::Document program_help() {
   table = two_columns();
   table.rows = {{"spillway COMMAND --help", "a command's options"},
                 {"spillway --version", "Spillway's version"},
-                {"spillway --generate KIND", "the man page, or completions for bash, zsh or fish"}};
+                {"spillway --generate KIND", "the reference as man or markdown, or completions for bash, zsh or fish"}};
   help.add(table);
   return help;
 }
@@ -43,16 +273,8 @@ report::Document command_help(const Command& command) {
   help.add(report::Heading{"Examples"});
   help.add(report::Code{{command.examples.begin(), command.examples.end()}});
   for (const auto& group : option_groups(command)) {
-    report::Table table = two_columns();
-    for (const auto& option : group.options) {
-      const auto names = fmt::format("{}{}{} {}", option.short_name, option.short_name.empty() ? "" : ", ", option.name,
-                                     option.placeholder);
-      table.rows.push_back(
-          {fmt::format("{:26}", names),
-           fmt::format("{}{}", option.help, option.kind == OptionKind::repeated ? "; repeatable" : "")});
-    }
     help.add(report::Heading{std::string{group.title}});
-    help.add(table);
+    help.add(options_table(group.options, 26));
   }
   return help;
 }

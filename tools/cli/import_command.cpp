@@ -2,7 +2,7 @@
 #include "tools/cli/invocation.h"
 #include "tools/input/export.h"
 #include "tools/library/renderer.h"
-#include "tools/report/commands/import_report.h"
+#include "tools/report/commands/reports.h"
 
 namespace spillway::cli {
 namespace {

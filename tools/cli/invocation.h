@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/options.h"
 #include "tools/cli/output_file.h"
 #include "tools/input/input.h"
 

@@ -5,8 +5,7 @@
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
-#include "tools/cli/generate.h"
-#include "tools/cli/help.h"
+#include "tools/cli/command.h"
 #include "tools/cli/invocation.h"
 #include "tools/report/version.h"
 

@@ -1,9 +1,8 @@
-#include "tools/cli/options.h"
-
 #include <algorithm>
 #include <array>
 
-#include "tools/library/flags.h"
+#include "tools/cli/command.h"
+#include "tools/library/request.h"
 
 namespace spillway::cli {
 namespace {

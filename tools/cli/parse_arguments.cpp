@@ -5,7 +5,7 @@
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
-#include "tools/cli/options.h"
+#include "tools/cli/command.h"
 
 namespace spillway::cli {
 namespace {

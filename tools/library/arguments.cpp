@@ -1,10 +1,9 @@
-#include "tools/library/arguments.h"
-
 #include <fmt/format.h>
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
 #include "model/config/units.h"
+#include "tools/library/flags.h"
 
 namespace spillway::library {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tools/report/commands/check_report.h"
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/csv.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"

@@ -1,14 +1,12 @@
-#include "tools/report/commands/check_report.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/document/fleet_tables.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/text.h"
 
 namespace spillway::report {

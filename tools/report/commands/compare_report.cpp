@@ -1,17 +1,14 @@
-#include "tools/report/commands/compare_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
-#include "tools/report/document/shape_columns.h"
 #include "tools/report/document/text.h"
-#include "tools/report/figures/planning_figures.h"
+#include "tools/report/figures/figures.h"
 #include "tools/results/recommendation.h"
 
 namespace spillway::report {
@@ -129,7 +126,7 @@ void add_causes(Document& document, const Comparison& comparison) {
     const Verdict verdict = result.prediction.verdict;
     const bool worth_a_line = comparison.grid.empty() ? verdict != Verdict::fits : !is_safe(verdict);
     if (worth_a_line && ++troubled <= kCausesShown) {
-      causes.items.push_back(result.name + ": " + verdict_lead(result.prediction).text);
+      causes.items.push_back(result.name + ": " + verdict_with_cause(result.prediction));
     }
   }
   if (troubled > kCausesShown)

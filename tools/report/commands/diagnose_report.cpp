@@ -1,13 +1,11 @@
-#include "tools/report/commands/diagnose_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
 #include "tools/report/document/settings_text.h"
 #include "tools/report/document/text.h"

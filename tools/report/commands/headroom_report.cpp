@@ -1,16 +1,13 @@
-#include "tools/report/commands/headroom_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
-#include "tools/report/document/shape_columns.h"
 #include "tools/report/document/text.h"
-#include "tools/report/figures/planning_figures.h"
+#include "tools/report/figures/figures.h"
 
 namespace spillway::report {
 namespace {
@@ -62,7 +59,7 @@ Table thresholds_table(const Headroom& headroom) {
     if (!from || (verdict == Verdict::at_risk && from->prediction.verdict != verdict)) return;
     table.rows.push_back(
         {verdict_cell(verdict), fmt::format("{:g}", from->scale),
-         verdict == Verdict::spills ? spill_cause(from->prediction) : verdict_lead(from->prediction).text});
+         verdict == Verdict::spills ? spill_cause(from->prediction) : verdict_with_cause(from->prediction)});
   };
   add(headroom.spills, Verdict::spills);
   add(headroom.at_risk, Verdict::at_risk);

@@ -1,10 +1,8 @@
-#include "tools/report/commands/import_report.h"
-
 #include <fmt/format.h>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
 #include "tools/report/document/text.h"
 

@@ -1,11 +1,9 @@
-#include "tools/report/commands/layout_report.h"
-
 #include <fmt/format.h>
 
 #include "model/config/units.h"
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/text.h"
 #include "tools/report/figures/figures.h"
 

@@ -1,5 +1,3 @@
-#include "tools/report/commands/recommend_report.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,14 +5,13 @@
 #include <array>
 #include <cmath>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
 #include "tools/report/document/settings_text.h"
-#include "tools/report/document/shape_columns.h"
 #include "tools/report/document/text.h"
-#include "tools/report/figures/planning_figures.h"
+#include "tools/report/figures/figures.h"
 
 namespace spillway::report {
 namespace {
@@ -210,7 +207,7 @@ Document recommend_document(const Recommendation& recommendation, Medium medium)
   if (!recommendation.best) {
     if (!recommendation.closest) return document;
     document.add(offers_table(recommendation));
-    document.add(Paragraph{"The closest: " + verdict_lead(recommendation.closest->result.prediction).text});
+    document.add(Paragraph{"The closest: " + verdict_with_cause(recommendation.closest->result.prediction)});
     return document;
   }
   const Prediction& best = recommendation.best->result.prediction;

@@ -1,16 +1,13 @@
-#include "tools/report/commands/run_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
-#include "tools/report/document/audit_section.h"
-#include "tools/report/document/overview.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/sections.h"
+#include "tools/report/document/text.h"
 
 namespace spillway::report {
 namespace {
@@ -91,6 +88,21 @@ void add_gaps(Document& document, const results::Observed& observed, const Predi
   });
   document.add(Heading{"What the log lacks"});
   document.add(std::move(gaps));
+}
+
+Json audit_json(const results::Audit& audit) {
+  const auto row_json = [](const results::AuditRow& row) {
+    const auto value = [&](double number) {
+      return row.measure == results::Measure::seconds ? Json{number}
+                                                      : Json{static_cast<std::int64_t>(std::llround(number))};
+    };
+    return Json::object({{"id", row.stage},
+                         {"measure", results::kMeasureNames.at(static_cast<std::size_t>(row.measure))},
+                         {"observed", value(row.observed)},
+                         {"replayed", value(row.replayed)},
+                         {"agrees", row.agrees}});
+  };
+  return Json::object({{"passed", audit.passed()}, {"stages", json_array(audit.rows, row_json)}});
 }
 
 void add_violations(Document& document, const std::vector<results::Violation>& violations) {

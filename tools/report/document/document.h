@@ -17,11 +17,12 @@ enum class Medium { terminal, page };
 /// A colour by its meaning. The last five are for figures.
 enum class Tone { plain, muted, strong, good, notice, warning, bad, execution, storage, user, native, reserved };
 
-/// The answer in a sentence, after a word or two in colour.
+/// The answer, after a word or two in colour.
 struct Lead {
   Tone tone = Tone::plain;
   std::string badge;
-  std::string text;
+  std::string text;    ///< what happens, and what to change
+  std::string detail;  ///< why, in smaller print below
 };
 
 struct Heading {
@@ -60,10 +61,16 @@ struct Column {
   Align align = Align::right;
 };
 
+struct Document;
+
 /// A column in which every cell is empty is left out. So is the header, when every title is empty.
 struct Table {
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
+  /// For each row, or for none: the blocks that a page shows when the row is opened, such as a job's reasons,
+  /// add_margins and add_settings_to_paste.
+  std::vector<Document> details;
+  bool sortable = false;  ///< a page lets the reader sort and filter the rows
 };
 
 struct LegendEntry {

@@ -37,11 +37,21 @@ Cell change_cell(double before, double after) {
 }
 
 void add_fleet_table(Document& document, Medium medium, const std::string& heading, Table table) {
+  table.sortable = !table.columns.front().title.empty();
   add_fleet_section(document, medium, heading, std::move(table), &Table::rows);
 }
 
 void add_fleet_list(Document& document, Medium medium, const std::string& heading, Bullets list) {
   add_fleet_section(document, medium, heading, std::move(list), &Bullets::items);
+}
+
+void add_premises(Document& document, const std::vector<std::pair<std::string, std::string>>& premises) {
+  Table table{{{"", Align::left}, {"", Align::prose}}};
+  for (const auto& [name, value] : premises) {
+    if (!value.empty()) table.rows.push_back({{name, Tone::muted}, value});
+  }
+  document.add(Heading{"What this answer rests on"});
+  document.add(std::move(table));
 }
 
 std::string some_of(std::span<const std::string_view> names) {

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <string_view>
+#include <tuple>
 
 #include "model/config/platform.h"
 #include "model/config/units.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/text.h"
 #include "tools/results/limits.h"
 
@@ -18,18 +20,23 @@ namespace {
 constexpr int kStageNameColumns = 32;
 constexpr double kThinMargin = 0.05;
 
-std::string_view failure_phrase(FailureKind kind) {
-  constexpr std::array<std::string_view, kFailureNames.size()> kPhrases{"out of execution memory",
-                                                                        "out of heap",
-                                                                        "container killed",
-                                                                        "Python out of memory",
-                                                                        "driver out of memory",
-                                                                        "result too large",
-                                                                        "broadcast too large",
-                                                                        "disk full",
-                                                                        "cannot start"};
-  return kPhrases.at(static_cast<std::size_t>(kind));
-}
+struct FailureAdvice {
+  std::string_view what;
+  std::string_view remedy;
+};
+
+/// In the order of FailureKind.
+constexpr std::array<FailureAdvice, kFailureNames.size()> kFailureAdvice{{
+    {"out of execution memory", "use more partitions, fewer cores or a larger spark.executor.memory"},
+    {"out of heap", "raise spark.executor.memory or lower spark.executor.cores"},
+    {"container killed", "raise spark.executor.memoryOverhead, not the heap"},
+    {"Python out of memory", "raise spark.executor.pyspark.memory or use smaller batches"},
+    {"driver out of memory", "raise spark.driver.memory or send less to the driver"},
+    {"result too large", "raise spark.driver.maxResultSize or do not collect the result"},
+    {"broadcast too large", "do not broadcast that table"},
+    {"disk full", "add local disk or nodes"},
+    {"the shape cannot start", "choose sizes that the cluster accepts"},
+}};
 
 /// A stage from a log may be named only by its id. Its call site then says more.
 std::string_view telling_name(const StagePrediction& stage) {
@@ -59,13 +66,22 @@ std::string in_stage(const Prediction& prediction, std::optional<StageIndex> sta
   return phrase.empty() ? "" : " in " + phrase;
 }
 
-std::string failure_sentence(const Prediction& prediction) {
-  const Failure& failure = *prediction.failure;
-  if (failure.kind == FailureKind::cannot_start) return "the shape cannot start. " + as_sentence(failure.message);
-  const std::string what = std::string{failure_phrase(failure.kind)} + in_stage(prediction, failure.stage);
-  if (prediction.verdict == Verdict::fails && failure.probability >= 1) return what + ": " + failure.message;
-  if (failure.probability == 0) return fmt::format("possibly {}: {}", what, failure.message);
-  return fmt::format("{}, in {} of trials: {}", what, format_share(failure.probability), failure.message);
+/// The three parts of a verdict, each a clause. The last two may be empty.
+struct Story {
+  std::string what;
+  std::string remedy;
+  std::string why;
+};
+
+Story failure_story(const Prediction& prediction, const Failure& failure) {
+  const auto& [phrase, remedy] = kFailureAdvice.at(static_cast<std::size_t>(failure.kind));
+  // This message names the setting to change.
+  if (failure.kind == FailureKind::cannot_start) return {fmt::format("{}. {}", phrase, as_sentence(failure.message))};
+  std::string what =
+      fmt::format("{}{}{}", failure.probability == 0 ? "possibly " : "", phrase, in_stage(prediction, failure.stage));
+  if (failure.probability > 0 && failure.probability < 1)
+    what += fmt::format(", in {} of trials", format_share(failure.probability));
+  return {what, std::string{remedy}, failure.message};
 }
 
 std::string_view what_finishes(const Prediction& prediction) {
@@ -73,7 +89,15 @@ std::string_view what_finishes(const Prediction& prediction) {
                                         : "the job finishes";
 }
 
-std::string spill_sentence(const Prediction& prediction) {
+std::string spill_remedy(const StagePrediction& stage, const Layout& layout) {
+  const bool skewed = stage.task_bytes[4] > stage.task_bytes[2] * 2 && 2 * stage.spilling_tasks <= stage.tasks;
+  if (skewed) return "to end that, split or salt the keys of that stage's few large tasks";
+  return fmt::format("to end that, raise {}{}",
+                     layout.off_heap > 0_B ? "spark.memory.offHeap.size" : "spark.executor.memory",
+                     stage.tasks > 1 ? " or use more partitions" : "");
+}
+
+Story spill_story(const Prediction& prediction) {
   const auto& stages = prediction.stages;
   const auto spill_of = [](const StagePrediction& stage) {
     const auto& disk = stage.spill.disk;
@@ -81,29 +105,33 @@ std::string spill_sentence(const Prediction& prediction) {
   };
   const auto worst = std::ranges::max_element(stages, {}, spill_of);
   const auto& disk = prediction.spill.disk;
-  const std::string amount = disk.median == 0_B && disk.high > 0_B
-                                 ? fmt::format("may spill up to {}", format_size(disk.high))
-                                 : fmt::format("spills {}", format_size(disk.median));
-  if (worst == stages.end()) return fmt::format("{} and {} to disk", what_finishes(prediction), amount);
-  const bool alone = std::ranges::count(stages, Verdict::spills, &StagePrediction::verdict) <= 1;
-  return fmt::format("{} and {} to disk, {}{}{}{}", what_finishes(prediction), amount, alone ? "all" : "the most",
-                     in_stage(prediction, static_cast<StageIndex>(worst - stages.begin())),
-                     worst->cause.empty() ? "" : ": ", worst->cause);
+  std::string what = fmt::format("{} and {} {} to disk", what_finishes(prediction),
+                                 disk.median == 0_B && disk.high > 0_B ? "may spill up to" : "spills",
+                                 format_size(disk.median == 0_B ? disk.high : disk.median));
+  if (worst == stages.end()) return {what};
+  what += std::ranges::count(stages, Verdict::spills, &StagePrediction::verdict) <= 1 ? ", all" : ", the most";
+  return {what + in_stage(prediction, static_cast<StageIndex>(worst - stages.begin())),
+          spill_remedy(*worst, prediction.layout), worst->cause};
 }
 
-std::string fit_sentence(const Prediction& prediction) {
-  const results::Limit* closest = nullptr;
-  double least = 1;
-  for (const auto& limit : results::kLimits) {
-    const auto margin = (prediction.peaks.*limit.peak).margin();
-    if (!margin || *margin >= least) continue;
-    least = *margin;
-    closest = &limit;
+/// Null when no peak has a limit.
+const results::Limit* closest_limit(const Prediction& prediction) {
+  const auto margin = [&](const results::Limit& limit) { return (prediction.peaks.*limit.peak).margin().value_or(1); };
+  const auto* closest = std::ranges::min_element(results::kLimits, {}, margin);
+  return results::has_figures(prediction) && margin(*closest) < 1 ? closest : nullptr;
+}
+
+Story story_of(const Prediction& prediction) {
+  if (prediction.verdict == Verdict::inconclusive) return {prediction.reason};
+  if (prediction.failure) return failure_story(prediction, *prediction.failure);
+  if (prediction.verdict != Verdict::fits) return spill_story(prediction);
+  std::string what = fmt::format("{} without spilling", what_finishes(prediction));
+  if (const results::Limit* closest = closest_limit(prediction)) {
+    const Peak& peak = prediction.peaks.*closest->peak;
+    what += fmt::format("; the closest limit is {}, with {}{}", closest->phrase, margin_cell(peak).text,
+                        in_stage(prediction, peak.stage));
   }
-  if (closest == nullptr) return fmt::format("{} without spilling", what_finishes(prediction));
-  const Peak& peak = prediction.peaks.*closest->peak;
-  return fmt::format("{} without spilling; the closest limit is {}, with {}{}", what_finishes(prediction),
-                     closest->phrase, margin_cell(peak).text, in_stage(prediction, peak.stage));
+  return {what};
 }
 
 std::string range_phrase(const std::string& low, const std::string& high) {
@@ -122,6 +150,13 @@ struct QuantityAsText {
   }
 };
 
+/// Names are unique, so repeats differ in a number at the end.
+std::string_view without_number(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789 #()-_") + 1);
+}
+
+auto badness(const StagePrediction& stage) { return std::pair{stage.spill.disk.median, stage.seconds}; }
+
 }  // namespace
 
 bool covers_only_a_part(const Prediction& prediction) {
@@ -139,16 +174,22 @@ Cell verdict_cell(Verdict verdict) {
 
 Lead verdict_lead(const Prediction& prediction) {
   constexpr std::array kBadges{"FITS", "SPILLS", "AT RISK", "FAILS", "INCONCLUSIVE"};
-  const auto sentence = [&] {
-    if (prediction.verdict == Verdict::inconclusive) return prediction.reason;
-    if (prediction.failure) return failure_sentence(prediction);
-    return prediction.verdict == Verdict::fits ? fit_sentence(prediction) : spill_sentence(prediction);
-  };
-  const std::string badge = kBadges.at(static_cast<std::size_t>(prediction.verdict));
-  if (is_safe(prediction.verdict) && covers_only_a_part(prediction))
-    return {Tone::notice, badge + " SO FAR", as_sentence(sentence())};
-  return {tone_of(prediction.verdict), badge, as_sentence(sentence())};
+  const auto [what, remedy, why] = story_of(prediction);
+  Lead lead{tone_of(prediction.verdict), kBadges.at(static_cast<std::size_t>(prediction.verdict)),
+            as_sentence(remedy.empty() ? what : what + "; " + remedy), as_sentence(why)};
+  if (is_safe(prediction.verdict) && covers_only_a_part(prediction)) {
+    lead.tone = Tone::notice;
+    lead.badge += " SO FAR";
+  }
+  return lead;
 }
+
+std::string verdict_with_cause(const Prediction& prediction) {
+  const auto [what, remedy, why] = story_of(prediction);
+  return as_sentence(why.empty() ? what : what + ": " + why);
+}
+
+std::string_view usual_remedy(FailureKind kind) { return kFailureAdvice.at(static_cast<std::size_t>(kind)).remedy; }
 
 std::string stage_phrase(const Prediction& prediction, std::optional<StageIndex> stage) {
   if (!stage || *stage >= prediction.stages.size()) return "";
@@ -217,6 +258,65 @@ std::string describe_violation(const results::Violation& violation) {
   return fmt::format("{}{}{}: {}, but expected {}{}", violation.rule, violation.subject.empty() ? "" : " of ",
                      violation.subject, std::visit(QuantityAsText{}, violation.actual), bound,
                      std::visit(QuantityAsText{}, violation.limit));
+}
+
+std::string brief_shape(const Layout& layout) {
+  if (layout.heap == 0_B) return std::string{kUnknown};
+  return fmt::format("{} x {}, {}{}", executor_count(layout), counted(layout.cores, "core"), to_spark_size(layout.heap),
+                     layout.off_heap > 0_B ? " + " + to_spark_size(layout.off_heap) : "");
+}
+
+Cell closest_limit_cell(const Prediction& prediction) {
+  if (prediction.failure) return {std::string{name_of(prediction.failure->kind)}, tone_of(prediction.verdict)};
+  const results::Limit* closest = closest_limit(prediction);
+  if (closest == nullptr) return {std::string{kUnknown}, Tone::muted};
+  const Cell margin = margin_cell(prediction.peaks.*closest->peak);
+  return {fmt::format("{} {}", closest->key, margin.text), margin.tone};
+}
+
+std::string finished_spill(const Prediction& prediction) {
+  return format_size(results::only_if(results::finishes(prediction), prediction.spill.disk.median));
+}
+
+std::string finished_time(const Prediction& prediction) {
+  return format_seconds(results::only_if(results::finishes(prediction), prediction.seconds.median));
+}
+
+std::string finished_cost(const Prediction& prediction) {
+  return results::finishes(prediction) ? format_cost(prediction.cost) : std::string{kUnknown};
+}
+
+std::string StageGroup::label() const {
+  return members.size() == 1 ? stage_label(*worst) : fmt::format("{} (x{})", stage_label(*worst), members.size());
+}
+
+std::vector<StageGroup> worst_stage_groups(const Prediction& prediction) {
+  std::vector<StageGroup> groups;
+  std::map<std::tuple<std::string_view, std::string_view, std::int64_t, Verdict, std::vector<std::string>>, std::size_t>
+      positions;
+  for (const auto& stage : prediction.stages) {
+    if (!results::has_figures(prediction, stage)) continue;
+    // The stages of one query share its call site, so that alone does not make a repeat.
+    std::size_t position = groups.size();
+    if (!stage.call_site.empty()) {
+      position =
+          positions
+              .try_emplace({stage.call_site, without_number(stage.name), stage.tasks, stage.verdict, stage.tables},
+                           position)
+              .first->second;
+    }
+    if (position == groups.size()) groups.push_back({&stage});
+    StageGroup& group = groups[position];
+    if (badness(stage) > badness(*group.worst)) group.worst = &stage;
+    group.members.push_back(static_cast<StageIndex>(&stage - prediction.stages.data()));
+    group.memory_spill += stage.spill.memory.median;
+    group.disk_spill += stage.spill.disk.median;
+    group.seconds += stage.seconds;
+  }
+  std::ranges::sort(groups, std::greater{}, [](const StageGroup& group) {
+    return std::tuple{group.worst->verdict, group.disk_spill, group.seconds, -group.worst->id};
+  });
+  return groups;
 }
 
 }  // namespace spillway::report

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/cluster/prediction.h"
 #include "tools/report/document/document.h"
@@ -18,8 +19,12 @@ Cell verdict_cell(Verdict verdict);
 /// The log ends before the job does, so a safe verdict speaks for a part of it.
 bool covers_only_a_part(const Prediction& prediction);
 
-/// The verdict with its stage and cause.
+/// What happens, in which stage, and what to change. The cause is the lead's detail.
 Lead verdict_lead(const Prediction& prediction);
+/// What happens, in which stage, and why, as a sentence.
+std::string verdict_with_cause(const Prediction& prediction);
+/// "raise spark.executor.memoryOverhead, not the heap"
+std::string_view usual_remedy(FailureKind kind);
 
 /// "stage 3 (join of orders and lines)"; empty for no stage.
 std::string stage_phrase(const Prediction& prediction, std::optional<StageIndex> stage);
@@ -38,12 +43,38 @@ std::string describe_changes(const results::Overrides& conf);
 /// "1.10 GiB to 1.31 GiB"; empty when the two ends read the same.
 std::string format_range(const Ranged<Bytes>& figure);
 std::string format_range(const Ranged<double>& seconds);
-/// The amount where there is a price, else "12.5 GiB-h".
+/// The amount where there is a price, else "12.5 unit-h".
 std::string format_cost(const Cost& cost);
 /// "24% free" or "8% over", in a colour that says how close that is.
 Cell margin_cell(const Peak& peak);
 
 /// "max_disk_spill of stage join: 80.0 GiB, but expected at most 50.0 GiB"
 std::string describe_violation(const results::Violation& violation);
+
+/// "30 x 5 cores, 33g", and "+ 8g" for an off-heap pool.
+std::string brief_shape(const Layout& layout);
+
+/// The limit that is closest, as "heap 38% free"; for a job that may fail, the kind of failure.
+Cell closest_limit_cell(const Prediction& prediction);
+
+// Unknown for a job that does not finish, whose figures would flatter it.
+std::string finished_spill(const Prediction& prediction);
+std::string finished_time(const Prediction& prediction);
+std::string finished_cost(const Prediction& prediction);
+
+/// Stages that repeat one another, as in a loop: the same call site, name, tables, task count and verdict.
+struct StageGroup {
+  const StagePrediction* worst = nullptr;
+  std::vector<StageIndex> members;
+  Bytes memory_spill;  ///< this and the rest are sums over the group
+  Bytes disk_spill;
+  double seconds = 0;
+
+  /// "3 join", or "3 join (x12)".
+  [[nodiscard]] std::string label() const;
+};
+
+/// The stages that have figures, worst first: by verdict, then spill, then time.
+std::vector<StageGroup> worst_stage_groups(const Prediction& prediction);
 
 }  // namespace spillway::report

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/text.h"
 #include "tools/report/figures/figures.h"
 #include "tools/report/figures/stage_outline.h"

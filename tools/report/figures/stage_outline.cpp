@@ -4,7 +4,7 @@
 #include <bitset>
 #include <optional>
 
-#include "tools/report/document/stage_groups.h"
+#include "tools/report/document/phrases.h"
 
 namespace spillway::report {
 namespace {

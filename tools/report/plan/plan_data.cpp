@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tools/report/commands/recommend_report.h"
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/csv.h"
 #include "tools/report/document/phrases.h"
 #include "tools/report/plan/plan_report.h"

@@ -9,7 +9,6 @@
 #include "model/config/units.h"
 #include "tools/report/document/fleet_tables.h"
 #include "tools/report/document/phrases.h"
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/text.h"
 
 namespace spillway::report {

@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include "tools/report/document/quantities.h"
 #include "tools/report/document/text.h"
-#include "tools/report/figures/axis.h"
+#include "tools/report/figures/svg.h"
 #include "tools/report/plan/plan_report.h"
 
 namespace spillway::report {

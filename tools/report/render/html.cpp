@@ -1,12 +1,11 @@
-#include "tools/report/render/html.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "tools/report/document/text.h"
-#include "tools/report/render/html_style.h"
+#include "tools/report/render/page_assets.h"
+#include "tools/report/render/render.h"
 #include "tools/report/version.h"
 
 namespace spillway::report {
@@ -17,21 +16,40 @@ std::string_view align_class(Align align) {
   return kClasses.at(static_cast<std::size_t>(align));
 }
 
-std::string cell_html(const Cell& cell, Align align) {
-  const std::string meter = cell.meter ? fmt::format(R"(<span class="meter"><i style="width:{:.0f}%"></i></span>)",
-                                                     std::clamp(*cell.meter, 0.0, 1.0) * 100)
-                                       : "";
-  return fmt::format(R"(<td class="{} {}">{}{}</td>)", align_class(align), css_class(cell.tone),
-                     escape_markup(cell.text), meter);
+/// A name wider than this wraps, so that it cannot push the figures out of view.
+constexpr int kWidestUnbroken = 24;
+
+std::string cell_html(const Cell& cell, const Column& column, bool opens) {
+  std::string content = escape_markup(cell.text);
+  if (cell.meter) {
+    content += fmt::format(R"(<span class="meter"><i style="width:{:.0f}%"></i></span>)",
+                           std::clamp(*cell.meter, 0.0, 1.0) * 100);
+  }
+  return fmt::format(R"(<td class="{} {}{}" data-label="{}">{}</td>)", align_class(column.align), css_class(cell.tone),
+                     display_width(cell.text) > kWidestUnbroken ? " long" : "", escape_markup(column.title),
+                     opens ? "<details><summary>" + content + "</summary></details>" : content);
+}
+
+std::string list_html(const std::vector<std::string>& items) {
+  std::string list = "<ul>";
+  for (const auto& item : items) list += fmt::format("<li>{}</li>\n", escape_markup(item));
+  return list + "</ul>";
 }
 
 /// Each heading opens a card. The lead and the tiles stand outside the cards.
 class HtmlWriter {
  public:
+  static std::string write(const Document& document) {
+    HtmlWriter writer;
+    for (const auto& block : document.blocks) std::visit(writer, block);
+    writer.close_section();
+    return std::move(writer.out_);
+  }
+
   void operator()(const Lead& lead) {
     close_section();
-    out_ += fmt::format(R"(<div class="lead {}"><b>{}</b><span>{}</span></div>)", css_class(lead.tone),
-                        escape_markup(lead.badge), escape_markup(lead.text));
+    out_ += fmt::format(R"(<div class="lead {}"><b>{}</b><span>{}<small>{}</small></span></div>)", css_class(lead.tone),
+                        escape_markup(lead.badge), escape_markup(lead.text), escape_markup(lead.detail));
   }
 
   void operator()(const Heading& heading) {
@@ -47,13 +65,10 @@ class HtmlWriter {
   void operator()(const Bullets& bullets) {
     if (bullets.items.empty()) return;
     open_section();
-    out_ += "<ul>";
-    for (const auto& item : bullets.items) out_ += fmt::format("<li>{}</li>\n", escape_markup(item));
-    out_ += "</ul>";
+    out_ += list_html(bullets.items);
     if (bullets.folded.empty()) return;
-    out_ += fmt::format("<details><summary>{} more</summary><ul>", bullets.folded.size());
-    for (const auto& item : bullets.folded) out_ += fmt::format("<li>{}</li>\n", escape_markup(item));
-    out_ += "</ul></details>";
+    out_ += fmt::format("<details><summary>{} more</summary>{}</details>", bullets.folded.size(),
+                        list_html(bullets.folded));
   }
 
   void operator()(const Code& code) {
@@ -67,18 +82,25 @@ class HtmlWriter {
     if (whole.rows.empty()) return;
     const Table table = trimmed(whole);
     open_section();
-    out_ += R"(<div class="scroll"><table>)";
+    out_ += fmt::format(R"(<div class="scroll"><table{}>)", whole.sortable ? R"( class="sortable")" : "");
     if (has_header(table)) {
-      out_ += "<tr>";
+      out_ += "<thead><tr>";
       for (const auto& column : table.columns) {
         out_ += fmt::format(R"(<th class="{}">{}</th>)", align_class(column.align), escape_markup(column.title));
       }
-      out_ += "</tr>\n";
+      out_ += "</tr></thead>\n";
     }
-    for (const auto& row : table.rows) {
-      out_ += "<tr>";
-      for (std::size_t i = 0; i < row.size(); ++i) out_ += cell_html(row[i], table.columns[i].align);
-      out_ += "</tr>\n";
+    // A row and its details share a <tbody>, so they move together. The style sheet opens them, without a script.
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      const bool opens = row < whole.details.size() && !whole.details[row].blocks.empty();
+      out_ += "<tbody><tr>";
+      for (std::size_t i = 0; i < table.columns.size(); ++i)
+        out_ += cell_html(table.rows[row][i], table.columns[i], opens && i == 0);
+      if (opens) {
+        out_ += fmt::format(R"(</tr><tr class="more"><td colspan="{}"><div>{}</div></td>)", table.columns.size(),
+                            write(whole.details[row]));
+      }
+      out_ += "</tr></tbody>\n";
     }
     out_ += "</table></div>";
   }
@@ -100,11 +122,6 @@ class HtmlWriter {
                           escape_markup(tile.label), escape_markup(tile.value), escape_markup(tile.note));
     }
     out_ += "</div>";
-  }
-
-  std::string finish() {
-    close_section();
-    return std::move(out_);
   }
 
  private:
@@ -130,19 +147,19 @@ std::string_view css_class(Tone tone) {
 }
 
 std::string to_html(const Document& document) {
-  HtmlWriter writer;
-  for (const auto& block : document.blocks) std::visit(writer, block);
+  const std::string body = HtmlWriter::write(document);
+  const bool sorts = body.find(R"(<table class="sortable">)") != std::string::npos;
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src '{5}'">
 <title>{0} - Spillway</title>
 <style>{1}</style></head>
 <body><main><header><p class="brand">Spillway</p><h1>{0}</h1><p class="muted">{2}</p></header>{3}
-<footer>Made by Spillway {4}</footer></main></body></html>
+<footer>Made by Spillway {4}</footer></main>{6}</body></html>
 )",
-                     escape_markup(document.title), kStyleSheet, escape_markup(document.subtitle), writer.finish(),
-                     version());
+                     escape_markup(document.title), kStyleSheet, escape_markup(document.subtitle), body, version(),
+                     kScriptHash, sorts ? fmt::format("<script>{}</script>", kTableScript) : "");
 }
 
 }  // namespace spillway::report

@@ -1,8 +1,7 @@
-#include "tools/report/render/markdown.h"
-
 #include <fmt/format.h>
 
 #include "tools/report/document/text.h"
+#include "tools/report/render/render.h"
 
 namespace spillway::report {
 namespace {
@@ -19,7 +18,8 @@ std::string escape_markdown(std::string_view text) {
 
 struct BlockAsMarkdown {
   std::string operator()(const Lead& lead) const {
-    return fmt::format("**{}** {}\n", escape_markdown(lead.badge), escape_markdown(lead.text));
+    return fmt::format("**{}** {}\n{}", escape_markdown(lead.badge), escape_markdown(lead.text),
+                       lead.detail.empty() ? "" : '\n' + escape_markdown(lead.detail) + '\n');
   }
   std::string operator()(const Heading& heading) const {
     return fmt::format("### {}\n", escape_markdown(heading.text));

@@ -1,10 +1,10 @@
-#include "tools/report/render/terminal.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tools/report/document/text.h"
+#include "tools/report/render/render.h"
 
 namespace spillway::report {
 namespace {
@@ -12,24 +12,8 @@ namespace {
 constexpr int kColumnGap = 2;
 constexpr int kNarrowestProse = 36;
 
-std::string_view ansi_code(Tone tone) {
-  switch (tone) {
-    case Tone::muted:
-      return "2";
-    case Tone::strong:
-      return "1";
-    case Tone::good:
-      return "1;32";
-    case Tone::notice:
-      return "1;33";
-    case Tone::warning:
-      return "1;35";
-    case Tone::bad:
-      return "1;31";
-    default:
-      return "";
-  }
-}
+/// In the order of Tone. Those of figures have none.
+constexpr std::array<std::string_view, 12> kAnsiCodes{"", "2", "1", "1;32", "1;33", "1;35", "1;31"};
 
 std::string spaces(int count) {
   std::string blank(static_cast<std::size_t>(std::max(count, 0)), ' ');
@@ -49,7 +33,11 @@ class TerminalWriter {
     indent_ = 0;
     open_block();
     out_ += paint(lead.badge, lead.tone, style_) + spaces(kColumnGap);
-    flow(lead.text, Tone::plain, display_width(lead.badge) + kColumnGap);
+    const int margin = display_width(lead.badge) + kColumnGap;
+    flow(lead.text, Tone::plain, margin);
+    if (lead.detail.empty()) return;
+    out_ += '\n' + spaces(margin);
+    flow(lead.detail, Tone::muted, margin);
   }
 
   void operator()(const Heading& heading) {
@@ -149,7 +137,7 @@ class TerminalWriter {
 }  // namespace
 
 std::string paint(std::string_view text, Tone tone, const TerminalStyle& style) {
-  const auto code = ansi_code(tone);
+  const auto code = kAnsiCodes.at(static_cast<std::size_t>(tone));
   if (!style.colour || code.empty() || text.empty()) return displayable(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", code, displayable(text));
 }
