@@ -1,7 +1,6 @@
 #include "tools/library/renderer.h"
 
-#include "tools/report/render/html.h"
-#include "tools/report/render/terminal.h"
+#include "tools/report/render/render.h"
 
 namespace spillway {
 

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "tools/report/document/quantities.h"
+#include "tools/report/document/text.h"
 
 namespace spillway::library {
 namespace {

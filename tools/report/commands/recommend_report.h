@@ -1,0 +1,3 @@
+#pragma once
+
+#include "tools/report/commands/reports.h"
