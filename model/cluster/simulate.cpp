@@ -70,7 +70,7 @@ Prediction predict_by_trials(const JobPlan& plan, const SimulationOptions& optio
   const std::size_t typical = typical_trial(trials);
   Prediction prediction = summarize(plan, trials);
   double data_scale = options.scale;
-  for (const auto& [table, scale] : options.table_scales) data_scale = std::max(data_scale, scale);
+  for (const auto& [table, scale] : options.table_scales) data_scale = std::max(data_scale, scale.at(options.scale));
   withhold_if_unexplained(plan, data_scale, trials[typical], prediction);
   if (options.timeline) {
     TimelineRecorder survey{std::nullopt};

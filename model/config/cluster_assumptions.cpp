@@ -31,27 +31,31 @@ std::optional<std::string> standalone_count(const Shape& shape, const SettingRea
 
 void add_platform_assumptions(const Shape& shape, const Cluster& cluster, const Layout& layout,
                               std::vector<std::string>& sentences) {
-  const Platform platform = cluster.platform.value_or(Platform::emr);
+  const PlatformRules& rules = rules_in_force(cluster);
+  const auto say = [&](std::string_view sentence, const auto&... figures) {
+    sentences.push_back(fmt::format(fmt::runtime(sentence), rules.title, figures...));
+  };
   const Settings stated = stated_settings(shape);
   const bool has_heap = stated.contains("spark.executor.memory");
-  if (platform == Platform::databricks && !cluster.node.memory) {
-    sentences.emplace_back(has_heap
-                               ? "Databricks is taken to allow an executor a quarter more than its heap, as it does "
-                                 "when it sizes the heap itself. --node-memory gives the real limit."
-                               : "Databricks sizes the heap by the node: give its memory as --node-memory.");
+  if (rules.divides_node && !cluster.node.memory) {
+    say(has_heap ? "{} is taken to allow an executor a quarter more than its heap, as it does when it sizes the heap "
+                   "itself. --node-memory gives the real limit."
+                 : "{} sizes the heap by the node: give its memory as --node-memory.");
   }
-  if (platform == Platform::glue && !layout.worker_type.empty() && !cluster.node.memory) {
-    sentences.push_back(
-        fmt::format("Glue's worker is taken to be a {}, the smallest that holds this executor. "
-                    "--node-memory names another.",
-                    layout.worker_type));
+  if (!layout.worker_type.empty() && !cluster.node.memory) {
+    say("{}'s worker is taken to be a {}, the smallest that holds this executor. --node-memory names another.",
+        layout.worker_type);
   }
-  if (platform_that_wrote(shape.conf) == platform || has_own_workers(platform)) return;
-  if (!has_heap || !stated.contains("spark.executor.cores")) {
-    sentences.push_back(
-        fmt::format("{} sets executor memory and cores by the machine type. Spark's defaults stand in "
-                    "for them: give --executor-memory and --executor-cores.",
-                    title_of(platform)));
+  if (platform_that_wrote(shape.conf) == cluster.platform) return;
+  if (rules.worker_for == nullptr && (!has_heap || !stated.contains("spark.executor.cores"))) {
+    say("{} sets executor memory and cores by the machine type. Spark's defaults stand in for them: give "
+        "--executor-memory and --executor-cores.");
+  }
+  if (rules.defaults.contains("spark.dynamicAllocation.enabled") &&
+      !stated.contains("spark.dynamicAllocation.enabled") && stated.contains("spark.executor.instances") &&
+      !stated.contains("spark.dynamicAllocation.maxExecutors") && !cluster.nodes) {
+    say("{} turns dynamic allocation on, so the job may get more than the {} executors that it is taken to have.",
+        layout.executors_requested);
   }
 }
 
@@ -69,15 +73,6 @@ std::vector<std::string> cluster_assumptions(const Shape& shape) {
   }
   if (platform_in_force(cluster)) {
     add_platform_assumptions(shape, cluster, layout, sentences);
-    const Settings stated = stated_settings(shape);
-    if (settings.flag("spark.dynamicAllocation.enabled") == true &&
-        !stated.contains("spark.dynamicAllocation.enabled") && stated.contains("spark.executor.instances") &&
-        !stated.contains("spark.dynamicAllocation.maxExecutors") && !cluster.nodes) {
-      sentences.push_back(
-          fmt::format("{} turns dynamic allocation on, so the job may get more than the {} executors "
-                      "that it is taken to have.",
-                      title_of(*cluster.platform), layout.executors_requested));
-    }
   } else if (cluster.manager == Manager::standalone) {
     if (auto sentence = standalone_count(shape, settings, layout)) sentences.push_back(std::move(*sentence));
   }

@@ -34,9 +34,7 @@ constexpr OverheadKeys kExecutorOverhead{"spark.executor.memoryOverhead", "spark
 constexpr OverheadKeys kDriverOverhead{"spark.driver.memoryOverhead", "spark.driver.memoryOverheadFactor",
                                        "spark.yarn.driver.memoryOverheadFactor", "spark.driver.minMemoryOverhead"};
 
-bool on_own_workers(const Cluster& cluster) {
-  return cluster.manager == Manager::standalone && platform_in_force(cluster).has_value();
-}
+bool on_own_workers(const Cluster& cluster) { return rules_in_force(cluster).worker_for != nullptr; }
 
 bool has_containers(const Cluster& cluster) {
   return cluster.manager == Manager::yarn || cluster.manager == Manager::kubernetes || on_own_workers(cluster);
@@ -84,14 +82,15 @@ Bytes grant_for(std::string_view whom, Bytes request, const Cluster& cluster, La
 }
 
 Worker worker_or_refusal(std::string_view whom, Bytes request, int cores, const Cluster& cluster, Layout& layout) {
-  if (const auto worker = worker_for(cluster, request, cores)) return *worker;
-  refuse_start(layout, fmt::format("The {} asks for {} and {} cores, but {}.", whom, in_mib(request), cores,
-                                   workers_on_offer(cluster, cores)));
-  return {request};
+  Worker worker = rules_in_force(cluster).worker_for(cluster.node, request, cores);
+  if (worker.refusal.empty()) return worker;
+  refuse_start(layout,
+               fmt::format("The {} asks for {} and {} cores, but {}.", whom, in_mib(request), cores, worker.refusal));
+  return worker;
 }
 
-/// Databricks asks for no overhead: a process may use what its node has left, a quarter of the heap by default.
-void size_databricks_container(const SettingReader& settings, const Cluster& cluster, Layout& layout) {
+/// An executor asks for no overhead: it may use what its node has left, a quarter of the heap by default.
+void take_share_of_node(const SettingReader& settings, const Cluster& cluster, Layout& layout) {
   const Bytes pools = layout.heap + layout.off_heap;
   const Bytes spare = settings.size(kExecutorOverhead.size).value_or(std::max(pools / 4, kMinOverhead));
   const Bytes request = cluster.node.memory ? pools : pools + spare;
@@ -103,13 +102,12 @@ void size_databricks_container(const SettingReader& settings, const Cluster& clu
 }
 
 void place_on_workers(const SettingReader& settings, const Cluster& cluster, Layout& layout) {
-  if (cluster.platform == Platform::databricks) return size_databricks_container(settings, cluster, layout);
+  const PlatformRules& rules = rules_in_force(cluster);
+  if (rules.divides_node) return take_share_of_node(settings, cluster, layout);
   const Worker worker = worker_or_refusal("executor", layout.container, layout.cores, cluster, layout);
   layout.granted = worker.memory;
   layout.worker_type = worker.type;
-  layout.worker_disk = worker.disk;
-  if (cluster.platform == Platform::emr_serverless)
-    layout.worker_disk = settings.size("spark.emr-serverless.executor.disk");
+  layout.worker_disk = rules.disk_key.empty() ? worker.disk : settings.size(rules.disk_key);
   constexpr int kDriverCores = 4;
   const int driver_cores = settings.integer("spark.driver.cores").value_or(kDriverCores);
   layout.driver_cores = driver_cores;
@@ -117,11 +115,11 @@ void place_on_workers(const SettingReader& settings, const Cluster& cluster, Lay
   layout.driver_container_enforced = true;
 }
 
-/// Hadoop's default, which EMR keeps. Many clusters are set to count cores too, so an unknown one is taken to.
+/// Hadoop's default. Many clusters are set to count cores too, so an unknown one is taken to.
 bool packs_by_memory_alone(const SettingReader& settings, const Cluster& cluster) {
   if (cluster.manager != Manager::yarn || !cluster.node.memory) return false;
   const auto calculator = settings.text(kResourceCalculatorKey);
-  return calculator ? calculator->ends_with("DefaultResourceCalculator") : cluster.platform == Platform::emr;
+  return calculator ? calculator->ends_with("DefaultResourceCalculator") : rules_in_force(cluster).packs_by_memory;
 }
 
 /// What a process takes of a node.
@@ -210,10 +208,11 @@ int requested_executors(const SettingReader& settings, const Cluster& cluster, L
   return static_cast<int>(wanted);
 }
 
-/// The driver has a worker to itself, which Glue counts among the job's workers.
+/// The driver has a worker to itself.
 void count_workers(const SettingReader& settings, Cluster cluster, Layout& layout) {
-  if (cluster.nodes && cluster.platform == Platform::glue) cluster.nodes = *cluster.nodes - 1;
-  const int per_worker = executors_per_worker(cluster, layout.cores);
+  const PlatformRules& rules = rules_in_force(cluster);
+  if (cluster.nodes && rules.driver_is_a_worker) cluster.nodes = *cluster.nodes - 1;
+  const int per_worker = rules.divides_node ? executors_on(cluster.node, layout.cores) : 1;
   if (cluster.node.memory || cluster.node.cores) layout.executors_per_node = per_worker;
   layout.executors_granted = layout.executors_requested = requested_executors(settings, cluster, layout);
   if (cluster.nodes) {

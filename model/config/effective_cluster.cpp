@@ -32,6 +32,15 @@ void pin_standalone_executors(Shape& shape, const Cluster& cluster) {
   shape.conf.erase("spark.cores.max");
 }
 
+void fill_in_from_platform(Cluster& cluster) {
+  if (!cluster.min_allocation) cluster.min_allocation = rules_in_force(cluster).min_allocation;
+  // A log states its own Java release, and its pool shows the collector.
+  if (!cluster.platform || cluster.java || cluster.manager == Manager::local) return;
+  const PlatformRules& rules = rules_of(*cluster.platform);
+  if (cluster.spark < rules.java_8_before) cluster.java = 8;
+  if (!cluster.collector) cluster.collector = rules.collector;
+}
+
 struct IgnoredKey {
   Manager manager;
   std::string_view key;

@@ -16,26 +16,10 @@
 //                 github.com/toryas/serverless-glue/issues/52
 //   [dataproc]    the environment in nds_q72_dataproc_2_2.zstd of github.com/NVIDIA/spark-rapids-tools (Dataproc 2.2)
 //   [databricks]  Databricks Knowledge Base, "Apache Spark UI shows less than total node memory"
+//   [runtimes]    the release notes of Databricks Runtime, which has Java 17 from 16.0, and Dataproc's image versions
 
 namespace spillway {
 namespace {
-
-struct VendorPrefix {
-  std::string_view prefix;
-  Platform platform;
-};
-
-/// Amazon's other services also set EMR's keys, so they come first. Delta Lake has spark.databricks keys anywhere.
-constexpr auto kVendorPrefixes = std::to_array<VendorPrefix>({
-    {"spark.glue.GLUE_", Platform::glue},
-    {"spark.glue.JOB_", Platform::glue},
-    {"spark.emr-serverless.", Platform::emr_serverless},
-    {"spark.databricks.clusterUsageTags.", Platform::databricks},
-    {"spark.dataproc.", Platform::dataproc},
-    {"spark.emr.", Platform::emr},
-    {"spark.sql.emr.", Platform::emr},
-    {"spark.resourceManager.cleanupExpiredHost", Platform::emr},
-});
 
 struct ServerlessSize {
   int cores;
@@ -76,12 +60,115 @@ constexpr auto kGlueWorkers = std::to_array<GlueWorker>({
     {"R.8X", 32, 256_GiB},
 });
 
-/// [glue heap]: 10 GB of a G.1X's 16.
-Bytes glue_heap(Bytes worker) { return worker * 10 / 16; }
+Worker serverless_worker(const Node& /*node*/, Bytes request, int cores) {
+  Worker none{.memory = request, .refusal = "an EMR Serverless worker has 1, 2, 4, 8, 16 or 32 cores"};
+  for (const ServerlessSize& size : kServerlessSizes) {
+    if (size.cores != cores) continue;
+    if (request <= size.most) {
+      return {size.least + size.step * ((std::max(request - size.least, 0_B) + size.step - 1_B) / size.step)};
+    }
+    none.refusal = "an EMR Serverless worker with these cores has at most " + to_string(size.most);
+  }
+  return none;
+}
+
+/// Memory decides, because Glue 2.0 runs two tasks on each core. Cores tell a G type from an R type.
+Worker glue_worker(const Node& node, Bytes request, int cores) {
+  const Bytes largest = kGlueWorkers.back().memory;
+  const GlueWorker* chosen = nullptr;
+  for (const GlueWorker& worker : kGlueWorkers) {
+    const bool better = chosen == nullptr || (worker.memory == chosen->memory && worker.cores == cores);
+    if (worker.memory >= node.memory.value_or(request) && better) chosen = &worker;
+  }
+  if (chosen != nullptr && request <= node.memory.value_or(request)) {
+    return {chosen->memory, chosen->type, chosen->free_disk};
+  }
+  return {.memory = request,
+          .refusal = "a Glue worker has at most " + to_string(std::min(node.memory.value_or(largest), largest))};
+}
+
+/// The worker that the node, or else the cores, describe. The driver has one of the same type.
+Settings glue_defaults(const Node& node, std::optional<int> cores) {
+  const auto* worker = std::ranges::find_if(kGlueWorkers, [&](const GlueWorker& each) {
+    return each.cores >= cores.value_or(static_cast<int>(node.cores.value_or(0))) && each.memory >= node.memory;
+  });
+  if (worker == kGlueWorkers.end()) worker = &kGlueWorkers.back();
+  const std::string heap = to_spark_size(worker->memory * 10 / 16);  // [glue heap]: 10 GB of a G.1X's 16
+  return {{"spark.executor.memory", heap},
+          {"spark.executor.cores", std::to_string(worker->cores)},
+          {"spark.driver.memory", heap},
+          {"spark.driver.cores", std::to_string(worker->cores)}};
+}
 
 /// [databricks]: the kernel takes 3% of a node and its services 4800 MB. The heap is 80% of the rest.
 Bytes databricks_container(Bytes node) { return std::max(1_MiB * (node * 97 / 100 / 1_MiB) - 4800_MiB, 0_B); }
-Bytes databricks_heap(Bytes container) { return 1_MiB * (container * 4 / 5 / 1_MiB); }
+std::string databricks_heap(Bytes container) { return to_spark_size(1_MiB * (container * 4 / 5 / 1_MiB)); }
+
+Worker databricks_worker(const Node& node, Bytes request, int cores) {
+  const Bytes share = node.memory ? databricks_container(*node.memory) / executors_on(node, cores) : request;
+  if (request <= share) return {share};
+  return {.memory = request, .refusal = fmt::format("Databricks leaves it {} of this node", to_string(share))};
+}
+
+Settings databricks_defaults(const Node& node, std::optional<int> cores) {
+  if (!node.memory) return {};
+  const Bytes container = databricks_container(*node.memory);
+  return {{"spark.executor.memory", databricks_heap(container / (cores ? executors_on(node, *cores) : 1))},
+          {"spark.driver.memory", databricks_heap(container)}};
+}
+
+/// In the order of Platform.
+const std::vector<PlatformRules>& platform_table() {
+  static const std::vector<PlatformRules> kTable{
+      {.title = "EMR",
+       .own_keys = {"spark.emr.", "spark.sql.emr.", "spark.resourceManager.cleanupExpiredHost"},
+       .defaults = {{"spark.dynamicAllocation.enabled", "true"},              // [emr]
+                    {"spark.shuffle.service.enabled", "true"},                // [emr]
+                    {"spark.yarn.executor.memoryOverheadFactor", "0.1875"}},  // [emr log], as is the rest
+       .java_8_before = {3, 5, 0},
+       .kills_full_jvm = true,
+       .min_allocation = 32_MiB,
+       .packs_by_memory = true},
+      {.title = "EMR Serverless",  // [serverless]
+       .own_keys = {"spark.emr-serverless."},
+       .defaults = {{"spark.executor.memory", "14g"},
+                    {"spark.executor.cores", "4"},
+                    {"spark.executor.instances", "3"},
+                    {"spark.emr-serverless.executor.disk", "20g"},
+                    {"spark.driver.memory", "14g"},
+                    {"spark.driver.cores", "4"},
+                    {"spark.dynamicAllocation.enabled", "true"}},
+       .java_8_before = {3, 5, 0},
+       .worker_for = serverless_worker,
+       .disk_key = "spark.emr-serverless.executor.disk",
+       .largest_disk = 200_GiB},
+      {.title = "Dataproc",  // [dataproc]
+       .own_keys = {"spark.dataproc."},
+       .defaults = {{"spark.dynamicAllocation.enabled", "true"},
+                    {"spark.dynamicAllocation.minExecutors", "1"},
+                    {"spark.dynamicAllocation.maxExecutors", "10000"},
+                    {"spark.shuffle.service.enabled", "true"},
+                    {"spark.yarn.am.memory", "640m"}},
+       .java_8_before = {3, 2, 0},  // [runtimes]
+       .min_allocation = 1_MiB},
+      {.title = "Databricks",
+       .own_keys = {"spark.databricks.clusterUsageTags."},  // Delta Lake has other spark.databricks keys anywhere
+       .defaults = {{"spark.driver.maxResultSize", "4g"}},  // as its refusal of a broadcast quotes it
+       .sized_defaults = databricks_defaults,
+       .java_8_before = {3, 5, 1},  // [runtimes]
+       .worker_for = databricks_worker,
+       .divides_node = true},
+      {.title = "Glue",  // [glue heap]
+       .own_keys = {"spark.glue.GLUE_", "spark.glue.JOB_"},
+       .sized_defaults = glue_defaults,
+       .java_8_before = {3, 5, 0},
+       .collector = Collector::g1,
+       .kills_full_jvm = true,
+       .worker_for = glue_worker,
+       .driver_is_a_worker = true},
+  };
+  return kTable;
+}
 
 std::optional<int> stated_count(const Settings& stated, std::string_view key) {
   const auto found = stated.find(key);
@@ -89,75 +176,20 @@ std::optional<int> stated_count(const Settings& stated, std::string_view key) {
   return count > 0 && count <= 1'000'000 ? std::optional{static_cast<int>(*count)} : std::nullopt;
 }
 
-std::optional<Worker> serverless_worker(Bytes request, int cores) {
-  for (const ServerlessSize& size : kServerlessSizes) {
-    if (size.cores != cores || request > size.most) continue;
-    return Worker{size.least + size.step * ((std::max(request - size.least, 0_B) + size.step - 1_B) / size.step)};
-  }
-  return std::nullopt;
-}
-
-/// Memory decides, because Glue 2.0 runs two tasks on each core. Cores tell a G type from an R type.
-std::optional<Worker> glue_worker(Bytes request, int cores) {
-  const GlueWorker* chosen = nullptr;
-  for (const GlueWorker& worker : kGlueWorkers) {
-    const bool better = chosen == nullptr || (worker.memory == chosen->memory && worker.cores == cores);
-    if (worker.memory >= request && better) chosen = &worker;
-  }
-  if (chosen == nullptr) return std::nullopt;
-  return Worker{chosen->memory, chosen->type, chosen->free_disk};
-}
-
-/// The worker that the node, or else the cores, describe. The driver has one of the same type.
-Settings glue_defaults(const Cluster& cluster, const Settings& stated) {
-  const int cores =
-      stated_count(stated, "spark.executor.cores").value_or(static_cast<int>(cluster.node.cores.value_or(0)));
-  const auto* worker = std::ranges::find_if(kGlueWorkers, [&](const GlueWorker& each) {
-    return each.cores >= cores && each.memory >= cluster.node.memory.value_or(0_B);
-  });
-  if (worker == kGlueWorkers.end()) worker = &kGlueWorkers.back();
-  const std::string heap = to_spark_size(glue_heap(worker->memory));
-  const std::string worker_cores = std::to_string(worker->cores);
-  return {{"spark.executor.memory", heap},
-          {"spark.executor.cores", worker_cores},
-          {"spark.driver.memory", heap},
-          {"spark.driver.cores", worker_cores}};
-}
-
-Settings databricks_defaults(const Cluster& cluster, const Settings& stated) {
-  Settings defaults{{"spark.driver.maxResultSize", "4g"}};  // as its refusal of a broadcast quotes it
-  if (!cluster.node.memory) return defaults;
-  const Bytes container = databricks_container(*cluster.node.memory);
-  const auto cores = stated_count(stated, "spark.executor.cores");
-  const int executors = cores ? executors_per_worker(cluster, *cores) : 1;
-  defaults["spark.executor.memory"] = to_spark_size(databricks_heap(container / executors));
-  defaults["spark.driver.memory"] = to_spark_size(databricks_heap(container));
-  return defaults;
-}
-
-Settings fixed_defaults(Platform platform) {
-  if (platform == Platform::emr) {
-    return {{"spark.dynamicAllocation.enabled", "true"},              // [emr]
-            {"spark.shuffle.service.enabled", "true"},                // [emr]
-            {"spark.yarn.executor.memoryOverheadFactor", "0.1875"}};  // [emr log]
-  }
-  if (platform == Platform::dataproc) {
-    return {{"spark.dynamicAllocation.enabled", "true"},
-            {"spark.dynamicAllocation.minExecutors", "1"},
-            {"spark.dynamicAllocation.maxExecutors", "10000"},
-            {"spark.shuffle.service.enabled", "true"},
-            {"spark.yarn.am.memory", "640m"}};  // [dataproc]
-  }
-  return {{"spark.executor.memory", "14g"},
-          {"spark.executor.cores", "4"},
-          {"spark.executor.instances", "3"},
-          {"spark.emr-serverless.executor.disk", "20g"},
-          {"spark.driver.memory", "14g"},
-          {"spark.driver.cores", "4"},
-          {"spark.dynamicAllocation.enabled", "true"}};  // [serverless]
-}
-
 }  // namespace
+
+const PlatformRules& rules_of(Platform platform) { return platform_table().at(static_cast<std::size_t>(platform)); }
+
+std::optional<Platform> platform_in_force(const Cluster& cluster) {
+  const bool in_force = cluster.platform && cluster.manager == manager_on(*cluster.platform, Manager::yarn);
+  return in_force ? cluster.platform : std::nullopt;
+}
+
+const PlatformRules& rules_in_force(const Cluster& cluster) {
+  static const PlatformRules kNone;
+  const auto platform = platform_in_force(cluster);
+  return platform ? rules_of(*platform) : kNone;
+}
 
 std::optional<Platform> platform_that_wrote(const Settings& settings) {
   if (const auto named = settings.find(kPlatformKey); named != settings.end()) {
@@ -165,16 +197,14 @@ std::optional<Platform> platform_that_wrote(const Settings& settings) {
   }
   const auto master = settings.find("spark.master");
   if (master != settings.end() && master->second == "custom:emr-serverless") return Platform::emr_serverless;
-  for (const auto& [prefix, platform] : kVendorPrefixes) {
-    const auto first = settings.lower_bound(prefix);
-    if (first != settings.end() && first->first.starts_with(prefix)) return platform;
+  // From the end, because Amazon's other services also set EMR's keys.
+  for (std::size_t row = platform_table().size(); row-- > 0;) {
+    for (const std::string_view prefix : platform_table()[row].own_keys) {
+      const auto first = settings.lower_bound(prefix);
+      if (first != settings.end() && first->first.starts_with(prefix)) return static_cast<Platform>(row);
+    }
   }
   return std::nullopt;
-}
-
-std::string_view title_of(Platform platform) {
-  constexpr auto kTitles = std::to_array<std::string_view>({"EMR", "EMR Serverless", "Dataproc", "Databricks", "Glue"});
-  return kTitles.at(static_cast<std::size_t>(platform));
 }
 
 Manager manager_on(Platform platform, Manager manager) {
@@ -182,70 +212,22 @@ Manager manager_on(Platform platform, Manager manager) {
   return manager == Manager::kubernetes ? manager : Manager::yarn;
 }
 
-std::optional<Platform> platform_in_force(const Cluster& cluster) {
-  if (!cluster.platform) return std::nullopt;
-  const Manager own = has_own_workers(*cluster.platform) ? Manager::standalone : Manager::yarn;
-  return cluster.manager == own ? cluster.platform : std::nullopt;
-}
-
-void fill_in_from_platform(Cluster& cluster) {
-  const auto platform = platform_in_force(cluster);
-  if (!platform) return;
-  if (!cluster.min_allocation && platform == Platform::emr) cluster.min_allocation = 32_MiB;      // [emr log]
-  if (!cluster.min_allocation && platform == Platform::dataproc) cluster.min_allocation = 1_MiB;  // [dataproc]
-  // A log states its own Java release, and its pool shows the collector.
-  if (cluster.java) return;
-  const bool amazon = platform != Platform::dataproc && platform != Platform::databricks;
-  if (amazon && cluster.spark < SparkVersion{3, 5, 0}) cluster.java = 8;                    // [emr log], [glue heap]
-  if (!cluster.collector && platform == Platform::glue) cluster.collector = Collector::g1;  // [glue heap]
-}
-
 Settings platform_defaults(const Cluster& cluster, const Settings& stated) {
-  const auto platform = platform_in_force(cluster);
-  if (!platform) return {};
-  if (platform == Platform::glue) return glue_defaults(cluster, stated);
-  if (platform == Platform::databricks) return databricks_defaults(cluster, stated);
-  Settings defaults = fixed_defaults(*platform);
+  const PlatformRules& rules = rules_in_force(cluster);
+  Settings defaults = rules.defaults;
+  if (rules.sized_defaults != nullptr) {
+    defaults.merge(rules.sized_defaults(cluster.node, stated_count(stated, "spark.executor.cores")));
+  }
   // How far dynamic allocation gets depends on a cluster of unknown size, so the count that was asked for is kept.
+  constexpr std::string_view kDynamic = "spark.dynamicAllocation.enabled";
   const auto count = stated_count(stated, "spark.executor.instances");
-  if (count && !cluster.nodes && !stated.contains("spark.dynamicAllocation.enabled")) {
+  if (count && !cluster.nodes && defaults.contains(kDynamic) && !stated.contains(kDynamic)) {
     const int least = stated_count(stated, "spark.dynamicAllocation.minExecutors").value_or(0);
     defaults["spark.dynamicAllocation.maxExecutors"] = std::to_string(std::max(*count, least));
   }
   return defaults;
 }
 
-std::optional<Worker> worker_for(const Cluster& cluster, Bytes request, int cores) {
-  if (cluster.platform == Platform::emr_serverless) return serverless_worker(request, cores);
-  if (cluster.platform == Platform::glue) {
-    if (request > cluster.node.memory.value_or(request)) return std::nullopt;
-    return glue_worker(cluster.node.memory.value_or(request), cores);
-  }
-  if (!cluster.node.memory) return Worker{request};
-  const Bytes share = databricks_container(*cluster.node.memory) / executors_per_worker(cluster, cores);
-  return request <= share ? std::optional{Worker{share}} : std::nullopt;
-}
-
-std::string workers_on_offer(const Cluster& cluster, int cores) {
-  if (cluster.platform == Platform::glue) {
-    const Bytes largest = kGlueWorkers.back().memory;
-    return fmt::format("a Glue worker has at most {}",
-                       to_string(std::min(cluster.node.memory.value_or(largest), largest)));
-  }
-  if (cluster.platform == Platform::databricks) {
-    const Bytes container = databricks_container(cluster.node.memory.value_or(0_B));
-    return fmt::format("Databricks leaves it {} of this node",
-                       to_string(container / executors_per_worker(cluster, cores)));
-  }
-  Bytes most;
-  for (const ServerlessSize& size : kServerlessSizes) most = size.cores == cores ? size.most : most;
-  if (most == 0_B) return "an EMR Serverless worker has 1, 2, 4, 8, 16 or 32 cores";
-  return fmt::format("an EMR Serverless worker with these cores has at most {}", to_string(most));
-}
-
-int executors_per_worker(const Cluster& cluster, int cores) {
-  if (cluster.platform != Platform::databricks) return 1;
-  return std::max(1, static_cast<int>(cluster.node.cores.value_or(0)) / cores);
-}
+int executors_on(const Node& node, int cores) { return std::max(1, static_cast<int>(node.cores.value_or(0)) / cores); }
 
 }  // namespace spillway

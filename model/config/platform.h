@@ -1,54 +1,69 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/config/shape.h"
 
-// What a managed Spark service changes: its defaults, and how it sizes containers. docs/settings.md has the table.
+// What a managed Spark service changes. Each is one row of the table in platform.cpp.
 
 namespace spillway {
 
 /// The entry that model_settings leaves in place of a service's own keys, which name hosts and accounts.
 inline constexpr std::string_view kPlatformKey = "spillway.platform";
 
+/// What a platform with its own workers gives one process.
+struct Worker {
+  Bytes memory;           ///< the process is killed above this
+  std::string_view type;  ///< the platform's name for it
+  std::optional<Bytes> disk;
+  std::string refusal;  ///< if it has no such worker: what it does offer, as a clause
+};
+
+struct PlatformRules {
+  std::string_view title;
+  std::vector<std::string_view> own_keys;  ///< prefixes of the keys that only it sets
+  Settings defaults;
+  /// The defaults that follow from the node and from the executor's cores, where those are stated. May be null.
+  Settings (*sized_defaults)(const Node& node, std::optional<int> cores) = nullptr;
+  SparkVersion java_8_before;
+  std::optional<Collector> collector;
+  bool kills_full_jvm = false;  ///< its JVMs send themselves SIGKILL when the heap runs out
+
+  // A platform on YARN.
+  std::optional<Bytes> min_allocation;
+  bool packs_by_memory = false;  ///< it keeps Hadoop's DefaultResourceCalculator
+
+  // A platform with its own workers, which runs no manager that Spark knows.
+  /// The smallest worker that holds a container of `request` with that many cores. Null on YARN.
+  Worker (*worker_for)(const Node& node, Bytes request, int cores) = nullptr;
+  bool divides_node = false;  ///< a worker is a whole node, whose executors ask for no overhead and share the rest
+  bool driver_is_a_worker = false;  ///< the job's count of workers includes the driver's
+  std::string_view disk_key;        ///< the setting that sizes a worker's disk
+  Bytes largest_disk;
+};
+
+const PlatformRules& rules_of(Platform platform);
+inline std::string_view title_of(Platform platform) { return rules_of(platform).title; }
+inline bool has_own_workers(Platform platform) { return rules_of(platform).worker_for != nullptr; }
+
+/// The platform whose containers an effective cluster has: none for local mode, or for EMR on Kubernetes.
+std::optional<Platform> platform_in_force(const Cluster& cluster);
+/// That platform's rules, or else rules that change nothing.
+const PlatformRules& rules_in_force(const Cluster& cluster);
+
 /// The service that wrote these settings, by the keys that only it sets.
 std::optional<Platform> platform_that_wrote(const Settings& settings);
-
-/// "EMR Serverless"
-std::string_view title_of(Platform platform);
-
-/// EMR Serverless, Glue and Databricks run no manager that Spark knows. They give each executor a worker of its own.
-constexpr bool has_own_workers(Platform platform) {
-  return platform != Platform::emr && platform != Platform::dataproc;
-}
 
 /// The manager of an application that moves from `manager` to the platform. Own workers count as standalone.
 Manager manager_on(Platform platform, Manager manager);
 
-/// The platform whose rules apply to an effective cluster: none for local mode, or for EMR on Kubernetes.
-std::optional<Platform> platform_in_force(const Cluster& cluster);
-
-/// Fills in the Java release, collector and allocation step that the cluster's platform has, where it states none.
-void fill_in_from_platform(Cluster& cluster);
-
 /// The settings that the cluster's platform gives an application that states only `stated`.
 Settings platform_defaults(const Cluster& cluster, const Settings& stated);
 
-/// What a platform with its own workers gives one process.
-struct Worker {
-  Bytes memory;           ///< the process is killed above this
-  std::string_view type;  ///< Glue's name for it
-  std::optional<Bytes> disk;
-};
-
-/// The smallest worker that holds a container of `request` with that many cores; absent if the platform has none.
-std::optional<Worker> worker_for(const Cluster& cluster, Bytes request, int cores);
-
-/// What the platform offers, as a clause for the message that refuses a container.
-std::string workers_on_offer(const Cluster& cluster, int cores);
-
-/// The executors that share one of the platform's workers.
-int executors_per_worker(const Cluster& cluster, int cores);
+/// The executors that share a node which the platform divides.
+int executors_on(const Node& node, int cores);
 
 }  // namespace spillway

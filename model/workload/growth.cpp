@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <set>
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
@@ -15,6 +13,10 @@
 
 namespace spillway {
 namespace {
+
+bool names_table(const std::string& name, const std::string& table) {
+  return !table.empty() && ("." + to_lower(table)).ends_with("." + to_lower(name));
+}
 
 /// Every factor here is relative to `scale`, which the simulation applies afterwards.
 class TableGrower {
@@ -31,30 +33,13 @@ class TableGrower {
       Keys& keys = grown_.shuffles[index].keys;
       if (keys.distinct) grow_keys(*keys.distinct, keys.scaling, keys.growth, shuffles_[index]);
     }
-    for (const auto& [name, factor] : tables_) {
-      if (!named_.contains(name)) refuse(name);
-    }
     return std::move(grown_);
   }
 
  private:
-  [[noreturn]] void refuse(const std::string& name) const {
-    throw InputError{"", "--scale", fmt::format("the job reads no table named \"{:.80}\"", name),
-                     met_.empty() ? R"(grow all its rows with --scale X, or give a read its "source")"
-                                  : fmt::format("name one of {:.400}", fmt::to_string(fmt::join(met_, ", ")))};
-  }
-
-  /// `sales` names `db.sales` too, in any letter case.
-  std::optional<double> own_scale(const std::string& table) {
-    if (table.empty()) return std::nullopt;
-    met_.insert(table);
-    const std::string lower = to_lower(table);
-    for (const auto& [name, factor] : tables_) {
-      if (lower != to_lower(name) && !lower.ends_with("." + to_lower(name))) continue;
-      named_.insert(name);
-      return factor;
-    }
-    return std::nullopt;
+  [[nodiscard]] std::optional<double> own_scale(const std::string& table) const {
+    const auto own = std::ranges::find_if(tables_, [&](const auto& each) { return names_table(each.first, table); });
+    return own == tables_.end() ? std::nullopt : std::optional{own->second.at(scale_)};
   }
 
   double grow(Volume& volume) {
@@ -140,8 +125,6 @@ class TableGrower {
   std::vector<double> shuffles_;
   std::vector<double> broadcasts_;
   std::map<std::string, double> states_;
-  std::set<std::string> met_;
-  std::set<std::string> named_;
 };
 
 bool has_uneven_growth(const Workload& workload) {
@@ -159,6 +142,30 @@ bool has_uneven_growth(const Workload& workload) {
 std::optional<Workload> with_growth(const Workload& workload, double scale, const TableScales& tables) {
   if (workload.stages.empty() || (tables.empty() && (scale == 1 || !has_uneven_growth(workload)))) return std::nullopt;
   return TableGrower{workload, scale, tables}.run();
+}
+
+std::set<std::string> tables_read(const Workload& workload) {
+  std::set<std::string> read;
+  for (const Shuffle& shuffle : workload.shuffles) read.insert({shuffle.volume.source, shuffle.keys.growth.table});
+  for (const Broadcast& broadcast : workload.broadcasts) read.insert(broadcast.volume.source);
+  for (const Stage& stage : workload.stages) {
+    for (const Operator& op : stage.operators) {
+      if (const auto* files = std::get_if<FileRead>(&op.kind)) read.insert(files->volume.source);
+      if (const auto* parts = std::get_if<PartitionRead>(&op.kind)) read.insert(parts->volume.source);
+      if (const Grouping* grouping = grouping_of(op)) read.insert(grouping->key_growth.table);
+    }
+  }
+  read.erase("");
+  return read;
+}
+
+void require_tables(const TableScales& tables, const std::set<std::string>& read) {
+  for (const auto& named : tables) {
+    if (std::ranges::any_of(read, [&](const std::string& table) { return names_table(named.first, table); })) continue;
+    throw InputError{"", "--scale", "no job reads a table named " + quote(named.first),
+                     read.empty() ? R"(grow all rows with --scale X, or give a read its "source")"
+                                  : fmt::format("name one of {:.400}", fmt::to_string(fmt::join(read, ", ")))};
+  }
 }
 
 }  // namespace spillway

@@ -28,11 +28,23 @@ std::pair<double, double> rows_at(const Workload& workload, double scale, const 
 
 TEST_CASE("one table grows alone, and its keys with it", "[growth]") {
   const Workload workload = orders_by_customer("{'table': 'customers'}");
-  CHECK(rows_at(workload, 1, {{"Orders", 3}}) == std::pair{3000.0, 100.0});
-  CHECK(rows_at(workload, 1, {{"customers", 2}}) == std::pair{1000.0, 200.0});
-  CHECK(rows_at(workload, 4, {{"customers", 1}}) == std::pair{4000.0, 100.0});
+  CHECK(rows_at(workload, 1, {{"Orders", {3}}}) == std::pair{3000.0, 100.0});
+  CHECK(rows_at(workload, 1, {{"customers", {2}}}) == std::pair{1000.0, 200.0});
+  CHECK(rows_at(workload, 4, {{"customers", {.times = 1, .others = 4}}}) == std::pair{4000.0, 100.0});
   CHECK(rows_at(workload, 4, {}) == std::pair{4000.0, 400.0});
-  CHECK_THROWS_WITH(with_growth(workload, 1, {{"items", 2}}), containing("items"));
+}
+
+TEST_CASE("growth multiplies a table's own factor, unless the table is fixed", "[growth]") {
+  const Workload workload = orders_by_customer("{'table': 'customers'}");
+  CHECK(rows_at(workload, 4, {{"orders", {3}}}) == std::pair{12000.0, 400.0});
+  CHECK(rows_at(workload, 4, {{"orders", {.fixed = true}}}) == std::pair{1000.0, 400.0});
+}
+
+TEST_CASE("a table that the job does not read leaves it unchanged, and can be refused", "[growth]") {
+  const Workload workload = orders_by_customer("{'table': 'customers'}");
+  CHECK(rows_at(workload, 1, {{"items", {2}}}) == std::pair{1000.0, 100.0});
+  CHECK_NOTHROW(require_tables({{"orders", {2}}}, tables_read(workload)));
+  CHECK_THROWS_WITH(require_tables({{"ders", {2}}}, tables_read(workload)), containing("ders"));
 }
 
 TEST_CASE("keys that may be a fixed set span both answers", "[growth]") {

@@ -83,6 +83,17 @@ TEST_CASE("Databricks sizes the heap by the node", "[platform]") {
   CHECK(layout.executors_per_node == 1);
 }
 
+TEST_CASE("a platform's older releases run Java 8, also in pods", "[platform]") {
+  const auto collector = [](Platform platform, SparkVersion spark, Manager manager = Manager::yarn) {
+    return compute_layout({{.spark = spark, .manager = manager, .platform = platform}, executor_of("8g", 4)}).collector;
+  };
+  CHECK(collector(Platform::databricks, {3, 5, 0}) == Collector::parallel);
+  CHECK(collector(Platform::databricks, {3, 5, 2}) == Collector::g1);
+  CHECK(collector(Platform::dataproc, {3, 1}) == Collector::parallel);
+  CHECK(collector(Platform::emr, {3, 3}, Manager::kubernetes) == Collector::parallel);
+  CHECK(collector(Platform::emr, {3, 5}, Manager::kubernetes) == Collector::g1);
+}
+
 TEST_CASE("a log's own keys name its platform, and nothing else of them travels", "[platform]") {
   const auto found = [](const std::string& key) {
     return effective_cluster({.conf = model_settings({{key, "hunter2"}})}).platform;

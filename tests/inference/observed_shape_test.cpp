@@ -101,6 +101,12 @@ TEST_CASE("the logged pool shows a local heap that the settings misstate") {
   CHECK(shape.conf.at("spark.driver.memory") == "2g");
 }
 
+TEST_CASE("the driver's pool gives its heap where no setting does") {
+  ObservedRun run = run_with({{"spark.master", "yarn"}});
+  run.executors.front().on_heap_pool = 1'099'746'508_B;  // (2 GiB - 300 MiB) * 0.6
+  CHECK(compute_layout(observed_shape(run)).driver_heap == 2_GiB);
+}
+
 TEST_CASE("a log that cannot support a verdict says why") {
   CHECK_FALSE(why_inconclusive(run_with({})));
   CHECK_FALSE(why_inconclusive(

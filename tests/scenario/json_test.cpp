@@ -3,7 +3,7 @@
 #include <array>
 
 #include "tests/scenario/refusal.h"
-#include "tools/scenario/json/json_tree.h"
+#include "tools/json/json_value.h"
 
 namespace spillway::scenario {
 namespace {
@@ -82,13 +82,13 @@ TEST_CASE("a patch merges objects, changes elements by position, and replaces th
 }
 
 TEST_CASE("written JSON keeps short things on a line and wraps numbers", "[json]") {
-  JsonTree numbers = JsonTree::array();
-  for (int i = 0; i < 18; ++i) numbers.add(JsonTree::integer(100'000));
-  JsonTree small = JsonTree::object();
-  small.set("rows", JsonTree::number(3e10)).set("size", JsonTree::bytes(1536_MiB)).set("a\"", JsonTree::string("\n"));
-  JsonTree root = JsonTree::object();
+  JsonValue numbers = JsonValue::array();
+  for (int i = 0; i < 18; ++i) numbers.push(100'000);
+  JsonValue small = JsonValue::object();
+  small.set("rows", 3e10).set("size", "1536m").set("a\"", "\n");
+  JsonValue root = JsonValue::object();
   root.set("small", small).set("list", numbers);
-  CHECK(root.text() == R"({
+  CHECK(root.readable() == R"({
   "small": {"rows": 30e9, "size": "1536m", "a\"": "\n"},
   "list": [
     100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000, 100000,

@@ -70,7 +70,7 @@ planning::CheckOptions check_options(const Invocation& invocation, const library
                                  .simulation = request.simulation()};
   if (!arguments.has("--update-baseline")) options.baseline = named_baseline(arguments);
   if (const auto text = arguments.value("--tolerance")) {
-    const auto value = scenario::JsonDocument::parse(scenario::json_quoted(*text), "--tolerance", /*lines=*/false);
+    const auto value = scenario::JsonDocument::parse(JsonValue{*text}.compact(), "--tolerance", /*lines=*/false);
     options.policy.tolerance = policy::Tolerance::all(policy::read_growth(value.root()));
   }
   if (const auto line = arguments.value("--policy-command")) {

@@ -167,6 +167,19 @@ void match_pool(Shape& shape, Bytes pool) {
   }
 }
 
+/// A platform may size the driver with no setting to show for it. The driver's pool shows it all the same.
+void match_driver_pool(Shape& shape, const ObservedRun& run) {
+  const std::string key = "spark.driver.memory";
+  const auto driver = std::ranges::find(run.executors, "driver", &ObservedExecutor::id);
+  if (driver == run.executors.end() || !driver->on_heap_pool || shape.conf.contains(key)) return;
+  Shape alone = shape;
+  alone.conf["spark.master"] = "local";
+  // Collectors differ by less than a quarter.
+  if (*driver->on_heap_pool <= compute_layout(alone).unified * 5 / 4) return;
+  solve_heap(alone, key, *driver->on_heap_pool);
+  shape.conf[key] = alone.conf[key];
+}
+
 Shape shape_without(const ObservedRun& run, const std::vector<std::string>& left_out) {
   Shape shape;
   Cluster& cluster = shape.cluster;
@@ -195,6 +208,7 @@ Shape shape_without(const ObservedRun& run, const std::vector<std::string>& left
     fill_cores_and_count(shape, run, executors);
     // Spark 1 sized its pool by other rules.
     if (pool && cluster.spark.feature >= 2) match_pool(shape, *pool);
+    if (cluster.spark.feature >= 2) match_driver_pool(shape, run);
   } catch (const InputError&) {
     return shape;  // the value may yet be overridden; if not, simulating reports it
   }

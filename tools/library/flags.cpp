@@ -72,12 +72,18 @@ SimulationOptions simulation_options(const Arguments& arguments, SimulationOptio
   }
   for (const std::string& given : arguments.values("--scale")) {
     const std::size_t equals = given.find("://") == std::string::npos ? given.rfind('=') : std::string::npos;
+    const std::string table{trim(given.substr(0, equals == std::string::npos ? 0 : equals))};
     Arguments one;
     one.given["--scale"] = {given.substr(equals + 1)};
-    double& scale =
-        equals == std::string::npos ? options.scale : options.table_scales[std::string{trim(given.substr(0, equals))}];
-    scale = one.number("--scale", kLeastScale, kMostScale).value();
+    if (equals == std::string::npos) {
+      options.scale = one.number("--scale", kLeastScale, kMostScale).value();
+    } else if (to_lower(trim(given.substr(equals + 1))) == "fixed") {
+      options.table_scales[table] = {.fixed = true};
+    } else {
+      options.table_scales[table] = {one.number("--scale", kLeastScale, kMostScale).value()};
+    }
   }
+  for (auto& [table, scale] : options.table_scales) scale.others = options.scale;
   options.max_work = arguments.number("--max-work", 1, 1e18).value_or(options.max_work);
   options.for_each =
       planning::parallel_for_each(static_cast<int>(arguments.integer("--threads", 1, kMaxThreads).value_or(threads)));

@@ -58,6 +58,7 @@ struct Question {
   Question(const input::Input& loaded, const Options& options) : request{options}, simulation{request.simulation()} {
     const input::Changes changes = request.changes();
     input = input::with_changes(loaded, changes);
+    if (!input.workload.stages.empty()) require_tables(simulation.table_scales, tables_read(input.workload));
     warnings = changes.warnings(input.shape);
     std::erase_if(warnings, [&](const auto& warning) { return std::ranges::count(loaded.warnings, warning) > 0; });
     files.assign(changes.files().begin(), changes.files().end());

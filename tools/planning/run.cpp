@@ -24,7 +24,7 @@ results::Observed summarise(const eventlog::ObservedRun& run) {
 results::RunResult run(const input::Input& input, const SimulationOptions& options) {
   results::RunResult result{input.name, effective_cluster(input.shape), input.shape.overrides, options.scale};
   result.prediction = simulate(input.workload, input.shape, options);
-  result.table_scales = options.table_scales;
+  for (const auto& [table, scale] : options.table_scales) result.table_scales[table] = scale.at(options.scale);
   result.dynamic_allocation = resolve_conf(input.shape).scheduling.dynamic.enabled;
   if (input.expect) result.violations = unmet_expectations(*input.expect, result.prediction);
   if (!input.log) return result;

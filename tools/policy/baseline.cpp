@@ -1,11 +1,10 @@
 #include "tools/policy/baseline.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <limits>
 #include <set>
+
+#include "tools/json/json_value.h"
 
 namespace spillway::policy {
 namespace {
@@ -14,15 +13,14 @@ using results::Figures;
 
 constexpr double kMostGrowth = 1000;
 
-std::string entry_line(const std::string& job, const Figures& figures) {
-  std::string line = fmt::format(R"(    {}: {{"verdict": "{}")", scenario::json_quoted(job), name_of(figures.verdict));
-  const auto add = [&](std::string_view key, auto value) { line += fmt::format(R"(, "{}": {})", key, value); };
-  if (figures.memory_spill) add("memory_spill_bytes", figures.memory_spill->count());
-  if (figures.disk_spill) add("disk_spill_bytes", figures.disk_spill->count());
-  if (figures.seconds) add("seconds", *figures.seconds);
-  if (figures.gib_hours) add("gib_hours", *figures.gib_hours);
-  if (figures.cost) add("cost", *figures.cost);
-  return line + "}";
+JsonValue baseline_entry(const Figures& figures) {
+  JsonValue entry = JsonValue::object({{"verdict", name_of(figures.verdict)}});
+  if (figures.memory_spill) entry.set("memory_spill_bytes", figures.memory_spill);
+  if (figures.disk_spill) entry.set("disk_spill_bytes", figures.disk_spill);
+  if (figures.seconds) entry.set("seconds", figures.seconds);
+  if (figures.gib_hours) entry.set("gib_hours", figures.gib_hours);
+  if (figures.cost) entry.set("cost", figures.cost);
+  return entry;
 }
 
 Figures worst_of(const Figures& a, const Figures& b) {
@@ -68,10 +66,9 @@ Baseline read_baseline(const scenario::JsonDocument& document) {
 }
 
 std::string write_baseline(const Baseline& baseline) {
-  std::vector<std::string> lines;
-  lines.reserve(baseline.size());
-  for (const auto& [job, figures] : baseline) lines.push_back(entry_line(job, figures));
-  return fmt::format("{{\n  \"spillway\": 1,\n  \"jobs\": {{\n{}\n  }}\n}}\n", fmt::join(lines, ",\n"));
+  JsonValue jobs = JsonValue::object();
+  for (const auto& [job, figures] : baseline) jobs.set(job, baseline_entry(figures));
+  return JsonValue::object({{"spillway", 1}, {"jobs", jobs}}).readable();
 }
 
 void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> runs) {

@@ -28,7 +28,7 @@ double read_growth(scenario::Json json);
 /// Throws InputError with the file, line, key, value and fix.
 Baseline read_baseline(const scenario::JsonDocument& document);
 
-/// One line for each job, in the order of their names.
+/// The jobs are in the order of their names.
 std::string write_baseline(const Baseline& baseline);
 
 /// The members that a baseline's entry shares with a result of `check`.

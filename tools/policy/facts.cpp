@@ -9,8 +9,8 @@
 #include "model/config/spark_conf.h"
 #include "model/config/units.h"
 #include "model/workload/flow.h"
+#include "tools/json/json_value.h"
 #include "tools/results/shape_result.h"
-#include "tools/scenario/json/json_tree.h"
 
 namespace spillway::policy {
 namespace {
@@ -88,21 +88,17 @@ Facts with_shape(Facts facts, const Shape& shape) {
 }
 
 std::string facts_json(const Facts& facts) {
-  using scenario::JsonTree;
-  JsonTree root = JsonTree::object();
-  root.set("spillway", JsonTree::integer(1));
+  JsonValue root = JsonValue::object({{"spillway", 1}});
   for (const auto& [name, fact] : facts.values) {
     if (const auto* number = std::get_if<double>(&fact)) {
       const bool whole = *number == std::floor(*number) && *number <= kMaxBytes.real();
-      root.set(name, whole ? JsonTree::integer(std::llround(*number)) : JsonTree::number(*number));
+      root.set(name, whole ? JsonValue{static_cast<std::int64_t>(*number)} : JsonValue{*number});
     } else {
       const auto* text = std::get_if<std::string>(&fact);
-      root.set(name, text == nullptr ? JsonTree::null() : JsonTree::string(*text));
+      root.set(name, text == nullptr ? JsonValue{} : JsonValue{*text});
     }
   }
-  JsonTree conf = JsonTree::object();
-  for (const auto& [key, value] : facts.conf) conf.set(key, JsonTree::string(value));
-  return root.set("conf", std::move(conf)).text();
+  return root.set("conf", json_object(facts.conf)).readable();
 }
 
 }  // namespace spillway::policy

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/workload/growth.h"
 #include "tools/results/audit.h"
 #include "tools/results/observed.h"
 #include "tools/results/shape_result.h"
@@ -20,7 +20,7 @@ struct RunResult {
   Prediction prediction;
   std::optional<Observed> observed;
   Audit audit;  ///< of the log
-  TableScales table_scales;
+  std::map<std::string, double> table_scales;
   /// The log's own shape at scale 1. Absent when there is no log, or when `prediction` is that already.
   std::optional<Prediction> separate_replay;
   std::vector<Violation> violations;  ///< of the scenario's `expect`

@@ -112,7 +112,7 @@ class ScenarioReader {
   Workload read_changed_stages(Json changes, SparkVersion version) {
     if (!scenario_.workload) changes.fail("the scenario has no stages to change", R"(add a "workload")");
     if (!workload_json_) {
-      const std::string text = write_workload(*scenario_.workload).text();
+      const std::string text = write_workload(*scenario_.workload).compact();
       logged_document_ = JsonDocument::parse(text, changes.where(), /*lines=*/false);
       workload_json_ = logged_document_->root();
     }
@@ -185,12 +185,12 @@ Scenario lay_over_log(const Scenario& scenario, Workload inferred, const Shape& 
 }
 
 std::string write_scenario(const Workload& workload, const Shape& shape, const std::optional<std::string>& name) {
-  JsonTree scenario = JsonTree::object();
-  scenario.set("spillway", JsonTree::integer(1));
-  if (name) scenario.set("name", JsonTree::string(*name));
+  JsonValue scenario = JsonValue::object();
+  scenario.set("spillway", 1);
+  if (name) scenario.set("name", *name);
   write_shape(shape, scenario);
   scenario.set("workload", write_workload(workload));
-  return scenario.text();
+  return scenario.readable();
 }
 
 }  // namespace spillway::scenario

@@ -157,8 +157,7 @@ void settle_kinds(Symptom& symptom, const Cluster& cluster) {
   using enum FailureKind;
   std::vector<FailureKind>& kinds = symptom.kinds;
   if (kinds.empty()) return;
-  const auto platform = platform_in_force(cluster);
-  if (symptom.code == "sigkill" && (platform == Platform::emr || platform == Platform::glue)) {
+  if (symptom.code == "sigkill" && rules_in_force(cluster).kills_full_jvm) {
     kinds = {heap_oom, container_killed};
     symptom.meaning =
         "The process got SIGKILL. This platform has the JVM send it when the heap runs out, and the kernel "

@@ -7,6 +7,7 @@
 
 #include "model/cluster/driver.h"
 #include "model/config/effective_cluster.h"
+#include "model/config/platform.h"
 #include "model/config/setting_reader.h"
 #include "model/config/spark_conf.h"
 #include "model/config/units.h"
@@ -269,12 +270,12 @@ class MessageFixer {
   }
 
   void larger_worker_disk() {
-    constexpr Bytes kLargestDisk = 200_GiB;  // EMR Serverless User Guide, "Understanding application behavior"
-    if (effective_cluster(shape_).platform != Platform::emr_serverless) return;
-    const Bytes now = layout_.worker_disk.value_or(20_GiB);
-    if (now >= kLargestDisk) return;
-    add("a larger disk", {{"spark.emr-serverless.executor.disk", to_spark_size(std::min(now * kExcess, kLargestDisk))}},
-        kDoubled);
+    const Cluster cluster = effective_cluster(shape_);
+    const PlatformRules& rules = rules_in_force(cluster);
+    const Bytes larger = std::min(layout_.worker_disk.value_or(rules.largest_disk) * kExcess, rules.largest_disk);
+    if (layout_.worker_disk && larger > layout_.worker_disk) {
+      add("a larger disk", {{std::string{rules.disk_key}, to_spark_size(larger)}}, kDoubled);
+    }
   }
 
   /// The largest heap whose container is within the cluster's maximum.

@@ -6,8 +6,6 @@
 namespace spillway::planning {
 namespace {
 
-using scenario::JsonTree;
-
 std::string why_waived(const results::PlannedJob& job, std::string_view rule) {
   if (rule == results::kInconclusiveRule) {
     for (const results::FleetRun& run : job.runs) {
@@ -20,30 +18,30 @@ std::string why_waived(const results::PlannedJob& job, std::string_view rule) {
 }  // namespace
 
 std::string write_plan_policy(const results::FleetPlan& plan, const PlanOptions& options, const Cluster& today) {
-  JsonTree rules = JsonTree::array();
-  JsonTree waivers = JsonTree::array();
+  JsonValue rules = JsonValue::array();
+  JsonValue waivers = JsonValue::array();
   for (const results::PlannedJob& job : plan.jobs) {
-    JsonTree rule = JsonTree::object();
-    rule.set("job", JsonTree::string(job.name));
+    JsonValue rule = JsonValue::object();
+    rule.set("job", job.name);
     const scenario::NodeType* type = find_node_type(options.goal, job.after.node_type);
     if (type == nullptr && options.from && !job.runs.empty()) type = &*options.from;
     if (type != nullptr) scenario::write_shape({.cluster = {.nodes = type->nodes, .node = type->node}}, rule);
-    JsonTree conf = JsonTree::object();
-    for (const auto& [key, value] : job.after.conf) conf.set(key, value ? JsonTree::string(*value) : JsonTree::null());
-    if (type != nullptr || !conf.empty()) rules.add(std::move(rule.set_unless_empty("conf", std::move(conf))));
+    JsonValue conf = JsonValue::object();
+    for (const auto& [key, value] : job.after.conf) conf.set(key, value ? JsonValue{*value} : JsonValue{});
+    if (type != nullptr || !conf.empty()) rules.push(std::move(rule.set_unless_empty("conf", std::move(conf))));
 
     for (const std::string& broken : job.broken_rules) {
-      JsonTree waiver = JsonTree::object();
-      waiver.set("job", JsonTree::string(job.name)).set("rule", JsonTree::string(broken));
-      waivers.add(std::move(waiver.set("reason", JsonTree::string(why_waived(job, broken)))));
+      JsonValue waiver = JsonValue::object();
+      waiver.set("job", job.name).set("rule", broken);
+      waivers.push(std::move(waiver.set("reason", why_waived(job, broken))));
     }
   }
-  JsonTree policy = JsonTree::object();
-  policy.set("spillway", JsonTree::integer(1)).set("name", JsonTree::string("plan"));
-  JsonTree now = JsonTree::object();
+  JsonValue policy = JsonValue::object();
+  policy.set("spillway", 1).set("name", "plan");
+  JsonValue now = JsonValue::object();
   scenario::write_shape({.cluster = today}, now);
   policy.set_unless_empty("today", std::move(now));
-  return policy.set_unless_empty("rules", std::move(rules)).set_unless_empty("waivers", std::move(waivers)).text();
+  return policy.set_unless_empty("rules", std::move(rules)).set_unless_empty("waivers", std::move(waivers)).readable();
 }
 
 }  // namespace spillway::planning

@@ -180,7 +180,9 @@ std::vector<std::string> lines_to_paste(const results::Overrides& conf, Settings
     case SettingsForm::unknown:
       break;
   }
-  return line_for_each(settings, [](auto& key, auto& value) { return "--conf " + shell_quoted(key + "=" + value); });
+  return joined_by(" \\", line_for_each(settings, [](auto& key, auto& value) {
+                     return "--conf " + shell_quoted(key + "=" + value);
+                   }));
 }
 
 std::string text_to_paste(const results::Overrides& conf, SettingsForm form) {

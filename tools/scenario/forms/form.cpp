@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/config/spelling.h"
+#include "model/config/units.h"
 
 namespace spillway::scenario {
 namespace {
@@ -71,30 +72,36 @@ void decode(Json json, Settings& value, const Rule& /*rule*/) {
   for (const Json member : json.members()) value[std::string{member.key()}] = member.text();
 }
 
-JsonTree encode(bool value, const Rule& /*rule*/) { return JsonTree::boolean(value); }
-JsonTree encode(int value, const Rule& /*rule*/) { return JsonTree::integer(value); }
-JsonTree encode(std::int64_t value, const Rule& /*rule*/) { return JsonTree::integer(value); }
-JsonTree encode(Bytes value, const Rule& /*rule*/) { return JsonTree::bytes(value); }
-JsonTree encode(const std::string& value, const Rule& /*rule*/) { return JsonTree::string(value); }
+JsonValue encode(bool value, const Rule& /*rule*/) { return value; }
+JsonValue encode(int value, const Rule& /*rule*/) { return value; }
+JsonValue encode(std::int64_t value, const Rule& /*rule*/) { return value; }
+JsonValue encode(const std::string& value, const Rule& /*rule*/) { return value; }
 
-JsonTree encode(double value, const Rule& rule) {
-  return rule.unit == Unit::bytes ? JsonTree::bytes(value) : JsonTree::number(value);
+/// A size such as "8g" where that is exact, else a count of bytes.
+JsonValue encode(Bytes value, const Rule& /*rule*/) {
+  return value > 0_B && value.count() % 1024 == 0 ? JsonValue{to_spark_size(value)} : JsonValue{value};
 }
 
-JsonTree encode(Estimate value, const Rule& rule) {
+JsonValue encode(double value, const Rule& rule) {
+  const bool whole_bytes =
+      rule.unit == Unit::bytes && std::abs(value) <= kMaxBytes.real() && value == std::floor(value);
+  return whole_bytes ? encode(Bytes::checked(value), rule) : JsonValue{value};
+}
+
+JsonValue encode(Estimate value, const Rule& rule) {
   return value.known() ? encode(value.low, rule) : encode(std::vector{value.low, value.high}, rule);
 }
 
-JsonTree encode(const Settings& value, const Rule& /*rule*/) {
-  JsonTree object = JsonTree::object();
+JsonValue encode(const Settings& value, const Rule& /*rule*/) {
+  JsonValue object = JsonValue::object();
   for (const auto& [key, text] : value) object.set(key, encode_setting(text));
   return object;
 }
 
-JsonTree encode_setting(const std::string& value) {
-  if (value == "true" || value == "false") return JsonTree::boolean(value == "true");
+JsonValue encode_setting(const std::string& value) {
+  if (value == "true" || value == "false") return value == "true";
   const std::int64_t number = std::strtoll(value.c_str(), nullptr, 10);
-  return std::to_string(number) == value ? JsonTree::integer(number) : JsonTree::string(value);
+  return std::to_string(number) == value ? JsonValue{number} : JsonValue{value};
 }
 
 std::optional<Json> at_most_one(JsonObject& object, std::span<const std::string_view> keys) {

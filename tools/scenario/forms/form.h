@@ -11,8 +11,8 @@
 
 #include "model/config/shape.h"
 #include "model/workload/estimate.h"
+#include "tools/json/json_value.h"
 #include "tools/scenario/json/json.h"
-#include "tools/scenario/json/json_tree.h"
 
 // One list of a struct's fields serves to read it and to write it. See tables.cpp.
 
@@ -49,12 +49,12 @@ inline constexpr Rule kCompression = above(0, 1000);    // framing makes a few t
 class Form {
  public:
   explicit Form(JsonObject& in) : in_{&in} {}
-  explicit Form(JsonTree& out) : out_{&out} {}
+  explicit Form(JsonValue& out) : out_{&out} {}
 
   /// Null while writing.
   [[nodiscard]] JsonObject* in() const { return in_; }
   /// Null while reading.
-  [[nodiscard]] JsonTree* out() const { return out_; }
+  [[nodiscard]] JsonValue* out() const { return out_; }
 
   /// A member that is written unless it has the struct's default. Reading leaves it as it is when the key is absent,
   /// and returns it to the default when the key is null.
@@ -90,7 +90,7 @@ class Form {
 
  private:
   JsonObject* in_ = nullptr;
-  JsonTree* out_ = nullptr;
+  JsonValue* out_ = nullptr;
 };
 
 void decode(Json json, bool& value, const Rule& rule);
@@ -102,17 +102,17 @@ void decode(Json json, Estimate& value, const Rule& rule);
 void decode(Json json, std::string& value, const Rule& rule);
 void decode(Json json, Settings& value, const Rule& rule);  ///< as they stand; read_settings also checks them
 
-JsonTree encode(bool value, const Rule& rule);
-JsonTree encode(int value, const Rule& rule);
-JsonTree encode(std::int64_t value, const Rule& rule);
-JsonTree encode(double value, const Rule& rule);
-JsonTree encode(Bytes value, const Rule& rule);
-JsonTree encode(Estimate value, const Rule& rule);
-JsonTree encode(const std::string& value, const Rule& rule);
-JsonTree encode(const Settings& value, const Rule& rule);
+JsonValue encode(bool value, const Rule& rule);
+JsonValue encode(int value, const Rule& rule);
+JsonValue encode(std::int64_t value, const Rule& rule);
+JsonValue encode(double value, const Rule& rule);
+JsonValue encode(Bytes value, const Rule& rule);
+JsonValue encode(Estimate value, const Rule& rule);
+JsonValue encode(const std::string& value, const Rule& rule);
+JsonValue encode(const Settings& value, const Rule& rule);
 
 /// A setting's value, bare where it is a plain number or a boolean.
-JsonTree encode_setting(const std::string& value);
+JsonValue encode_setting(const std::string& value);
 
 template <typename T>
 concept Enumeration = std::is_enum_v<T>;
@@ -124,8 +124,8 @@ void decode(Json json, T& value, const Rule& rule) {
   value = static_cast<T>(json.choice(rule.names));
 }
 template <Enumeration T>
-JsonTree encode(T value, const Rule& rule) {
-  return JsonTree::string(rule.names[static_cast<std::size_t>(value)]);
+JsonValue encode(T value, const Rule& rule) {
+  return rule.names[static_cast<std::size_t>(value)];
 }
 
 template <Described T>
@@ -136,8 +136,8 @@ void decode(Json json, T& value, const Rule& /*rule*/) {
   object.finish();
 }
 template <Described T>
-JsonTree encode(T value, const Rule& /*rule*/) {
-  JsonTree object = JsonTree::object();
+JsonValue encode(T value, const Rule& /*rule*/) {
+  JsonValue object = JsonValue::object();
   Form form{object};
   describe(form, value);
   return object;
@@ -150,8 +150,8 @@ void decode(Json json, std::optional<T>& value, const Rule& rule) {
   value = std::move(present);
 }
 template <typename T>
-JsonTree encode(const std::optional<T>& value, const Rule& rule) {
-  return value ? encode(*value, rule) : JsonTree::null();
+JsonValue encode(const std::optional<T>& value, const Rule& rule) {
+  return value ? encode(*value, rule) : JsonValue{};
 }
 
 template <typename T>
@@ -160,9 +160,9 @@ void decode(Json json, std::vector<T>& values, const Rule& rule) {
   for (const Json element : json.one_or_many()) decode(element, values.emplace_back(), rule);
 }
 template <typename T>
-JsonTree encode(const std::vector<T>& values, const Rule& rule) {
-  JsonTree list = JsonTree::array();
-  for (const T& value : values) list.add(encode(value, rule));
+JsonValue encode(const std::vector<T>& values, const Rule& rule) {
+  JsonValue list = JsonValue::array();
+  for (const T& value : values) list.push(encode(value, rule));
   return list;
 }
 

@@ -20,7 +20,7 @@ template <typename Member, typename Value>
 void describe_named(Form& form, std::string_view key, Member& member, const Member& usual,
                     Value (*parse)(std::string_view, std::string_view)) {
   if (form.out() != nullptr) {
-    if (member != usual) form.out()->set(key, JsonTree::string(to_string(*std::optional<Value>{member})));
+    if (member != usual) form.out()->set(key, to_string(*std::optional<Value>{member}));
   } else if (const std::optional<Json> json = form.in()->get(key)) {
     const std::string_view text = json->text();
     member = json->blame([&] { return parse(text, key); });
@@ -101,10 +101,9 @@ Settings read_settings(Json json, SparkVersion version, std::vector<std::string>
 
 void read_cluster(Json json, Cluster& cluster) { decode(json, cluster, {}); }
 
-void write_shape(const Shape& shape, JsonTree& scenario) {
-  JsonTree overrides = JsonTree::object();
-  for (const auto& [key, value] : shape.overrides)
-    overrides.set(key, value ? encode_setting(*value) : JsonTree::null());
+void write_shape(const Shape& shape, JsonValue& scenario) {
+  JsonValue overrides = JsonValue::object();
+  for (const auto& [key, value] : shape.overrides) overrides.set(key, value ? encode_setting(*value) : JsonValue{});
   scenario.set_unless_empty("cluster", encode(shape.cluster, {}))
       .set_unless_empty("conf", encode(shape.conf, {}))
       .set_unless_empty("overrides", std::move(overrides));

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "model/config/shape.h"
+#include "tools/json/json_value.h"
 #include "tools/scenario/json/json.h"
-#include "tools/scenario/json/json_tree.h"
 
 namespace spillway::scenario {
 
@@ -22,6 +22,6 @@ Settings read_settings(Json json, SparkVersion version, std::vector<std::string>
 void read_cluster(Json json, Cluster& cluster);
 
 /// Adds `cluster`, `conf` and `overrides` to a scenario.
-void write_shape(const Shape& shape, JsonTree& scenario);
+void write_shape(const Shape& shape, JsonValue& scenario);
 
 }  // namespace spillway::scenario

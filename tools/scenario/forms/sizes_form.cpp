@@ -107,17 +107,17 @@ Sizes read_sizes(Json json, std::optional<std::int64_t>* count) {
   return kind ? read_distribution(*kind) : EqualSizes{};
 }
 
-JsonTree write_quantiles(const QuantileSizes& sizes) {
+JsonValue write_quantiles(const QuantileSizes& sizes) {
   const bool usual = std::ranges::equal(sizes.points, kUiQuantiles, {}, &std::pair<double, double>::first);
-  JsonTree list = JsonTree::array();
+  JsonValue list = JsonValue::array();
   for (const auto& [quantile, size] : sizes.points) {
-    list.add(usual ? JsonTree::number(size) : encode(std::vector{quantile, size}, kCount));
+    list.push(usual ? JsonValue{size} : encode(std::vector{quantile, size}, kCount));
   }
   return list;
 }
 
-JsonTree write_distribution(const Sizes& sizes) {
-  JsonTree fields = std::visit(
+JsonValue write_distribution(const Sizes& sizes) {
+  JsonValue fields = std::visit(
       []<typename Kind>(const Kind& kind) {
         if constexpr (std::same_as<Kind, HistogramSizes>) {
           return encode(kind.bins, kCount);
@@ -130,7 +130,7 @@ JsonTree write_distribution(const Sizes& sizes) {
         }
       },
       sizes);
-  JsonTree object = JsonTree::object();
+  JsonValue object = JsonValue::object();
   object.set(kSizesKeys.at(sizes.index()), std::move(fields));
   return object;
 }
@@ -144,7 +144,7 @@ std::int64_t listed_count(const Sizes& sizes) {
 
 void decode(Json json, Sizes& sizes, const Rule& /*rule*/) { sizes = read_sizes(json, nullptr); }
 
-JsonTree encode(const Sizes& sizes, const Rule& /*rule*/) {
+JsonValue encode(const Sizes& sizes, const Rule& /*rule*/) {
   const auto* const listed = std::get_if<ListedSizes>(&sizes);
   return listed == nullptr ? write_distribution(sizes) : encode(listed->sizes, kCount);
 }
@@ -156,10 +156,10 @@ void decode(Json json, KnownSizes& known, const Rule& /*rule*/) {
   if (known.count > 0) check_listed_count(json, known.sizes, known.count);
 }
 
-JsonTree encode(const KnownSizes& known, const Rule& rule) {
+JsonValue encode(const KnownSizes& known, const Rule& rule) {
   if (known.count == listed_count(known.sizes)) return encode(known.sizes, rule);
-  JsonTree object = write_distribution(known.sizes);
-  object.set("count", JsonTree::integer(known.count));
+  JsonValue object = write_distribution(known.sizes);
+  object.set("count", known.count);
   return object;
 }
 

@@ -61,8 +61,8 @@ void read_fields(Json json, T& value, void (*fields)(Form&, T&)) {
 }
 
 template <typename T>
-JsonTree write_fields(T value, void (*fields)(Form&, T&)) {
-  JsonTree object = JsonTree::object();
+JsonValue write_fields(T value, void (*fields)(Form&, T&)) {
+  JsonValue object = JsonValue::object();
   Form form{object};
   fields(form, value);
   return object;
@@ -99,16 +99,16 @@ void read_hot_key(JsonObject& object, HotKey& key) {
   if (seen) read_fields(*seen, key.identity.emplace<SeenIn>(), describe_place);
 }
 
-void write_hot_key(JsonTree& out, const HotKey& key) {
+void write_hot_key(JsonValue& out, const HotKey& key) {
   out.set("share", encode(key.share, kFraction));
   if (std::holds_alternative<NullKey>(key.identity)) {
-    out.set("value", JsonTree::null());
+    out.set("value", JsonValue{});
   } else if (const auto* const small = std::get_if<std::int32_t>(&key.identity)) {
-    out.set("value", JsonTree::integer(*small)).set("type", JsonTree::string("int"));
+    out.set("value", *small).set("type", "int");
   } else if (const auto* const large = std::get_if<std::int64_t>(&key.identity)) {
-    out.set("value", JsonTree::integer(*large));
+    out.set("value", *large);
   } else if (const auto* const text = std::get_if<std::string>(&key.identity)) {
-    out.set("value", JsonTree::string(*text));
+    out.set("value", *text);
   } else if (const auto* const seen = std::get_if<SeenIn>(&key.identity)) {
     out.set("seen_in", write_fields(*seen, describe_place));
   }
@@ -135,12 +135,12 @@ void decode(Json json, StorageLevel& level, const Rule& /*rule*/) {
   }
 }
 
-JsonTree encode(const StorageLevel& level, const Rule& /*rule*/) {
+JsonValue encode(const StorageLevel& level, const Rule& /*rule*/) {
   const auto* const found = std::ranges::find(kLevelNames, level, level_named);
   if (found == kLevelNames.end()) return write_fields(level, describe_level);
   std::string name{*found};
   for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return JsonTree::string(name);
+  return name;
 }
 
 void decode(Json json, TaskTime& time, const Rule& /*rule*/) {
@@ -151,8 +151,8 @@ void decode(Json json, TaskTime& time, const Rule& /*rule*/) {
   }
 }
 
-JsonTree encode(const TaskTime& time, const Rule& /*rule*/) {
-  if (time == TaskTime{.mean_seconds = time.mean_seconds}) return JsonTree::number(time.mean_seconds);
+JsonValue encode(const TaskTime& time, const Rule& /*rule*/) {
+  if (time == TaskTime{.mean_seconds = time.mean_seconds}) return time.mean_seconds;
   return write_fields(time, describe_time);
 }
 

@@ -12,10 +12,10 @@ void describe(Form& form, HotKey& key);
 
 /// One of Spark's names, or its flags.
 void decode(Json json, StorageLevel& level, const Rule& rule);
-JsonTree encode(const StorageLevel& level, const Rule& rule);
+JsonValue encode(const StorageLevel& level, const Rule& rule);
 
 /// The time of a mean task, or the terms.
 void decode(Json json, TaskTime& time, const Rule& rule);
-JsonTree encode(const TaskTime& time, const Rule& rule);
+JsonValue encode(const TaskTime& time, const Rule& rule);
 
 }  // namespace spillway::scenario

@@ -156,7 +156,4 @@ void read_format_version(JsonObject& root);
 /// 'did you mean "x"?' when `word` is near one of `known`, else `otherwise`.
 std::string suggestion(std::string_view word, std::span<const std::string_view> known, const std::string& otherwise);
 
-/// `text` as a JSON string, with its quotes.
-std::string json_quoted(std::string_view text);
-
 }  // namespace spillway::scenario

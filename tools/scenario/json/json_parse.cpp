@@ -188,10 +188,4 @@ JsonDocument JsonDocument::parse(std::string_view text, const std::string& sourc
   return JsonDocument{std::move(store)};
 }
 
-std::string json_quoted(std::string_view text) {
-  // JSON leaves some characters as they are that a terminal would obey.
-  const bool ascii_only = printable(text) != text;
-  return nlohmann::json(text).dump(-1, ' ', ascii_only, nlohmann::json::error_handler_t::replace);
-}
-
 }  // namespace spillway::scenario

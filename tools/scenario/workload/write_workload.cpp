@@ -31,8 +31,8 @@ class References {
   }
 
   [[nodiscard]] bool labelled(std::size_t index) const { return words_[index].front() == '#'; }
-  [[nodiscard]] JsonTree to(std::size_t index) const { return JsonTree::string(words_[index]); }
-  void write_label(std::size_t index, JsonTree& out) const {
+  [[nodiscard]] JsonValue to(std::size_t index) const { return words_[index]; }
+  void write_label(std::size_t index, JsonValue& out) const {
     if (labelled(index)) out.set("label", to(index));
   }
 
@@ -40,10 +40,10 @@ class References {
   std::vector<std::string> words_;
 };
 
-void write_volume(const Volume& volume, JsonTree& out) {
-  out.set("rows", JsonTree::number(volume.rows)).set("row_bytes", encode(volume.row_bytes, kWidth));
+void write_volume(const Volume& volume, JsonValue& out) {
+  out.set("rows", volume.rows).set("row_bytes", encode(volume.row_bytes, kWidth));
   if (volume.scaling != Volume{}.scaling) out.set("scaling", encode(volume.scaling, one_of(kScalingNames)));
-  if (!volume.source.empty()) out.set("source", JsonTree::string(volume.source));
+  if (!volume.source.empty()) out.set("source", volume.source);
 }
 
 int branch_depth(const std::vector<Operator>& operators) {
@@ -70,16 +70,16 @@ class WorkloadWriter {
     for (StageIndex index = 0; index < workload_.stages.size(); ++index) ++number_uses_[number_of(index)];
   }
 
-  JsonTree write() {
-    JsonTree out = JsonTree::object();
+  JsonValue write() {
+    JsonValue out = JsonValue::object();
     Form form{out};
     describe(form, workload_);
-    JsonTree profiles = JsonTree::object();
+    JsonValue profiles = JsonValue::object();
     for (const auto& [name, settings] : workload_.profiles) profiles.set(name, encode(settings, {}));
-    JsonTree stages = JsonTree::array();
-    for (stage_ = 0; stage_ < workload_.stages.size(); ++stage_) stages.add(write_stage());
-    JsonTree assumptions = JsonTree::array();
-    for (const Assumption& assumption : workload_.assumptions) assumptions.add(write_assumption(assumption));
+    JsonValue stages = JsonValue::array();
+    for (stage_ = 0; stage_ < workload_.stages.size(); ++stage_) stages.push(write_stage());
+    JsonValue assumptions = JsonValue::array();
+    for (const Assumption& assumption : workload_.assumptions) assumptions.push(write_assumption(assumption));
     out.set_unless_empty("profiles", std::move(profiles))
         .set("stages", std::move(stages))
         .set_unless_empty("assumptions", std::move(assumptions));
@@ -96,27 +96,27 @@ class WorkloadWriter {
   [[nodiscard]] bool goes_by_id(StageIndex index) const {
     return stages_.labelled(index) && workload_.stages[index].id && number_uses_.at(number_of(index)) == 1;
   }
-  [[nodiscard]] JsonTree to_stage(StageIndex index) const {
-    return goes_by_id(index) ? JsonTree::integer(number_of(index)) : stages_.to(index);
+  [[nodiscard]] JsonValue to_stage(StageIndex index) const {
+    return goes_by_id(index) ? JsonValue{number_of(index)} : stages_.to(index);
   }
 
-  [[nodiscard]] JsonTree write_assumption(const Assumption& assumption) const {
-    JsonTree out = JsonTree::object();
-    out.set("code", JsonTree::string(assumption.code));
+  [[nodiscard]] JsonValue write_assumption(const Assumption& assumption) const {
+    JsonValue out = JsonValue::object();
+    out.set("code", assumption.code);
     if (assumption.stage) out.set("stage", to_stage(*assumption.stage));
-    out.set("message", JsonTree::string(assumption.message));
+    out.set("message", assumption.message);
     return out;
   }
 
-  JsonTree write_stage() {
-    JsonTree out = JsonTree::object();
-    out.set("name", JsonTree::string(stage().name));
+  JsonValue write_stage() {
+    JsonValue out = JsonValue::object();
+    out.set("name", stage().name);
     Form form{out};
     form.field("id", stage(), &Stage::id);
     if (!goes_by_id(stage_)) stages_.write_label(stage_, out);
     describe(form, stage());
-    JsonTree after = JsonTree::array();
-    for (const StageIndex earlier : stage().after) after.add(to_stage(earlier));
+    JsonValue after = JsonValue::array();
+    for (const StageIndex earlier : stage().after) after.push(to_stage(earlier));
     out.set_unless_empty("after", std::move(after)).set_unless_empty("conf", encode(stage().conf, {}));
 
     feeds_from_partial_ = false;
@@ -130,50 +130,50 @@ class WorkloadWriter {
   }
 
   /// The line of first inputs down from `top` is the chain, and any other input is a branch of its own.
-  void write_chain(OperatorIndex top, JsonTree& out) {
+  void write_chain(OperatorIndex top, JsonValue& out) {
     std::vector<Operator>& operators = stage().operators;
     std::vector<OperatorIndex> chain;
     for (; !operators[top].inputs.empty(); top = operators[top].inputs.front()) chain.push_back(top);
     std::ranges::reverse(chain);
 
-    JsonTree read = JsonTree::object();
+    JsonValue read = JsonValue::object();
     write_read(operators[top], read);
-    JsonTree steps = JsonTree::array();
+    JsonValue steps = JsonValue::array();
     for (const OperatorIndex index : chain) {
-      JsonTree branches = JsonTree::array();
+      JsonValue branches = JsonValue::array();
       for (const OperatorIndex input : std::span{operators[index].inputs}.subspan(1)) {
-        JsonTree branch = JsonTree::object();
+        JsonValue branch = JsonValue::object();
         write_chain(input, branch);
-        branches.add(std::move(branch));
+        branches.push(std::move(branch));
       }
-      JsonTree step = write_operator(operators[index]);
+      JsonValue step = write_operator(operators[index]);
       step.set_unless_empty("inputs", std::move(branches));
-      steps.add(std::move(step));
+      steps.push(std::move(step));
     }
     out.set("read", std::move(read)).set_unless_empty("operators", std::move(steps));
   }
 
   /// In post-order, an only input comes just before its reader. All others have ids.
-  JsonTree write_flat() {
+  JsonValue write_flat() {
     std::vector<Operator>& operators = stage().operators;
-    const auto id = [](OperatorIndex index) { return JsonTree::string(fmt::format("op{}", index)); };
-    JsonTree steps = JsonTree::array();
+    const auto id = [](OperatorIndex index) { return JsonValue{fmt::format("op{}", index)}; };
+    JsonValue steps = JsonValue::array();
     for (OperatorIndex index = 0; index < operators.size(); ++index) {
-      JsonTree step = write_operator(operators[index]);
+      JsonValue step = write_operator(operators[index]);
       if (index + 1 < operators.size() && operators[index + 1].inputs.size() != 1) step.set("id", id(index));
       if (operators[index].inputs.size() > 1) {
-        JsonTree inputs = JsonTree::array();
-        for (const OperatorIndex input : operators[index].inputs) inputs.add(id(input));
+        JsonValue inputs = JsonValue::array();
+        for (const OperatorIndex input : operators[index].inputs) inputs.push(id(input));
         step.set("inputs", std::move(inputs));
       }
-      steps.add(std::move(step));
+      steps.push(std::move(step));
     }
     return steps;
   }
 
-  JsonTree write_operator(Operator& op) {
-    JsonTree out = JsonTree::object();
-    out.set("op", JsonTree::string(traits_of(op).name));
+  JsonValue write_operator(Operator& op) {
+    JsonValue out = JsonValue::object();
+    out.set("op", traits_of(op).name);
     if (op.inputs.empty()) {
       write_read(op, out);
       return out;
@@ -190,12 +190,12 @@ class WorkloadWriter {
       return std::holds_alternative<Sort>(stage().operators[input].kind);
     };
     const bool needs_order = std::holds_alternative<SortMergeJoin>(op.kind) || std::holds_alternative<Window>(op.kind);
-    if (needs_order && !std::ranges::all_of(op.inputs, is_sort)) out.set("sorted", JsonTree::boolean(true));
+    if (needs_order && !std::ranges::all_of(op.inputs, is_sort)) out.set("sorted", true);
     describe_output(form, op);
     return out;
   }
 
-  void write_read(Operator& op, JsonTree& out) {
+  void write_read(Operator& op, JsonValue& out) {
     if (const auto* const files = std::get_if<FileRead>(&op.kind)) {
       out.set("files", encode(*files, {}));
       write_volume(files->volume, out);
@@ -207,48 +207,48 @@ class WorkloadWriter {
     } else {
       out.set("cache", caches_.to(std::get<CacheRead>(op.kind).cache));
     }
-    JsonTree output = JsonTree::object();
+    JsonValue output = JsonValue::object();
     Form form{output};
     describe_output(form, op);
     out.set_unless_empty("output", std::move(output));
   }
 
-  void write_shuffle_read(const ShuffleRead& read, JsonTree& out) {
+  void write_shuffle_read(const ShuffleRead& read, JsonValue& out) {
     Shuffle& shuffle = workload_.shuffles[read.shuffle];
     if (shuffle.producer) {
-      JsonTree parents = JsonTree::array();
-      parents.add(to_stage(*shuffle.producer));
+      JsonValue parents = JsonValue::array();
+      parents.push(to_stage(*shuffle.producer));
       out.set("stages", std::move(parents));
     } else if (shuffle_declared_[read.shuffle]) {
       out.set("shuffle", shuffles_.to(read.shuffle));
     } else {
       shuffle_declared_[read.shuffle] = true;
-      JsonTree fields = JsonTree::object();
+      JsonValue fields = JsonValue::object();
       shuffles_.write_label(read.shuffle, fields);
       write_dataset(shuffle, fields);
       out.set("shuffle", std::move(fields));
       write_volume(shuffle.volume, out);
     }
-    if (read.by_map) out.set("by_map", JsonTree::boolean(true));
+    if (read.by_map) out.set("by_map", true);
   }
 
-  JsonTree write_joined_broadcast(DatasetIndex index) {
+  JsonValue write_joined_broadcast(DatasetIndex index) {
     const Broadcast& broadcast = workload_.broadcasts[index];
     if (broadcast.producer || broadcast_declared_[index]) return broadcasts_.to(index);
     broadcast_declared_[index] = true;
-    JsonTree out = write_broadcast(index);
+    JsonValue out = write_broadcast(index);
     write_volume(broadcast.volume, out);
     return out;
   }
 
-  JsonTree write_broadcast(DatasetIndex index) {
-    JsonTree out = JsonTree::object();
+  JsonValue write_broadcast(DatasetIndex index) {
+    JsonValue out = JsonValue::object();
     broadcasts_.write_label(index, out);
     write_dataset(workload_.broadcasts[index], out);
     return out;
   }
 
-  void write_cache(DatasetIndex index, JsonTree& out) {
+  void write_cache(DatasetIndex index, JsonValue& out) {
     Cache& cache = workload_.caches[index];
     caches_.write_label(index, out);
     write_dataset(cache, out);
@@ -256,20 +256,20 @@ class WorkloadWriter {
   }
 
   template <typename Dataset>
-  void write_dataset(Dataset& dataset, JsonTree& out) {
-    if (dataset.name != usual_dataset_name(stage())) out.set("name", JsonTree::string(dataset.name));
+  void write_dataset(Dataset& dataset, JsonValue& out) {
+    if (dataset.name != usual_dataset_name(stage())) out.set("name", dataset.name);
     Form form{out};
     describe(form, dataset);
   }
 
-  JsonTree write_destination() {
-    JsonTree out = JsonTree::object();
+  JsonValue write_destination() {
+    JsonValue out = JsonValue::object();
     const Write& write = stage().write;
     if (const auto* const shuffled = std::get_if<ShuffleWrite>(&write)) {
       Shuffle& shuffle = workload_.shuffles[shuffled->shuffle];
-      JsonTree fields = JsonTree::object();
+      JsonValue fields = JsonValue::object();
       write_dataset(shuffle, fields);
-      if (feeds_from_partial_ && shuffle.keys == Keys{}) fields.set("keys", JsonTree::object());
+      if (feeds_from_partial_ && shuffle.keys == Keys{}) fields.set("keys", JsonValue::object());
       out.set("shuffle", std::move(fields));
     } else if (const auto* const broadcast = std::get_if<BroadcastWrite>(&write)) {
       out.set("broadcast", write_broadcast(broadcast->broadcast));
@@ -295,6 +295,6 @@ class WorkloadWriter {
 
 }  // namespace
 
-JsonTree write_workload(const Workload& workload) { return WorkloadWriter{workload}.write(); }
+JsonValue write_workload(const Workload& workload) { return WorkloadWriter{workload}.write(); }
 
 }  // namespace spillway::scenario
