@@ -110,17 +110,19 @@ Running start(const FileWrite& write, const Setup& setup) {
   if (write.format == FileFormat::text || setup.in().count == 0) return nullptr;
   const ExecutorMemory& executor = setup.task.executor();
   const ColumnarConf& conf = conf_of(write.format, setup);
-  const std::int64_t open = std::min(setup.work.program().open_writers, setup.in().count);
+  const std::int64_t files = write.fanout ? std::llround(write.fanout->at(setup.quantiles().size)) : write.partitions;
+  const std::int64_t open = std::min(write.fanout ? files : setup.work.program().open_writers, setup.in().count);
   const auto writers = static_cast<double>(open);
   Flow each = setup.in().flow();
-  if (open > 1) each.rows /= static_cast<double>(std::min(write.partitions, setup.in().count));
+  if (open > 1) each.rows /= static_cast<double>(std::min(files, setup.in().count));
   // Once the limit on open writers is met, the other rows go to a sort. How soon depends on the order of the rows.
-  const bool falls_back = open > 1 && open == setup.task.conf().files.concurrent_writers;
+  const bool falls_back = !write.fanout && open > 1 && open == setup.task.conf().files.concurrent_writers;
   const double share = falls_back ? std::max(setup.quantiles().keys, 1 / writers) : 1;
   each.rows *= share;
 
   // The format's own memory manager shrinks the row groups of a JVM's writers until they fit its share of the heap.
-  const double pool = conf.heap_share * executor.layout().usable_heap.real();
+  // A table format's fanout writers go round it.
+  const double pool = write.fanout ? kMaxBytes.real() : conf.heap_share * executor.layout().usable_heap.real();
   const double row_group =
       std::min({conf.row_group.real(), pool / (writers * executor.layout().slots), each.bytes() * write.compression});
   if (write.format == FileFormat::orc) {

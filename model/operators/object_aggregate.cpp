@@ -16,11 +16,13 @@ constexpr Bytes kLargestRow = 2_GiB - 16_B;
 
 /// Mirrors ObjectHashAggregateExec. Its groups are heap objects that no pool tracks. At 128 keys it sorts the rest of
 /// the input instead, but each group is still built whole, so one huge group ends the JVM and never spills.
+/// SortAggregateExec has only that last phase.
 class RunningObjectAggregate final : public RunningOperator {
  public:
   RunningObjectAggregate(const ObjectAggregate& aggregate, const Setup& setup)
       : task_{&setup.task},
         in_{setup.in()},
+        sort_based_{aggregate.sort_based},
         footprint_{footprint_of_group(aggregate, value_bytes_of(aggregate, in_.row_bytes), setup.quantiles().keys)},
         buffers_{setup.task, sorter_rules(aggregate, setup, setup.out().row_bytes)},
         rest_{setup.task, sorter_rules(aggregate, setup, in_.row_bytes)} {
@@ -34,7 +36,7 @@ class RunningObjectAggregate final : public RunningOperator {
 
     fallback_keys_ = setup.conf().object_fallback_keys;
     const double hashed_rows = setup.work.key_curve(setup.op, in_).rows_for(static_cast<double>(fallback_keys_));
-    hashed_share_ = aggregate.key_bytes == 0 ? 1 : std::min(hashed_rows / rows, 1.0);
+    hashed_share_ = aggregate.key_bytes == 0 || sort_based_ ? 1 : std::min(hashed_rows / rows, 1.0);
   }
 
   sim::Routine consume() override {
@@ -56,7 +58,7 @@ class RunningObjectAggregate final : public RunningOperator {
     if (falls_back()) co_await rest_.merge();
     co_await task_->reach(0.5);
     const Bytes group = Bytes::checked(largest_group_);
-    const Bytes objects = falls_back() ? share_of(group, footprint_.objects) : held_;
+    const Bytes objects = falls_back() || sort_based_ ? share_of(group, footprint_.objects) : held_;
     hold(objects + share_of(group, footprint_.row));
     task_->hold(Use::large_arrays, share_of(group, gaps_));
     task_->drop(Use::large_arrays, share_of(group, gaps_));
@@ -90,6 +92,7 @@ class RunningObjectAggregate final : public RunningOperator {
 
   TaskContext* task_;
   Rows in_;
+  bool sort_based_;
   GroupFootprint footprint_;
   ExternalSorter buffers_;  ///< the groups that were hashed
   ExternalSorter rest_;     ///< every later row, unaggregated

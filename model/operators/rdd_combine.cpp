@@ -13,14 +13,14 @@ constexpr double kWidePointerGrowth = 1.4;
 Spillable::Objects objects_of(const RddCombine& combine, const Setup& setup) {
   const double records = std::max(setup.in().flow().rows, 1.0);
   const double distinct = records / combine.rows_per_key.at(setup.quantiles().keys);
-  const bool reduces = !combine.holds_groups && !combine.sorted;
+  const bool reduces = combine.map == RddMap::reduced;
   const KeyCurve keys = reduces ? setup.work.merged_key_curve(setup.op, records, distinct)
                                 : KeyCurve{KeySpread::partitioned, records, distinct};
   const double measured = std::max(records * combine.measured_over, 1.0);
   const double new_keys = keys.distinct(measured) / measured;
   const double bytes = combine.object_bytes.at(setup.quantiles().size);
   double of_keys = reduces ? bytes : 0;
-  if (combine.holds_groups && !combine.sorted) {
+  if (combine.map == RddMap::groups) {
     of_keys = std::clamp(bytes - RddCombine::kLeastValueBytes, 0.0, RddCombine::kKeyBytes * new_keys);
   }
   const double growth = setup.task.executor().layout().compressed_pointers ? 1 : kWidePointerGrowth;
@@ -54,17 +54,18 @@ class RunningRddCombine final : public RunningOperator {
 
 Running start(const RddCombine& combine, const Setup& setup) {
   const Rows& in = setup.in();
-  const bool compressed = combine.sorted ? setup.conf().shuffle_compress : setup.conf().spill_compress;
+  const bool sorted = combine.map == RddMap::sorted;
+  const bool compressed = sorted ? setup.conf().shuffle_compress : setup.conf().spill_compress;
   const auto& known = setup.work.program().operators[setup.op]->spill_compression;
   const double compression =
       known ? known->at(setup.quantiles().compression) : setup.work.program().facts[setup.op].compression;
   const Spillable::Rules rules{
-      .name = combine.sorted ? "RDD sort" : "RDD map",
+      .name = sorted ? "RDD sort" : "RDD map",
       .records = in.count,
       .objects = objects_of(combine, setup),
       .file = setup.task.spill_format(in.row_bytes, in.row_bytes * (compressed ? compression : 1)),
-      .merges_keys = !combine.sorted && !combine.holds_groups};
-  const bool groups = combine.holds_groups && !combine.sorted;
+      .merges_keys = combine.map == RddMap::reduced};
+  const bool groups = combine.map == RddMap::groups;
   const Bytes largest_group = groups ? size_of(in.largest_key, combine.object_bytes.at(setup.quantiles().size)) : 0_B;
   return std::make_unique<RunningRddCombine>(rules, setup, largest_group);
 }

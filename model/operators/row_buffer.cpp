@@ -15,8 +15,8 @@ struct BufferLimits {
   std::int64_t heap_rows;
   std::int64_t spill_rows;
   Bytes spill_size;
-  double queued_bytes = 0;  ///< heap that the output takes for each buffered row, wherever the rows themselves are
-  double most_queued_rows = kMaxBytes.real();
+  double queued_bytes =
+      0;  ///< heap that frames and output take for each buffered row, wherever the rows themselves are
 };
 
 /// Holds the rows of one key after another, for a window or a join. Mirrors ExternalAppendOnlyUnsafeRowArray:
@@ -30,7 +30,6 @@ class RowBuffer final : public RunningOperator {
         heap_rows_{
             std::min(limits.heap_rows, static_cast<std::int64_t>(limits.spill_size.real() / (rows.row_bytes + 1)))},
         queued_bytes_{limits.queued_bytes},
-        most_queued_rows_{limits.most_queued_rows},
         place_of_largest_{
             setup.work.draws().under(setup.op).under(static_cast<std::uint64_t>(setup.partition)).stream().uniform()},
         sorter_{setup.task,
@@ -71,7 +70,7 @@ class RowBuffer final : public RunningOperator {
   /// A group is read in over the first part of its stretch, and given out over the rest.
   sim::Routine buffer(std::int64_t rows, Stretch stretch) {
     const Stretch filling{stretch.from, stretch.at(0.4)};
-    const Bytes queued = Bytes::checked(std::min(static_cast<double>(rows), most_queued_rows_) * queued_bytes_);
+    const Bytes queued = Bytes::checked(static_cast<double>(rows) * queued_bytes_);
     if (rows <= heap_rows_) {
       const Bytes copies = size_of(rows, rows_.row_bytes + measured::kRowCopyOverhead) + queued;
       co_await task_->reach(filling.to);
@@ -92,7 +91,6 @@ class RowBuffer final : public RunningOperator {
   Rows rows_;
   std::int64_t heap_rows_;
   double queued_bytes_;
-  double most_queued_rows_;
   double place_of_largest_;
   ExternalSorter sorter_;
 };
@@ -130,18 +128,21 @@ double queued_bytes_per_match(const Rows& buffered, const Setup& setup) {
 
 }  // namespace
 
-// A list that is collected over a window is built as in an aggregation, and written into each output row.
+// Mirrors SlidingWindowFunctionFrame. Values that are collected over a window are kept as in an aggregation.
 Running start(const Window& window, const Setup& setup) {
   const ConsumerConf& conf = setup.conf();
-  BufferLimits limits{conf.window_buffer_heap_rows, conf.window_buffer_spill_rows, conf.window_buffer_spill_size};
+  Rows rows = setup.in();
+  if (!window.partitioned) rows.largest_key = rows.count;
+  const double largest = std::max(static_cast<double>(rows.largest_key), 1.0);
+  const double copied = std::min(window.sliding_rows / largest, 1.0) + window.sliding_share.at(setup.quantiles().size);
+  BufferLimits limits{conf.window_buffer_heap_rows, conf.window_buffer_spill_rows, conf.window_buffer_spill_size,
+                      copied * (rows.row_bytes + measured::kRowCopyOverhead)};
   if (const double value = window.collected_bytes.at(setup.quantiles().size); value > 0) {
     // Repeats add nothing to a set, so a row's part of it may be less than any value.
     const GroupFootprint list = footprint_of_group({.set = window.set}, std::max(value, 8.0), setup.quantiles().keys);
-    limits.queued_bytes = value * (list.objects + list.row + (list.needs_gap * setup.gaps_per_large_array()));
-    limits.most_queued_rows = window.frame_rows.value_or(limits.most_queued_rows);
+    const double each = value * (list.objects + list.row + (list.needs_gap * setup.gaps_per_large_array()));
+    limits.queued_bytes += each * std::min(window.frame_rows.value_or(largest) / largest, 1.0);
   }
-  Rows rows = setup.in();
-  if (!window.partitioned) rows.largest_key = rows.count;
   return start_buffer("window buffer", rows, limits, setup);
 }
 

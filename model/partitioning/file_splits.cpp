@@ -47,7 +47,35 @@ std::vector<Bytes> pack_pieces(std::span<const Bytes> pieces, Bytes task_size, B
   return tasks;
 }
 
+// Mirrors Iceberg's TableScanUtil. A scan with too few splits makes them smaller, though none cuts a row group, and
+// a piece weighs the larger of its size and the cost of opening it.
+std::vector<Bytes> split_table(std::span<const Bytes> files, const FileRead& read, std::int64_t parallelism) {
+  constexpr Bytes kOpenCost =
+      4_MiB;  // the defaults of read.split.open-file-cost and write.parquet.row-group-size-bytes
+  constexpr Bytes kRowGroup = 128_MiB;
+  constexpr Bytes kLeastSplit = 16_MiB;
+  const Bytes size = std::min(*read.split_size, std::max(cost_to_read(files, 0_B) / parallelism, kLeastSplit));
+  std::vector<Bytes> tasks;
+  Bytes weight;
+  for (const Bytes piece : cut_into_pieces(files, true, read.splittable ? size : kRowGroup)) {
+    if (tasks.empty() || weight + std::max(piece, kOpenCost) > size) {
+      tasks.emplace_back();
+      weight = 0_B;
+    }
+    tasks.back() += piece;
+    weight += std::max(piece, kOpenCost);
+  }
+  return tasks;
+}
+
 }  // namespace
+
+std::vector<Bytes> split_scan(const FileRead& read, double scale, const PartitioningConf& conf,
+                              std::int64_t total_cores) {
+  const std::vector<Bytes> files = file_lengths(read, scale);
+  if (!read.split_size) return split_files(files, read.splittable, conf, total_cores);
+  return split_table(files, read, std::max(default_parallelism(conf, total_cores), conf.shuffle_partitions));
+}
 
 std::int64_t default_parallelism(const PartitioningConf& conf, std::int64_t total_cores) {
   return std::max<std::int64_t>(1, conf.default_parallelism.value_or(std::max<std::int64_t>(total_cores, 2)));

@@ -18,4 +18,8 @@ std::vector<Bytes> file_lengths(const FileRead& read, double scale = 1);
 std::vector<Bytes> split_files(std::span<const Bytes> files, bool splittable, const PartitioningConf& conf,
                                std::int64_t total_cores);
 
+/// The same for a scan's own files, by Spark's rule or by its table's.
+std::vector<Bytes> split_scan(const FileRead& read, double scale, const PartitioningConf& conf,
+                              std::int64_t total_cores);
+
 }  // namespace spillway

@@ -19,8 +19,7 @@ std::vector<Slice> divide_volume(const Volume& volume, std::span<const double> w
 }
 
 std::vector<double> file_task_weights(const FileRead& read, const PartitioningInput& input, const sim::Draws& draws) {
-  const std::vector<Bytes> tasks =
-      split_files(file_lengths(read, input.scale), read.splittable, input.conf.partitioning, input.total_cores);
+  const std::vector<Bytes> tasks = split_scan(read, input.scale, input.conf.partitioning, input.total_cores);
   if (tasks.empty()) return {1};
   if (read.known_sizes && (read.known_sizes->count == 0 || read.known_sizes->count == std::ssize(tasks))) {
     return draw_sizes(read.known_sizes->sizes, tasks.size(), draws);

@@ -10,6 +10,10 @@ OperatorTraits traits_of(const OperatorKind& kind) {
   return std::visit([](const auto& fields) { return fields.traits(); }, kind);
 }
 
+UncertainSizes uncertain_sizes(OperatorKind& kind) {
+  return std::visit([](auto& fields) { return fields.uncertain_sizes(); }, kind);
+}
+
 std::span<const OperatorKind> all_operator_kinds() {
   static const auto kinds = []<std::size_t... Index>(std::index_sequence<Index...> /*all*/) {
     return std::array{OperatorKind{std::in_place_index<Index>}...};

@@ -45,6 +45,8 @@ struct Operator {
 OperatorTraits traits_of(const OperatorKind& kind);
 inline OperatorTraits traits_of(const Operator& op) { return traits_of(op.kind); }
 
+UncertainSizes uncertain_sizes(OperatorKind& kind);
+
 /// One of each kind, with its defaults, in the order of OperatorKind.
 std::span<const OperatorKind> all_operator_kinds();
 

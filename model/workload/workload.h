@@ -40,6 +40,7 @@ struct FileWrite {
   int number_columns = 0;                    ///< of a fixed width
   int text_columns = 1;                      ///< strings and all others
   double compression = kDefaultCompression;  ///< bytes written over the rows' size in memory
+  std::optional<Estimate> fanout;  ///< files that a task keeps open, for a writer that takes its rows in any order
   friend bool operator==(const FileWrite&, const FileWrite&) = default;
 };
 /// With monostate the rows go nowhere, as under count() or foreach().

@@ -190,13 +190,13 @@ TEST_CASE("what is not one log, or passes a limit, is refused by name") {
   const auto nested = [](std::size_t depth) {
     return R"({"Event":"x","a":)" + std::string(depth - 1, '[') + "0" + std::string(depth - 1, ']') + "}\n";
   };
-  CHECK(error_of_bytes(nested(1024)).empty());
+  CHECK(error_of_bytes(nested(8192)).empty());
   const std::vector<std::tuple<std::string, ReadLimits, std::string>> cases{
       {"", {}, "log: the log is empty"},
       {"INFO SparkContext: Running Spark\n", {}, "not a Spark event log"},
       {log + std::string(101'000, '\n'), {}, "outnumber its events"},
       {log + replaced(log, "_0001", "_0002"), {}, "second application"},
-      {log + nested(1025), {}, "line 30: the JSON is nested deeper than the limit of 1024"},
+      {log + nested(8193), {}, "line 30: the JSON is nested deeper than the limit of 8192"},
       {replaced(log, "Spilled\":16777216", "Spilled\":1e30"), {}, "1 EiB"},
       {replaced(log, "Spilled\":16777216", "Spilled\":1152921504606846976"), {}, "adds up to more than the limit"},
       {log, {.line = 100_B}, "line 2: the line is longer than the limit"},

@@ -27,7 +27,7 @@ TEST_CASE("windows that collect, a cartesian product and a top-k are found", "[h
   const auto windows = all_of_kind<Window>(workload);
   REQUIRE(windows.size() == 2);
   CHECK(windows[0].set);
-  CHECK(windows[1] == Window{.partitioned = false, .collected_bytes = 8 + 200, .frame_rows = 10});
+  CHECK(windows[1] == Window{.partitioned = false, .collected_bytes = 8 + 200, .frame_rows = 10, .sliding_rows = 10});
   CHECK(all_of_kind<Cartesian>(workload).size() == 1);
   CHECK(all_of_kind<TopK>(workload) == std::vector{TopK{5000}});
 }

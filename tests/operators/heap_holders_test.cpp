@@ -97,6 +97,22 @@ TEST_CASE("a window that collects holds its frame's values as objects and as a r
   CHECK(listed(", 'frame_rows': 60000") == 50_B * 60000);
 }
 
+TEST_CASE("a sliding frame copies its rows to the heap", "[window]") {
+  const auto copied = [](const std::string& keys) {
+    return play(job(kOneKey, "{'op': 'window', 'sorted': true, " + keys + "}")).heap[Use::row_buffers];
+  };
+  CHECK(copied("'sliding_rows': 25000") == 200_B * 25000);
+  CHECK(copied("'sliding_rows': 1e9, 'sliding_share': 0.5") == 200_B * 150000);
+}
+
+TEST_CASE("an aggregation over sorted rows holds one group at a time", "[collect]") {
+  const std::string list =
+      "{'op': 'collect_list', 'groups': 10, 'value_bytes': 8, 'partial': true, 'sort_based': true}";
+  // 10,000 boxed longs with their references, a buffer of twice their 8 bytes, and the serialised group.
+  CHECK(play(job("{'partitions': 1, 'rows': 1e5, 'row_bytes': 140}", list)).heap[Use::collected_values].real() ==
+        Approx((34 + 16 + 8) * 10000).epsilon(0.001));
+}
+
 TEST_CASE("a vectorized reader holds its vector and the one before, and G1 loses a gap for the new one", "[files]") {
   const auto buffers = [](const std::string& format, const std::string& conf) {
     const std::string read =
@@ -127,6 +143,8 @@ TEST_CASE("a partitioned write sorts, unless it may keep all its files open", "[
   // A writer has two regions for its codec, 320.4 bytes for each value of its first page, and 56 a row in its row
   // group.
   CHECK(std::abs(write(100).heap[Use::io_buffers].real() - (50 * (2097152 + (2000 * (320.4 + 56))))) < 2);
+  CHECK(write(0, ", 'fanout': 50").most_held == 0_B);
+  CHECK(write(0, ", 'fanout': 50").heap[Use::io_buffers] == write(100).heap[Use::io_buffers]);
   CHECK(write(100, ", 'format': 'text'").heap[Use::io_buffers] == 0_B);
 }
 

@@ -102,7 +102,7 @@ TEST_CASE("format 1 keeps its operators", "[frozen]") {
   const std::vector<OperatorKind> report = kinds_of(workload.stages.at(4));
   CHECK(std::vector(report.begin() + 5, report.end()) ==
         std::vector<OperatorKind>{
-            Union{}, RddCombine{300, true, false, 2, 0.5}, Sort{false}, CacheStore{1},
+            Union{}, RddCombine{300, RddMap::sorted, 2, 0.5}, Sort{false}, CacheStore{1},
             ObjectAggregate{{100, Scaling::fixed, KeySpread::partitioned}, false, 24, {0.1, 0.5}, 12, true},
             UserCode{450 * kMebibyte, 64 * kMebibyte, kMebibyte}, Unmodelled{"CartesianProduct"}});
   CHECK(workload.stages.at(4).write == Write{CollectWrite{0.6, true}});
@@ -145,6 +145,16 @@ TEST_CASE("format 1 keeps what is known of an aggregation's keys", "[frozen]") {
   const auto aggregate = std::get<HashAggregate>(workload.stages.at(0).operators.back().kind);
   CHECK(aggregate.leading_keys);
   CHECK(aggregate.grouping.key_growth.assumed);
+}
+
+TEST_CASE("format 1 keeps table formats, sliding frames and sort-based aggregations", "[frozen]") {
+  const Workload workload = read_scenario("tests/scenario/frozen/format1_holders.json").workload.value();
+  CHECK(kinds_of(workload.stages.at(0)) ==
+        std::vector<OperatorKind>{FileRead{.bytes = 1_GiB, .volume = {1000, 32}, .split_size = 256_MiB},
+                                  Window{.sliding_rows = 30, .sliding_share = {0.1, 1}},
+                                  ObjectAggregate{.sort_based = true}});
+  CHECK(workload.stages[0].write == Write{FileWrite{.fanout = Estimate{1, 50}}});
+  CHECK(parse_scenario(write_scenario(workload, {}, ""), "f").workload == workload);
 }
 
 TEST_CASE("format 1 keeps its platform, and cores in thousandths", "[frozen]") {

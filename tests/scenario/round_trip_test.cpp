@@ -161,7 +161,7 @@ class RandomJob {
         HashAggregate{grouping(), coin(), coin(), pick(2) * real(), real()},
         ObjectAggregate{grouping(), coin(), real(), range(0.05), perhaps(real()), coin()},
         Window{},
-        RddCombine{range(), coin(), coin(), 1 + real(), random_.uniform()},
+        RddCombine{range(), choose<RddMap>(3), 1 + real(), random_.uniform()},
         Project{},
         Union{},
         Coalesce{1 + pick(9)},

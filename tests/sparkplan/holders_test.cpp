@@ -38,13 +38,63 @@ TEST_CASE("a window tells what it collects, and over how many rows", "[bind]") {
   };
   const Window sliding = window("collect_set(name#2, 0, 0)", "RowFrame, -9, currentrow$()", "[id#1L ASC NULLS FIRST]");
   CHECK_FALSE(sliding.partitioned);
-  CHECK(sliding.collected.at(0).set);
+  CHECK(sliding.collected.at(0).retains == Retains::distinct_values);
   CHECK(sliding.collected.at(0).frame_rows == 10);
   const Window whole =
       window("collect_list(name#2, 0, 0)", "RowFrame, unboundedpreceding$(), unboundedfollowing$()", "[day#3]");
   CHECK(whole.partitioned);
   CHECK_FALSE(whole.collected.at(0).frame_rows);
   CHECK(window("sum(id#1L)", "RangeFrame, -9, currentrow$()", "[day#3]").collected.empty());
+}
+
+TEST_CASE("a frame with two bounds slides, and functions over one frame share it", "[bind]") {
+  const auto over = [](std::string_view function, std::string_view frame) {
+    return fmt::format("{} windowspecdefinition(day#3, specifiedwindowframe({}))", function, frame);
+  };
+  const std::string week = "RangeFrame, INTERVAL '-7' DAY, currentrow$()";
+  const Node node = root_of(
+      fmt::format("Window|Window [{} AS a#4, MakeDecimal({},17,2) AS b#5, {} AS c#6, {} AS d#7], [day#3]",
+                  over("count(1)", week), over("sum(id#1L)", week), over("max(id#1L)", "RowFrame, -5, 4"),
+                  over("percentile(id#1L, 0.5, 1, 0, 0, false)", "RowFrame, unboundedpreceding$(), currentrow$()")));
+  CHECK(node.unknown.empty());
+  CHECK(node.as<Window>()->sliding_ranges == 1);
+  CHECK(node.as<Window>()->sliding_rows == 10);
+  CHECK(node.as<Window>()->collected.at(0).retains == Retains::counted_values);
+  CHECK(root_of(fmt::format("Window|Window [{} AS a#4]", over("top_words(name#2)", week))).unknown ==
+        "the function top_words");
+}
+
+TEST_CASE("an aggregate function is harmless only if it is known to be", "[bind]") {
+  const auto sorted = [](std::string_view function) {
+    return root_of(fmt::format("|SortAggregate(key=[day#3], functions=[{}(name#2)])", function));
+  };
+  for (const char* function : {"partial_max", "finalmerge_first", "approx_percentile"}) {
+    CHECK_FALSE(sorted(function).as<Aggregate>()->holds_groups());
+    CHECK(sorted(function).unknown.empty());
+  }
+  for (const char* function : {"partial_collect_list", "collect_set", "listagg", "percentile", "median", "mode"}) {
+    CHECK(sorted(function).as<Aggregate>()->holds_groups());
+  }
+  CHECK(sorted("partial_top_words").unknown == "the function top_words");
+  CHECK(root_of("|CollectMetrics seen, [collect_list(id#1L, 0, 0) AS ids#9]").as<Unknown>() != nullptr);
+  CHECK(root_of("|CollectMetrics seen, [count(1) AS n#9L]").as<Filter>() != nullptr);
+}
+
+TEST_CASE("a source or a sink is harmless only if it is known to be", "[bind]") {
+  const auto scan = [](std::string_view line) {
+    return std::get<Scan>(bind_plan(plan_of(line), {}, [](eventlog::AccumulatorId) { return true; }).nodes.back().kind);
+  };
+  CHECK(scan("|BatchScan orc s3://b/t[a#1] OrcScan DataFilters: [], Format: orc, ReadSchema: struct<a:int>").format ==
+        "orc");
+  CHECK(scan("|BatchScan db.t[a#1] db.t (branch=null) [filters=, groupedBy=] RuntimeFilters: []").iceberg);
+  CHECK(scan("|BatchScan db.t[a#1] class com.example.Scan RuntimeFilters: []").source == Scan::Of::unknown);
+  CHECK(scan("|Scan JDBCRelation(t) [numPartitions=1] [a#1] PushedFilters: []").source == Scan::Of::unknown);
+  CHECK(scan("|Range (0, 9, step=1, splits=2)").source == Scan::Of::rows);
+  CHECK(scan("|FileScan json [a#1] PushedFilters: [IsNotNull(a), EqualTo(a,1)], ReadSchema: x").source ==
+        Scan::Of::files);
+  CHECK(root_of("|AppendData IcebergWrite(table=db.t, format=ORC)").as<Write>()->may_fan_out);
+  CHECK(root_of("|AppendData com.example.BulkLoad@1f").unknown == "the sink of AppendData");
+  CHECK(root_of("|OverwriteByExpression NoopWrite").unknown.empty());
 }
 
 TEST_CASE("a state store is the same in each batch, and another for each operator", "[bind]") {
@@ -62,6 +112,10 @@ TEST_CASE("a state store is the same in each batch, and another for each operato
 TEST_CASE("a function that is not Spark's own is a UDF", "[bind]") {
   CHECK(root_of("Project|Project [upper(UDF(name#2)) AS x#9]").calls_udf);
   CHECK_FALSE(root_of("Project|Project [__pivot_sum(id) AS `sum(id)`#8[0] AS x#9]").calls_udf);
+  CHECK(root_of("|HashAggregate(keys=[], functions=[partial_sum(score(id#1L))])").calls_udf);
+  CHECK(root_of("|Project [HiveSimpleUDF#com.example.Lower(name#2) AS x#9]").calls_udf);
+  CHECK_FALSE(root_of("|Project [invoke(StructsToJsonEvaluator(Map(),Some(UTC)).evaluate(sort_array(name#2))) AS x#9]")
+                  .calls_udf);
   CHECK(root_of("Filter|Filter (score(id#1L) > 3)").calls_udf);
   CHECK_FALSE(root_of("Project|Project [regexp_replace(name#2, a, b, 1) AS x#9, vendor_sum(id)#8]").calls_udf);
 }

@@ -98,7 +98,8 @@ void Json::for_each_field(const std::function<void(std::string_view, Json)>& vis
 }
 
 struct JsonParser::State {
-  static constexpr std::size_t kMaxDepth = 1024;
+  /// A join adds up to 16 levels to a plan, which is later walked by recursion.
+  static constexpr std::size_t kMaxDepth = 8192;
 
   simdjson::error_code parse(std::string_view text, bool copy, simdjson::dom::element& root) {
     if (parser.capacity() == 0 || text.size() > parser.capacity()) {
@@ -122,7 +123,7 @@ struct JsonParser::State {
     if (error == simdjson::MEMALLOC) throw std::bad_alloc{};
     if (error == simdjson::DEPTH_ERROR) {
       throw InputError{"", "", fmt::format("the JSON is nested deeper than the limit of {} levels", kMaxDepth),
-                       "remove that line from the log"};
+                       "if it is a query plan, cut the query in two with a checkpoint or a table, and log that run"};
     }
     return error == simdjson::SUCCESS ? JsonAccess::wrap(root) : Json{};
   }

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "tools/eventlog/text.h"
+#include "tools/sparkplan/calls.h"
 #include "tools/sparkplan/node_reader.h"
-#include "tools/sparkplan/user_functions.h"
 
 namespace spillway::sparkplan {
 namespace {
@@ -22,6 +22,13 @@ std::string_view operator_name(const eventlog::PlanNode& node) {
 
 bool is_written_by_maps(const eventlog::PlanMetric& metric) {
   return metric.name == "data size" || metric.name.starts_with("shuffle ");
+}
+
+bool runs_udf(const Node& node, std::span<const Term> line) {
+  if (node.as<Aggregate>() != nullptr) return calls_user_function(bracket(line, Piece::Kind::round));
+  const bool evaluates = node.name == "Filter" || node.as<Project>() != nullptr || node.as<Join>() != nullptr ||
+                         node.as<Sort>() != nullptr || node.as<Window>() != nullptr;
+  return evaluates && node.name != "SerializeFromObject" && calls_user_function(line);
 }
 
 /// Walks a logged plan. Recursion is bounded by the limit on how deep a log's lines nest.
@@ -104,8 +111,8 @@ class Binder {
     if (!text.inputs.empty()) text.output = text.inputs.front();
     node.kind = reader_for(name)(text);
     node.output = text.output.columns;
-    node.calls_udf =
-        (name == "Project" || name == "Filter" || name == "Generate") && calls_user_function(text.arguments);
+    node.calls_udf = runs_udf(node, text.arguments);
+    node.unknown = std::move(text.unknown);
     if (node.as<Exchange>() != nullptr) std::erase_if(node.metrics, std::not_fn(is_written_by_maps));
     const bool may_merge = node.inputs.size() == 1 && (node.as<Limit>() != nullptr || node.as<TopK>() != nullptr);
     return {may_merge ? add_limit(std::move(node), logged) : add(std::move(node)), std::move(text.output)};

@@ -26,8 +26,15 @@ std::optional<eventlog::AccumulatorId> Node::metric(Metric wanted) const {
        "data returned from Python workers", "number of written files", "number of total state rows",
        "number of updated state rows", "number of removed state rows", "memory used by state",
        "estimated size of state only on current version"});
-  const auto found =
-      std::ranges::find(metrics, kNames.at(static_cast<std::size_t>(wanted)), &eventlog::PlanMetric::name);
+  constexpr auto kOfIceberg =
+      std::to_array<std::pair<Metric, std::string_view>>({{Metric::files_read, "number of result data files"},
+                                                          {Metric::file_bytes_read, "total data file size (bytes)"},
+                                                          {Metric::files_written, "number of added data files"}});
+  const auto is_wanted = [&](const eventlog::PlanMetric& each) {
+    return each.name == kNames.at(static_cast<std::size_t>(wanted)) ||
+           std::ranges::count(kOfIceberg, std::pair{wanted, std::string_view{each.name}}) > 0;
+  };
+  const auto found = std::ranges::find_if(metrics, is_wanted);
   return found != metrics.end() ? std::optional{found->id} : std::nullopt;
 }
 

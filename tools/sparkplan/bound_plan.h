@@ -43,6 +43,7 @@ struct Node {
   std::vector<eventlog::PlanMetric> metrics;
   std::string codegen_stage;  ///< such as "WholeStageCodegen (3)"; empty for a node that runs no generated code
   bool calls_udf = false;
+  std::string unknown;  ///< a function, frame or sink of a known operator whose memory is not known, if any
 
   [[nodiscard]] std::optional<eventlog::AccumulatorId> metric(Metric wanted) const;
 

@@ -33,7 +33,6 @@ enum class Gives {
   stated_decimal,
   sum,
   average,
-  collection,
 };
 
 struct Function {
@@ -125,7 +124,10 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
     add({Gives::other_fixed, true, 4}, {"covar_samp", "covar_pop", "skewness"});
     add({Gives::other_fixed, true, 5}, {"kurtosis"});
     add({Gives::other_fixed, true, 6}, {"corr"});
-    add({Gives::collection, true}, {"collect_list", "collect_set"});
+    add({Gives::nested, true, 1, Origin::collected}, {"collect_list", "collect_set"});
+    add({Gives::string, true, 1, Origin::collected}, {"listagg", "string_agg"});
+    add({Gives::other_fixed, true}, {"percentile", "percentile_cont", "percentile_disc", "median"});
+    add({Gives::same_values, true}, {"mode"});
     return table;
   }();
   return kFunctions;
@@ -204,7 +206,6 @@ DataType result_type(std::string_view function, Gives gives, const Row& argument
     case Gives::string:
       return DataType::of(Kind::string);
     case Gives::nested:
-    case Gives::collection:
       return DataType::of(Kind::nested);
     case Gives::same_type:
       return first.kind == Kind::unknown ? DataType::of(Kind::numeric) : first;
@@ -318,7 +319,7 @@ ColumnRef result_of(std::string_view function, const Row& arguments, std::span<c
   result.most_values = known->most_values;
   if (function == "pmod" && arguments.size() == 2 && arguments[1]->literal > 0)
     result.most_values = arguments[1]->literal;
-  if (known->aggregates) result.origin = known->gives == Gives::collection ? Origin::collected : Origin::aggregated;
+  if (known->aggregates) result.origin = Origin::aggregated;
   if (known->gives == Gives::same_values) result.origin = Origin::picked;
   result.origin = known->origin.value_or(result.origin);
   if (result.origin == Origin::picked) result.sources.resize(std::min<std::size_t>(result.sources.size(), 1));
@@ -330,7 +331,7 @@ Row buffer_of(std::string_view function, const Row& arguments) {
   const auto field = [&](const DataType& type, Origin origin, int place) {
     return make_column({.type = type, .origin = origin, .sources = arguments}, fmt::format("{} {}", function, place));
   };
-  if (known == nullptr || !known->aggregates || known->gives == Gives::collection) {
+  if (known == nullptr || !known->aggregates || retained_by(function) != Retains::fields) {
     return {field(DataType::of(known == nullptr ? Kind::unknown : Kind::nested), Origin::collected, 0)};
   }
   // A mean keeps a sum and a count. A sum of decimals also keeps whether it is empty.

@@ -8,6 +8,22 @@
 
 namespace spillway::sparkplan {
 
+/// What an aggregate or window function keeps of a group's rows.
+enum class Retains {
+  fields,  ///< a fixed number
+  sketch,  ///< a summary of bounded size
+  distinct_values,
+  counted_values,  ///< each distinct value with its count
+  all_values,
+  unknown,
+};
+
+Retains retained_by(std::string_view function);
+
+constexpr bool grows_with_rows(Retains kept) {
+  return kept == Retains::distinct_values || kept == Retains::counted_values || kept == Retains::all_values;
+}
+
 // The columns that Spark's expressions give. A plan names the types of scanned columns only, so the others follow
 // from Spark's rules for each function.
 

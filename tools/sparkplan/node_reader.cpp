@@ -6,6 +6,9 @@
 #include <map>
 #include <set>
 
+#include "tools/eventlog/text.h"
+#include "tools/sparkplan/calls.h"
+
 namespace spillway::sparkplan {
 namespace {
 
@@ -86,6 +89,11 @@ NodeKind read_top_k(NodeText& text) {
   return TopK{std::max<std::int64_t>(leading_number(limit.substr(limit.find('=') + 1)).value_or(0), 0)};
 }
 
+/// Keeps one buffer of its aggregate functions at a time, and gives its input's columns.
+NodeKind read_observer(NodeText& text) {
+  return calls_collecting_function(text.arguments) ? NodeKind{Unknown{}} : NodeKind{Filter{}};
+}
+
 NodeKind read_sort(NodeText& text) { return Sort{text.scope.bind(text.list(0))}; }
 
 /// `ArrowEvalPython [f(a#1)#2], [pythonUDF0#3], 200`
@@ -144,10 +152,11 @@ const std::map<std::string_view, NodeReader>& readers() {
     add(read_exchange, {"Exchange"});
     add(read_broadcast_exchange, {"BroadcastExchange"});
     add(plain<Subquery>, {"Subquery", "SubqueryBroadcast", "SubqueryAdaptiveBroadcast", "ReusedSubquery"});
-    add(plain<Filter>, {"Filter", "Sample", "CollectMetrics", "WindowGroupLimit", "EventTimeWatermark",
-                        "UpdateEventTimeColumn", "StateStoreRestore", "SessionWindowStateStoreRestore",
-                        "MergingSessions", "MergeRows", "AttachDistributedSequence"});
-    add(listing_output<Project>, {"Project", "SerializeFromObject"});
+    add(plain<Filter>,
+        {"Filter", "Sample", "WindowGroupLimit", "EventTimeWatermark", "UpdateEventTimeColumn", "StateStoreRestore",
+         "SessionWindowStateStoreRestore", "AttachDistributedSequence", "DeltaInvariantChecker"});
+    add(read_observer, {"CollectMetrics", "MergingSessions"});
+    add(listing_output<Project>, {"Project", "SerializeFromObject", "MergeRows"});
     add(read_generate, {"Generate"});
     add(read_expand, {"Expand"});
     add(plain<UserFunction>, {"DeserializeToObject", "MapElements", "MapPartitions", "AppendColumns",
@@ -166,6 +175,8 @@ const std::map<std::string_view, NodeReader>& readers() {
     add(join<Join::Strategy::nested_loop>, {"BroadcastNestedLoopJoin"});
     add(join<Join::Strategy::cartesian>, {"CartesianProduct"});
     add(read_window, {"Window"});
+    // Databricks gives it only functions such as `rank`, which need no more than the row before.
+    add(listing_output<Project>, {"RunningWindowFunction"});
     add(plain<Window>, {"UpdatingSessions"});
     add(state<Stateful::Keeps::keys>,
         {"StreamingDeduplicate", "StreamingDeduplicateWithinWatermark", "StreamingGlobalLimit"});
@@ -183,8 +194,10 @@ const std::map<std::string_view, NodeReader>& readers() {
         {"FlatMapGroupsInPandas", "FlatMapGroupsInArrow", "FlatMapCoGroupsInPandas", "FlatMapCoGroupsInArrow",
          "AggregateInPandas", "ArrowAggregatePython"});
     add(read_write, {"Execute"});
-    add(plain<Write>, {"WriteFiles", "AppendData", "OverwriteByExpression", "OverwritePartitionsDynamic",
-                       "WriteToDataSourceV2", "ReplaceData", "WriteDelta"});
+    add(plain<Write>, {"WriteFiles"});
+    add(read_v2_write, {"AppendData", "OverwriteByExpression", "OverwritePartitionsDynamic", "WriteToDataSourceV2",
+                        "ReplaceData", "WriteDelta", "CreateTableAsSelect", "ReplaceTableAsSelect",
+                        "AtomicCreateTableAsSelect", "AtomicReplaceTableAsSelect"});
     return table;
   }();
   return kReaders;
@@ -221,6 +234,10 @@ void NodeText::define(const Term& attribute, ColumnRef column, Output& into) con
   const auto named = attribute_of(attribute);
   if (named) scope.define(named->id, column);
   into.add(std::move(column), named ? std::optional{named->id} : std::nullopt);
+}
+
+std::string unknown_function(std::string_view name) {
+  return fmt::format("the function {}", eventlog::first_bytes(name, 60));
 }
 
 NodeReader reader_for(std::string_view name) {

@@ -40,7 +40,8 @@ struct NodeText {
   std::vector<Output> inputs;
   Scope& scope;
   const Description& description;
-  Output output;  ///< that of its first input, until its reader sets another
+  Output output;        ///< that of its first input, until its reader sets another
+  std::string unknown;  ///< as in Node
 };
 
 /// Reads a node's kind from its line, and sets its output.
@@ -48,6 +49,9 @@ using NodeReader = NodeKind (*)(NodeText&);
 
 /// The reader for the operator of that name, which is `Unknown` for a name that is in no row of the table.
 NodeReader reader_for(std::string_view name);
+
+/// How a report names a function whose buffer is not known.
+std::string unknown_function(std::string_view name);
 
 NodeKind read_scan(NodeText& text);
 NodeKind read_cache_scan(NodeText& text);
@@ -57,6 +61,7 @@ NodeKind read_aggregate(NodeText& text, Aggregate::Strategy strategy);
 NodeKind read_join(NodeText& text, Join::Strategy strategy);
 NodeKind read_window(NodeText& text);
 NodeKind read_write(NodeText& text);
+NodeKind read_v2_write(NodeText& text);
 NodeKind read_state(NodeText& text, Stateful::Keeps keeps);
 
 }  // namespace spillway::sparkplan

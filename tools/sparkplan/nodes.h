@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -7,17 +8,26 @@
 #include <vector>
 
 #include "model/workload/operator.h"
-#include "tools/sparkplan/column.h"
+#include "tools/sparkplan/functions.h"
 
 namespace spillway::sparkplan {
 
 // The kinds of node in a bound plan. One kind stands for all of Spark's operators that treat rows and memory alike.
 
 struct Scan {
-  enum class Of { files, rdd, other };
-  Of source = Of::other;
+  enum class Of {
+    files,
+    rdd,
+    rows,     ///< a source that is known to hold no more than a few rows at a time
+    unknown,  ///< any other
+  };
+  Of source = Of::unknown;
   std::string table;   ///< its name in the catalog, or the end of its path; empty for generated rows
   std::string format;  ///< in lower case
+  bool iceberg = false;
+  bool bucketed = false;    ///< it has a task for each bucket
+  bool filtered = false;    ///< it may drop records before it counts them
+  bool compressed = false;  ///< the names of its files say so
 };
 
 /// Its input, if the plan shows one, is the plan that fills the cache.
@@ -78,9 +88,15 @@ struct Aggregate {
   Strategy strategy = Strategy::hash;
   Row keys;
   Row buffer;
-  std::vector<std::string> functions;  ///< their names, such as `sum`
-  bool gives_buffers = false;          ///< no function is finished here; true too without any function
-  bool takes_buffers = false;          ///< none starts here from the rows' own values; true too without any
+  std::vector<Retains> functions;
+  bool gives_buffers = false;  ///< no function is finished here; true too without any function
+  bool takes_buffers = false;  ///< none starts here from the rows' own values; true too without any
+
+  [[nodiscard]] bool any_retains(Retains kept) const { return std::ranges::count(functions, kept) > 0; }
+  /// Whether a group's buffer grows with its rows.
+  [[nodiscard]] bool collects() const { return std::ranges::any_of(functions, grows_with_rows); }
+  /// Whether its groups take memory. Sorted rows need one buffer at a time, which counts only if it grows.
+  [[nodiscard]] bool holds_groups() const { return strategy != Strategy::sort || collects(); }
 };
 
 struct Join {
@@ -100,15 +116,17 @@ struct Join {
 };
 
 struct Window {
-  /// A collect_list or collect_set over it.
+  /// A function over it whose buffer grows.
   struct Collection {
     ColumnRef values;
-    bool set = false;
+    Retains retains = Retains::all_values;
     std::optional<std::int64_t> frame_rows;  ///< absent: up to a whole partition
   };
   Row results;
   bool partitioned = true;
   std::vector<Collection> collected;
+  double sliding_rows = 0;  ///< in its ROWS frames that have two bounds
+  int sliding_ranges = 0;   ///< RANGE frames that have two bounds
 };
 
 /// A streaming operator with a state store.
@@ -136,6 +154,7 @@ struct Write {
   std::optional<Row> partition_columns;  ///< absent where the node does not list them
   std::int64_t buckets = 0;
   bool sorts_buckets = false;
+  bool may_fan_out = false;  ///< given unsorted rows, it keeps a file open for each partition of the table
 };
 
 /// An operator whose memory is not known.

@@ -1,4 +1,4 @@
-#include "tools/sparkplan/functions.h"
+#include "tools/sparkplan/calls.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {
@@ -12,13 +12,15 @@ NodeKind read_aggregate(NodeText& text, Aggregate::Strategy strategy) {
   Aggregate aggregate{.strategy = strategy, .keys = output.columns, .gives_buffers = true, .takes_buffers = true};
   Row finished;
   for (const Term& function : shown_fields(functions)) {
-    std::string_view name = leading_words(function);
-    const bool starts = name.starts_with("partial_");
-    const bool unfinished = starts || name.starts_with("merge_");
-    if (unfinished) name.remove_prefix(name.find('_') + 1);
+    const std::string_view step = leading_words(function);
+    const std::string_view name = without_step(step);
+    const bool starts = step.starts_with("partial_");
+    const bool unfinished = starts || step.starts_with("merge_");
     aggregate.gives_buffers = aggregate.gives_buffers && unfinished;
     aggregate.takes_buffers = aggregate.takes_buffers && !starts;
-    aggregate.functions.emplace_back(name);
+    // Spark hashes only buffers of fixed-width fields.
+    aggregate.functions.push_back(strategy == Aggregate::Strategy::hash ? Retains::fields : retained_by(name));
+    if (aggregate.functions.back() == Retains::unknown) text.unknown = unknown_function(name);
 
     const auto argument_text = bracket({&function, 1}, Piece::Kind::round);
     const Row arguments = text.scope.bind(argument_text);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "model/config/spelling.h"
@@ -46,9 +47,51 @@ std::string table_of(const eventlog::PlanNode& node) {
   return eventlog::abridge(name, 120);
 }
 
-Scan::Of source_of(const eventlog::PlanNode& node) {
+/// What follows `Key: ` in a scan's line, which is all that a BatchScan tells. Spark cuts a long value short.
+std::string_view stated(std::string_view line, std::string_view key, std::string_view end) {
+  const std::size_t at = line.find(key);
+  if (at == std::string_view::npos) return {};
+  line.remove_prefix(at + key.size());
+  return line.substr(0, line.find(end));
+}
+
+bool mentions(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return eventlog::contains(text, part); });
+}
+
+bool is_iceberg(const eventlog::PlanNode& node) {
+  return node.name.starts_with("BatchScan") &&
+         (mentions(node.text, {" [filters=", "IcebergScan(", "IcebergCopyOnWriteScan("}) ||
+          std::ranges::count(node.metrics, "number of file splits read", &eventlog::PlanMetric::name) > 0);
+}
+
+std::string format_of(const eventlog::PlanNode& node) {
+  if (!node.format.empty()) return to_lower(node.format);
+  if (const auto format = stated(node.text, " Format: ", ","); !format.empty()) return to_lower(format);
+  if (node.text.starts_with("FileScan ")) return to_lower(stated(node.text, "FileScan ", " "));
+  return is_iceberg(node) ? "parquet" : "";  // its default; the plan does not say
+}
+
+Scan::Of source_of(const eventlog::PlanNode& node, std::string_view format) {
+  constexpr auto kFormats =
+      std::to_array<std::string_view>({"parquet", "orc", "csv", "json", "xml", "avro", "text", "libsvm"});
+  constexpr auto kOwnRows =
+      std::to_array<std::string_view>({"Range", "LocalTableScan", "CommandResult", "EmptyRelation", "OneRowRelation"});
   if (node.name == "Scan" || node.name.starts_with("Scan ExistingRDD")) return Scan::Of::rdd;
-  return node.read_schema.empty() && !node.text.starts_with("FileScan") ? Scan::Of::other : Scan::Of::files;
+  // Some formats, such as binaryFile, are printed as their class.
+  if (std::ranges::count(kFormats, format) > 0 || mentions(format, {"binaryfile", "parquetfileformat"})) {
+    return Scan::Of::files;
+  }
+  const bool few_rows = std::ranges::count(kOwnRows, node.name) > 0 || node.name == "Scan OneRowRelation" ||
+                        mentions(node.text, {"LazySimpleSerDe", "RateStream", "RatePerMicroBatch", "MemoryStream",
+                                             "TextSocket", "KafkaScan", "KafkaV2", "KafkaRelation"});
+  return few_rows ? Scan::Of::rows : Scan::Of::unknown;
+}
+
+/// Readers of text apply the filters that are pushed down to them.
+bool drops_records(std::string_view line) {
+  const List filters = parse_list(stated(line, "PushedFilters: [", "], "));
+  return std::ranges::any_of(filters, [](const Term& filter) { return leading_words(filter) != "IsNotNull"; });
 }
 
 }  // namespace
@@ -66,14 +109,22 @@ std::string_view table_at(std::string_view location) {
 
 NodeKind read_scan(NodeText& text) {
   if (text.node.name.starts_with("Scan In-memory table")) return read_cache_scan(text);
-  Scan scan{source_of(text.node), "", to_lower(text.node.format)};
+  const std::string_view line = text.node.text;
+  Scan scan{.format = format_of(text.node),
+            .iceberg = is_iceberg(text.node),
+            .bucketed = eventlog::contains(line, "SelectedBucketsCount"),
+            .filtered = drops_records(line),
+            .compressed = mentions(text.node.location, {".gz", ".bz2", ".zst", ".snappy", ".lz4", ".deflate"})};
+  scan.source = source_of(text.node, scan.format);
+  if (eventlog::contains(scan.format, "parquet")) scan.format = "parquet";
   if (scan.source != Scan::Of::rdd) scan.table = table_of(text.node);
   text.output = {};
   if (text.node.name == "Range") {
     text.output.add(make_column({"id", DataType::of(DataType::Kind::bigint)}, text.node.text), std::nullopt);
     return scan;
   }
-  const std::vector<Field> fields = schema_fields(text.node.read_schema);
+  const std::vector<Field> fields = schema_fields(
+      text.node.read_schema.empty() ? stated(line, "ReadSchema: ", " RuntimeFilters") : text.node.read_schema);
   const std::map<std::string_view, std::string_view> types{fields.begin(), fields.end()};
   const auto column = [&](std::string_view name, DataType type, std::int64_t id) {
     if (const auto typed = types.find(name); typed != types.end()) type = DataType::named(typed->second);

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "model/config/spelling.h"
 #include "tools/eventlog/text.h"
 #include "tools/sparkplan/node_reader.h"
@@ -32,6 +35,25 @@ NodeKind read_write(NodeText& text) {
     write.partition_columns = !listed.empty() && attribute_of(listed.front()) ? text.scope.bind(listed) : Row{};
   }
   return write;
+}
+
+// `AppendData IcebergWrite(table=db.sales, format=PARQUET)`. Only the name of its class tells what a sink is.
+NodeKind read_v2_write(NodeText& text) {
+  // These keep a row or a bounded batch at a time.
+  constexpr auto kRowSinks = std::to_array<std::string_view>(
+      {"NoopWrite", "NoopBatchWrite", "NoopStreamingWrite", "NoopTable", "ForeachWrite", "ForeachStreamingWrite",
+       "KafkaWrite", "KafkaStreamingWrite", "CSVWrite", "JsonWrite", "TextWrite", "AvroWrite"});
+  const std::string_view line = text.node.text;
+  const auto names = [&](std::string_view part) { return eventlog::contains(line, part); };
+  if (names("IcebergWrite") || names("iceberg.spark.") || names("SparkPositionDeltaWrite")) {
+    return Write{.format = names("format=ORC") ? FileFormat::orc : FileFormat::parquet, .may_fan_out = true};
+  }
+  if (names("ParquetWrite") || names("OrcWrite")) {
+    return Write{names("OrcWrite") ? FileFormat::orc : FileFormat::parquet, Row{}};
+  }
+  if (std::ranges::none_of(kRowSinks, names))
+    text.unknown = "the sink of " + text.node.name.substr(0, text.node.name.find(' '));
+  return Write{};
 }
 
 }  // namespace spillway::sparkplan

@@ -6,17 +6,6 @@
 
 namespace spillway {
 
-namespace {
-
-/// Any other kind must have a `start`.
-template <typename Kind>
-constexpr bool kHoldsNothing =
-    std::is_same_v<Kind, PartitionRead> || std::is_same_v<Kind, Project> || std::is_same_v<Kind, Union> ||
-    std::is_same_v<Kind, Coalesce> || std::is_same_v<Kind, BroadcastWrite> || std::is_same_v<Kind, std::monostate> ||
-    std::is_same_v<Kind, Zip> || std::is_same_v<Kind, Limit>;
-
-}  // namespace
-
 double Setup::gaps_per_large_array() const {
   constexpr Estimate kGaps{0.5, 2};
   return task.executor().layout().collector == Collector::g1 ? kGaps.at(quantiles().compression) : 0;
@@ -37,12 +26,9 @@ SpillFormat Setup::spill_format(double payload, double header, const RecordOrder
 }
 
 Running start_operator(const Setup& setup) {
-  const auto start_kind = [&]<typename Kind>(const Kind& kind) -> Running {
-    if constexpr (kHoldsNothing<Kind>) {
-      return nullptr;
-    } else {
-      return start(kind, setup);
-    }
+  const auto start_kind = [&](const auto& kind) -> Running {
+    if constexpr (requires { start(kind, setup); }) return start(kind, setup);
+    return nullptr;
   };
   const StageProgram& program = setup.work.program();
   if (setup.op == program.writer()) return std::visit(start_kind, program.stage->write);

@@ -54,35 +54,15 @@ struct Setup {
   [[nodiscard]] double gaps_per_large_array() const;
 };
 
-using Running = std::unique_ptr<RunningOperator>;
-
 /// A buffer under this size changes no verdict, and is left out.
 inline constexpr double kNegligibleHeap = 262144;
 
-// One for each kind of operator that holds memory. Null means that it holds none in this task.
-Running start(const FileRead& read, const Setup& setup);
-Running start(const ShuffleRead& read, const Setup& setup);
-Running start(const CacheRead& read, const Setup& setup);
-Running start(const Sort& sort, const Setup& setup);
-Running start(const HashAggregate& aggregate, const Setup& setup);
-Running start(const ObjectAggregate& aggregate, const Setup& setup);
-Running start(const SortMergeJoin& join, const Setup& setup);
-Running start(const HashJoin& join, const Setup& setup);
-Running start(const BroadcastJoin& join, const Setup& setup);
-Running start(const Window& window, const Setup& setup);
-Running start(const RddCombine& combine, const Setup& setup);
-Running start(const CacheStore& store, const Setup& setup);
-Running start(const Python& python, const Setup& setup);
-Running start(const UserCode& code, const Setup& setup);
-Running start(const Unmodelled& unknown, const Setup& setup);
-Running start(const Cartesian& product, const Setup& setup);
-Running start(const TopK& top, const Setup& setup);
-Running start(const StateStore& store, const Setup& setup);
+// The writes that hold memory.
 Running start(const ShuffleWrite& write, const Setup& setup);
 Running start(const FileWrite& write, const Setup& setup);
 Running start(const CollectWrite& write, const Setup& setup);
 
-/// Picks among the above by the kind of `setup.op`.
+/// Calls the `start` of the kind of `setup.op`, if it has one.
 Running start_operator(const Setup& setup);
 
 }  // namespace spillway

@@ -44,6 +44,8 @@ struct HashAggregate {
             .rows = RowRule::groups,
             .speed = {{180, 0}, {80, 0}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const HashAggregate& aggregate, const Setup& setup);
   friend bool operator==(const HashAggregate&, const HashAggregate&) = default;
 };
 
@@ -57,16 +59,19 @@ struct ObjectAggregate {
   Estimate retained = 1;
   /// The mean size of one collected value. Absent: an input row less its key.
   std::optional<double> value_bytes;
-  bool set = false;  ///< collect_set
+  bool set = false;         ///< it keeps each distinct value once
+  bool sort_based = false;  ///< SortAggregate: its rows come in key order, so it holds one group at a time
 
   [[nodiscard]] OperatorTraits traits() const {
     return {.name = "collect_list",
             .word = "aggregate",
-            .blocks = true,
+            .blocks = !sort_based,
             .required = partial ? RequiredDistribution::unspecified : RequiredDistribution::clustered,
             .rows = RowRule::groups,
             .speed = {{500, 1}, {500, 2}}};
   }
+  UncertainSizes uncertain_sizes() { return {&retained}; }
+  friend Running start(const ObjectAggregate& aggregate, const Setup& setup);
   friend bool operator==(const ObjectAggregate&, const ObjectAggregate&) = default;
 };
 

@@ -35,6 +35,8 @@ struct SortMergeJoin {
             .required = RequiredDistribution::ordered,
             .speed = {.emit = {100, 0}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const SortMergeJoin& join, const Setup& setup);
   friend bool operator==(const SortMergeJoin&, const SortMergeJoin&) = default;
 };
 
@@ -50,9 +52,12 @@ struct HashJoin {
             .inputs = Inputs::two,
             .right_first = build == Side::right,
             .blocks = true,
+            .holds_input = true,
             .required = RequiredDistribution::clustered,
             .speed = {{300, 0.5}, {200, 0}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const HashJoin& join, const Setup& setup);
   friend bool operator==(const HashJoin&, const HashJoin&) = default;
 };
 
@@ -67,6 +72,8 @@ struct BroadcastJoin {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "broadcast_join", .word = "join", .speed = {.emit = {150, 0}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const BroadcastJoin& join, const Setup& setup);
   friend bool operator==(const BroadcastJoin&, const BroadcastJoin&) = default;
 };
 
@@ -83,6 +90,8 @@ struct Cartesian {
             .rows = RowRule::product,
             .speed = {.emit = {30, 0}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const Cartesian& product, const Setup& setup);
   friend bool operator==(const Cartesian&, const Cartesian&) = default;
 };
 

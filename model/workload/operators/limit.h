@@ -11,6 +11,7 @@ struct Limit {
   [[nodiscard]] OperatorTraits traits() const {
     return {.name = "limit", .rows_per_task = rows, .stops_reading = true};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
   friend bool operator==(const Limit&, const Limit&) = default;
 };
 

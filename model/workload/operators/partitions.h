@@ -13,6 +13,7 @@ struct Union {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "union", .inputs = Inputs::any, .tasks = TaskRule::concatenated, .rows = RowRule::all_inputs};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
   friend bool operator==(const Union&, const Union&) = default;
 };
 
@@ -21,6 +22,7 @@ struct Coalesce {
   std::int64_t partitions = 1;
 
   [[nodiscard]] static OperatorTraits traits() { return {.name = "coalesce", .tasks = TaskRule::coalesced}; }
+  static UncertainSizes uncertain_sizes() { return {}; }
   friend bool operator==(const Coalesce&, const Coalesce&) = default;
 };
 
@@ -41,6 +43,7 @@ struct Zip {
             .required = mode == ZipMode::cogroup ? RequiredDistribution::ordered : RequiredDistribution::clustered,
             .rows = mode == ZipMode::concatenate ? RowRule::all_inputs : RowRule::largest_input};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
   friend bool operator==(const Zip&, const Zip&) = default;
 };
 

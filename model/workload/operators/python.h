@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "model/workload/estimate.h"
 #include "model/workload/operators/traits.h"
 
 namespace spillway {
@@ -25,6 +24,8 @@ struct Python {
   [[nodiscard]] OperatorTraits traits() const {
     return {.name = "python", .word = "python", .speed = {.emit = {mode == PythonMode::rows ? 3000.0 : 500.0, 10}}};
   }
+  UncertainSizes uncertain_sizes() { return {worker_bytes ? &*worker_bytes : &extra_bytes}; }
+  friend Running start(const Python& python, const Setup& setup);
   friend bool operator==(const Python&, const Python&) = default;
 };
 

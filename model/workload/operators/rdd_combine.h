@@ -1,9 +1,15 @@
 #pragma once
 
-#include "model/workload/estimate.h"
 #include "model/workload/operators/traits.h"
 
 namespace spillway {
+
+/// What the reduce side keeps its records in.
+enum class RddMap {
+  groups,   ///< every value of each key, as for groupByKey
+  reduced,  ///< one value for each key, as for reduceByKey
+  sorted,   ///< every record, in an ExternalSorter, as for sortByKey
+};
 
 /// The reduce side of an RDD shuffle.
 struct RddCombine {
@@ -12,15 +18,17 @@ struct RddCombine {
   static constexpr double kLeastValueBytes = 16;
 
   Estimate object_bytes = 200;  ///< the heap that a record adds, by Spark's SizeEstimator with compressed pointers
-  bool sorted = false;          ///< ExternalSorter, as in sortByKey, rather than ExternalAppendOnlyMap
-  bool holds_groups = true;     ///< keeps every value of a key, as groupByKey does
+  RddMap map = RddMap::groups;
   Estimate rows_per_key = 1;
   /// The share of a task's records over which `object_bytes` holds. Early records bring more new keys, and cost more.
+  /// With 0 it is the size of a record whose key is new.
   double measured_over = 1;
 
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "rdd_combine", .word = "combine", .blocks = true, .speed = {{2000, 0}, {500, 0}}};
   }
+  UncertainSizes uncertain_sizes() { return {&object_bytes}; }
+  friend Running start(const RddCombine& combine, const Setup& setup);
   friend bool operator==(const RddCombine&, const RddCombine&) = default;
 };
 

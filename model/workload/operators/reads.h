@@ -22,10 +22,15 @@ struct FileRead {
   std::optional<KnownSizes> known_sizes;
   FileFormat format = FileFormat::parquet;
   std::optional<Estimate> decoded_row_bytes;  ///< in the reader's batches, where that is not the width of its rows
+  std::optional<Bytes> split_size;  ///< of an Iceberg table, which is split by its own rule and not by Spark's
 
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .word = "scan", .inputs = Inputs::none, .speed = {.emit = {100, 2}}};
   }
+  UncertainSizes uncertain_sizes() {
+    return decoded_row_bytes ? UncertainSizes{&*decoded_row_bytes} : UncertainSizes{};
+  }
+  friend Running start(const FileRead& read, const Setup& setup);
   friend bool operator==(const FileRead&, const FileRead&) = default;
 };
 
@@ -38,6 +43,7 @@ struct PartitionRead {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .word = "read", .inputs = Inputs::none, .speed = {.emit = {100, 2}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
   friend bool operator==(const PartitionRead&, const PartitionRead&) = default;
 };
 
@@ -49,6 +55,8 @@ struct ShuffleRead {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .inputs = Inputs::none, .speed = {.emit = {200, 0.3}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const ShuffleRead& read, const Setup& setup);
   friend bool operator==(const ShuffleRead&, const ShuffleRead&) = default;
 };
 
@@ -58,6 +66,8 @@ struct CacheRead {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .word = "read cache", .inputs = Inputs::none, .speed = {.emit = {30, 0.3}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const CacheRead& read, const Setup& setup);
   friend bool operator==(const CacheRead&, const CacheRead&) = default;
 };
 

@@ -15,6 +15,8 @@ struct Sort {
             .keeps_order = false,
             .speed = {{80, 0.1}, {radix ? 300.0 : 600.0, 0.1}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const Sort& sort, const Setup& setup);
   friend bool operator==(const Sort&, const Sort&) = default;
 };
 

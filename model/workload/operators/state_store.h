@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "model/workload/estimate.h"
 #include "model/workload/operators/traits.h"
 
 namespace spillway {
@@ -22,6 +21,8 @@ struct StateStore {
     return {
         .name = "state", .word = "state", .required = RequiredDistribution::clustered, .speed = {.emit = {1000, 3}}};
   }
+  UncertainSizes uncertain_sizes() { return {&row_bytes}; }
+  friend Running start(const StateStore& store, const Setup& setup);
   friend bool operator==(const StateStore&, const StateStore&) = default;
 };
 

@@ -12,10 +12,13 @@ struct TopK {
     return {.name = "top_k",
             .word = "top-k",
             .blocks = true,
+            .holds_input = true,
             .keeps_order = false,
             .rows_per_task = rows,
             .speed = {{100, 0.3}, {300, 0}}};
   }
+  static UncertainSizes uncertain_sizes() { return {}; }
+  friend Running start(const TopK& top, const Setup& setup);
   friend bool operator==(const TopK&, const TopK&) = default;
 };
 

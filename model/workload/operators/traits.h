@@ -1,9 +1,23 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
+
+#include "model/workload/estimate.h"
 
 namespace spillway {
+
+// Each kind of operator is a struct with `traits()` and `uncertain_sizes()`. One that holds memory also declares a
+// `start`, which model/operators/ defines, and which gives null for a task in which it holds none.
+
+class RunningOperator;
+struct Setup;
+using Running = std::unique_ptr<RunningOperator>;
+
+/// Sizes that may be known only by their bounds, and of which more takes more memory.
+using UncertainSizes = std::vector<Estimate*>;
 
 enum class Inputs { none, one, two, any };
 
@@ -48,6 +62,7 @@ struct OperatorTraits {
   Inputs inputs = Inputs::one;
   bool right_first = false;             ///< Spark pulls from its last input first
   bool blocks = false;                  ///< it takes in all of the input that it pulls first before it gives a row
+  bool holds_input = false;             ///< and keeps those rows without spilling, so their width can end it
   bool ends_if_first_is_empty = false;  ///< and then never reads its other input
   RequiredDistribution required = RequiredDistribution::unspecified;
   bool keeps_order = true;  ///< its input's order is still there in its output

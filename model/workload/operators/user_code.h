@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/workload/estimate.h"
 #include "model/workload/operators/traits.h"
 
 namespace spillway {
@@ -12,6 +11,8 @@ struct UserCode {
   Estimate largest_record = 0;
 
   [[nodiscard]] static OperatorTraits traits() { return {.name = "user_code"}; }
+  UncertainSizes uncertain_sizes() { return {&heap_bytes, &native_bytes, &largest_record}; }
+  friend Running start(const UserCode& code, const Setup& setup);
   friend bool operator==(const UserCode&, const UserCode&) = default;
 };
 

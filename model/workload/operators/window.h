@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "model/workload/estimate.h"
 #include "model/workload/operators/traits.h"
 
 namespace spillway {
@@ -13,10 +12,15 @@ struct Window {
   Estimate collected_bytes = 0;      ///< what collect_list or collect_set over it keeps of each row, as array elements
   bool set = false;                  ///< collect_set
   std::optional<double> frame_rows;  ///< the most that it collects; absent: a whole partition
+  // A frame with two bounds slides, and keeps a copy of each of its rows on the heap.
+  double sliding_rows = 0;     ///< in its ROWS frames together
+  Estimate sliding_share = 0;  ///< of a partition, in its RANGE frames together
 
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "window", .word = "window", .required = RequiredDistribution::ordered, .speed = {.emit = {400, 1}}};
   }
+  UncertainSizes uncertain_sizes() { return {&collected_bytes, &sliding_share}; }
+  friend Running start(const Window& window, const Setup& setup);
   friend bool operator==(const Window&, const Window&) = default;
 };
 

@@ -102,6 +102,10 @@ std::size_t StageReader::add_file_output(std::size_t last) {
     return last;
   }
   const auto planned = sort_beneath(stage(), last);
+  if (write.may_fan_out) {
+    files.fans_out = !planned;
+    return last;
+  }
   const std::size_t planned_keys = planned ? at(*planned).runs<sparkplan::Sort>()->keys.size() : 0;
   // Concurrent writers leave no trace of the sort that they replace, and nor does a stage whose tasks all failed.
   const bool traceless = stage().conf->files.concurrent_writers > 0 || logged.successes == 0;

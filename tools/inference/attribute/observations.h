@@ -104,6 +104,7 @@ struct ObservedFiles {
   std::optional<sparkplan::Row> columns;  ///< without those that name the partition
   std::optional<std::int64_t> each_task;  ///< how many one task writes
   std::optional<std::size_t> sort;        ///< the operator that only brings the rows of each file together
+  bool fans_out = false;                  ///< its rows come in any order, so no file is closed before the end
 };
 
 struct StageObservation {

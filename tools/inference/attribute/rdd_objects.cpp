@@ -104,9 +104,8 @@ std::optional<RddObjects> reduced_objects(const HeldRecords& held, const Observe
   std::optional<RddObjects> objects = over_all_runs(held, false);
   if (!objects) return objects;
   if (const auto by_disk = memory_for_disk_byte(held)) {
-    constexpr double kBeforeAnyRepeat = 0.001;
     const double shuffled = held.stage.total(&TaskMetrics::shuffle_read_bytes) / held.records;
-    objects = RddObjects{times(kLargerThanShuffled, *by_disk * shuffled), kBeforeAnyRepeat};
+    objects = RddObjects{times(kLargerThanShuffled, *by_disk * shuffled), 0};  // a spilled entry has its own key
   }
   // A key comes at most once from each map. How often it came within a map shows how many keys they all draw from.
   const double most = std::max(static_cast<double>(maps), 1.0);

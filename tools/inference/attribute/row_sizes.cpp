@@ -72,7 +72,7 @@ class RowSizes {
     const ObservedOperator& op = stage_.operators[place];
     const ObservedOperator& input = stage_.input_of(op);
     if (aggregate.keys.empty() || (input.as<ShuffleInput>() != nullptr && aggregate.takes_buffers)) return;
-    if (aggregate.strategy == sparkplan::Aggregate::Strategy::object_hash) by_collected_values(place, aggregate);
+    if (aggregate.collects()) by_collected_values(place, aggregate);
     if (aggregate.strategy != sparkplan::Aggregate::Strategy::hash) return;
     const double fast_keys = has_fast_map(aggregate, *op.node) && aggregate.gives_buffers
                                  ? std::ldexp(1, stage_.conf->consumers.fast_map_capacity_bit)
@@ -100,8 +100,9 @@ class RowSizes {
     const ObservedOperator& op = stage_.operators[place];
     const double values = stage_.input_of(op).rows.seen;
     if (place + 2 != stage_.operators.size() || shuffled <= 0 || values <= 0 || aggregate.functions.size() != 1) return;
-    const bool is_list = aggregate.functions.front() == "collect_list";
-    if ((!is_list && aggregate.functions.front() != "collect_set") || aggregate.buffer.front()->sources.empty()) return;
+    const bool is_list = aggregate.any_retains(sparkplan::Retains::all_values);
+    const bool is_set = aggregate.any_retains(sparkplan::Retains::distinct_values);
+    if ((!is_list && !is_set) || aggregate.buffer.front()->sources.empty()) return;
     const double kept = (shuffled - (op.rows.seen * (usual_row_bytes(aggregate.keys) + kArrayHeader))) / values;
     // As a row, a value has a word of null bits too. In an array it bears a part of the array's.
     found_.push_back({{aggregate.buffer.front()->sources.front()},

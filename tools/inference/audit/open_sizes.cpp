@@ -14,28 +14,13 @@ void narrow_open_sizes(Workload& workload, StageIndex stage, double from, double
   std::set<DatasetIndex> shuffles;
   std::set<OperatorIndex> held_whole;
   for (Operator& op : operators) {
-    if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) {
-      shuffles.insert(read->shuffle);
-    } else if (const auto* join = std::get_if<HashJoin>(&op.kind)) {
-      held_whole.insert(join->build == Side::left ? op.inputs.front() : op.inputs.back());
-    } else if (auto* aggregate = std::get_if<ObjectAggregate>(&op.kind)) {
-      narrow(aggregate->retained);
-      narrow_keys(aggregate->grouping.keys);
-    } else if (auto* files = std::get_if<FileRead>(&op.kind)) {
-      if (files->decoded_row_bytes) narrow(*files->decoded_row_bytes);
-    } else if (is_any_of<TopK>(op)) {
-      held_whole.insert(op.inputs.front());
-    } else if (auto* window = std::get_if<Window>(&op.kind)) {
-      narrow(window->collected_bytes);
-    } else if (auto* store = std::get_if<StateStore>(&op.kind)) {
-      narrow(store->row_bytes);
-    } else if (auto* python = std::get_if<Python>(&op.kind)) {
-      narrow(python->worker_bytes ? *python->worker_bytes : python->extra_bytes);
-    } else if (auto* code = std::get_if<UserCode>(&op.kind)) {
-      for (Estimate* size : {&code->heap_bytes, &code->native_bytes, &code->largest_record}) narrow(*size);
-    }
+    for (Estimate* size : uncertain_sizes(op.kind)) narrow(*size);
+    if (const OperatorTraits traits = traits_of(op); traits.holds_input) held_whole.insert(*blocked_input(op, traits));
+    if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) shuffles.insert(read->shuffle);
+    if (auto* aggregate = std::get_if<ObjectAggregate>(&op.kind)) narrow_keys(aggregate->grouping.keys);
   }
-  const Write& write = workload.stages[stage].write;
+  Write& write = workload.stages[stage].write;
+  if (auto* files = std::get_if<FileWrite>(&write); files != nullptr && files->fanout) narrow(*files->fanout);
   if (!operators.empty() &&
       (std::holds_alternative<CollectWrite>(write) || std::holds_alternative<BroadcastWrite>(write))) {
     held_whole.insert(operators.size() - 1);

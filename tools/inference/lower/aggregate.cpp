@@ -9,14 +9,7 @@ namespace spillway::inference {
 namespace {
 
 using sparkplan::Aggregate;
-
-bool calls(const Aggregate& aggregate, std::string_view function) {
-  return std::ranges::count(aggregate.functions, function) > 0;
-}
-
-bool collects(const Aggregate& aggregate) {
-  return calls(aggregate, "collect_list") || calls(aggregate, "collect_set");
-}
+using sparkplan::Retains;
 
 /// The size of its key and buffer as one row, where an exchange beside it measured that.
 std::optional<double> shuffled_entry_bytes(const Lowering& at, Site site) {
@@ -62,13 +55,14 @@ void size_values(const Lowering& at, Site site, ObjectAggregate& objects) {
   const Site input{site.stage, op.inputs.front()};
   const double rows = at.observations.at(input).rows.total;
   double value = std::max(at.estimates.at(input).row_bytes.middle() - objects.key_bytes, 8.0);
+  if (aggregate.any_retains(Retains::counted_values)) value += kCountOfValue;
   if (const auto entry = shuffled_entry_bytes(at, site); entry && rows > 0) {
     constexpr double kArrayHeader = 24;
     const double kept = std::max(*entry - objects.key_bytes - kArrayHeader, 0.0) * op.rows.total / rows;
     // A list keeps every value, so it measures them. A set or a sketch keeps a part.
-    if (kept > value || (calls(aggregate, "collect_list") && kept >= 1)) value = kept;
+    if (kept > value || (aggregate.any_retains(Retains::all_values) && kept >= 1)) value = kept;
     objects.retained = to_digits(kept / value, 6);
-  } else if (!collects(aggregate)) {
+  } else if (!aggregate.collects()) {
     objects.retained = {0.01, 1};
   }
   objects.value_bytes = to_digits(value, 6);
@@ -78,19 +72,20 @@ Stream object_map(const Aggregate& aggregate, const Lowering& at) {
   const std::optional<Site> partial = merged_aggregate_of(at.observations, at.site);
   ObjectAggregate objects{at.solved().grouping, !partial && aggregate.gives_buffers && !aggregate.takes_buffers,
                           at.solved().key_bytes};
-  objects.set = calls(aggregate, "collect_set");
+  objects.set = aggregate.any_retains(Retains::distinct_values) || aggregate.any_retains(Retains::counted_values);
+  objects.sort_based = aggregate.strategy == Aggregate::Strategy::sort;
   size_values(at, partial.value_or(at.site), objects);
   if (partial) objects.retained = 1;
   Stream out = at.add_counting(objects);
   // Collected values make rows that grow with the data, so the model is left to work out their width.
-  if (collects(aggregate) && shuffled_entry_bytes(at, at.site)) out.op_width = at.solved().row_bytes;
+  if (aggregate.collects() && shuffled_entry_bytes(at, at.site)) out.op_width = at.solved().row_bytes;
   return out;
 }
 
 }  // namespace
 
 Stream lower_operator(const Aggregate& aggregate, const Lowering& at) {
-  if (aggregate.strategy == Aggregate::Strategy::sort) return at.inputs.front();
+  if (!aggregate.holds_groups()) return at.inputs.front();
   return aggregate.strategy == Aggregate::Strategy::hash ? at.add_counting(hash_map(aggregate, at))
                                                          : object_map(aggregate, at);
 }

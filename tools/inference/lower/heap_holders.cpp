@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "model/memory/measured.h"
 #include "tools/inference/lower/lowering.h"
 #include "tools/inference/solve/size_fit.h"
 
@@ -41,31 +42,44 @@ Stream lower_operator(const sparkplan::TopK& top, const Lowering& at) {
   return widened.add_counting(TopK{number(top.rows)});
 }
 
+// An `explode` has the array of one row in hand. Generated code may also queue all the rows that it makes of it.
+Stream lower_operator(const sparkplan::Project& /*node*/, const Lowering& at) {
+  if (at.inputs.size() != 1) return at.add(Project{});
+  const double each = at.op().rows.total / std::max(at.inputs.front().rows, 1.0);
+  const double queued = each * (at.solved().row_bytes.high + measured::kRowCopyOverhead);
+  if (each < 2 || queued < kNoticeableRecord) return at.inputs.front();
+  return at.add(UserCode{.largest_record = {to_digits(8 * each), to_digits(queued)}});
+}
+
 Stream lower_operator(const sparkplan::Window& node, const Lowering& at) {
-  Window window{.partitioned = node.partitioned};
+  // No metric shows how many values of a group differ, or how many of its rows lie within a RANGE.
+  constexpr double kLeastShare = 0.01;
+  using Collection = sparkplan::Window::Collection;
+  using sparkplan::Retains;
+  const auto ranges = static_cast<double>(node.sliding_ranges);
+  Window window{.partitioned = node.partitioned,
+                .sliding_rows = node.sliding_rows,
+                .sliding_share = {kLeastShare * ranges, ranges}};
   if (node.collected.empty()) return at.add(window);
-  const auto is_set = [](const sparkplan::Window::Collection& each) { return each.set; };
-  const auto is_bounded = [](const sparkplan::Window::Collection& each) { return each.frame_rows.has_value(); };
-  window.collected_bytes = at.solved().buffer_bytes;
-  window.set = std::ranges::any_of(node.collected, is_set);
+  const auto retaining = [&](Retains kept) { return std::ranges::count(node.collected, kept, &Collection::retains); };
+  const auto is_bounded = [](const Collection& each) { return each.frame_rows.has_value(); };
+  double most = at.solved().buffer_bytes + (kCountOfValue * number(retaining(Retains::counted_values)));
+  window.set = retaining(Retains::all_values) < std::ssize(node.collected);
   if (std::ranges::all_of(node.collected, is_bounded)) {
-    window.frame_rows =
-        number(*std::ranges::max(node.collected, {}, &sparkplan::Window::Collection::frame_rows).frame_rows);
+    window.frame_rows = number(*std::ranges::max(node.collected, {}, &Collection::frame_rows).frame_rows);
   }
-  if (std::ranges::all_of(node.collected, is_set)) {
-    // No metric counts a set's values. Each output row gets a copy of them, which the task's time must allow for.
+  if (retaining(Retains::distinct_values) == std::ssize(node.collected)) {
+    // Each output row gets a copy of the set, which the task's time must allow for.
     constexpr double kCopiedBytesPerSecond = 2e10;
-    constexpr double kFewestDistinct = 0.01;
     const ObservedOperator& op = at.op();
     const double rows = std::max(op.rows.seen / std::max(successes_in(*op.tasks), 1.0), 1.0);
     const bool stops_early = std::ranges::any_of(
         at.stage().operators, [](const auto& each) { return each.template runs<sparkplan::Limit>() != nullptr; });
-    const double by_time = stops_early || !at.stage().logged.complete()
-                               ? window.collected_bytes.high
-                               : longest_seconds(op) * kCopiedBytesPerSecond / rows / rows;
-    const double most = std::min(window.collected_bytes.high, by_time);
-    window.collected_bytes = {to_digits(kFewestDistinct * most), to_digits(most)};
+    if (!stops_early && at.stage().logged.complete()) {
+      most = std::min(most, longest_seconds(op) * kCopiedBytesPerSecond / rows / rows);
+    }
   }
+  window.collected_bytes = {to_digits(retaining(Retains::all_values) > 0 ? most : kLeastShare * most), to_digits(most)};
   return at.add(window);
 }
 

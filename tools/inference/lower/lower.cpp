@@ -35,9 +35,9 @@ template <typename Kind, typename... Kinds>
 concept OneOf = (std::same_as<Kind, Kinds> || ...);
 
 /// These hold nothing. Exchanges and subqueries end a stage, and a scan with an input only reshapes it.
-template <OneOf<sparkplan::Filter, sparkplan::Project, sparkplan::UserFunction, sparkplan::Coalesce, sparkplan::Scan,
-                sparkplan::CacheScan, sparkplan::Write, sparkplan::Exchange, sparkplan::ShuffleReader,
-                sparkplan::BroadcastExchange, sparkplan::Subquery, StageOutput>
+template <OneOf<sparkplan::Filter, sparkplan::UserFunction, sparkplan::Coalesce, sparkplan::Scan, sparkplan::CacheScan,
+                sparkplan::Write, sparkplan::Exchange, sparkplan::ShuffleReader, sparkplan::BroadcastExchange,
+                sparkplan::Subquery, StageOutput>
               Kind>
 static Stream lower_operator(const Kind& /*kind*/, const Lowering& at) {
   return at.inputs.size() == 1 ? at.inputs.front() : at.add(Project{});
@@ -86,7 +86,12 @@ static Stream lower_operator(const CacheFill& fill, const Lowering& at) {
 }
 
 static Stream lower_operator(const PlanOperator& /*role*/, const Lowering& at) {
-  return std::visit([&](const auto& kind) { return lower_operator(kind, at); }, at.op().node->kind);
+  const sparkplan::Node& node = *at.op().node;
+  Stream out = std::visit([&](const auto& kind) { return lower_operator(kind, at); }, node.kind);
+  if (node.unknown.empty()) return out;
+  out.rows = at.op().rows.total;
+  out.width = at.solved().row_bytes;
+  return at.tree.add(Unmodelled{node.unknown}, {out});
 }
 
 namespace {

@@ -5,6 +5,122 @@
 #include "tools/inference/solve/size_fit.h"
 
 namespace spillway::inference {
+namespace {
+
+using eventlog::TaskMetrics;
+using sparkplan::Scan;
+
+/// Heap for each byte of a record in a file. docs/measurements.md has the runs behind both.
+constexpr Estimate kParsedRecord{4, 9};  ///< as objects, and then as a row whose buffer doubles
+constexpr Estimate kCopiedRecord{2, 5};  ///< as one array, and then as such a row
+/// Assumed: what gzip makes of text, the most that a core decodes in a second, and the share of a task's time from
+/// which its collector is copying objects that stay alive. Readers that keep nothing measured 1% to 2%.
+constexpr Estimate kUnpackedText{3, 10};
+constexpr double kMostDecodedPerSecond = 1e9;
+constexpr double kCollectorIsCopying = 0.1;
+/// Narrower rows make a batch that no heap feels.
+constexpr double kWideOnDisk = 200;
+
+bool is_columnar(const Scan& scan) { return scan.format == "parquet" || scan.format == "orc"; }
+
+/// The part of the stage's input bytes that this source read, by its part of the records. Absent where a log does not
+/// count them: from Spark 4.1 on, Parquet is read by other threads than the task's.
+std::optional<double> bytes_read(const Scan& scan, const Lowering& at) {
+  if (scan.format == "parquet" && !scan.iceberg && at.conf().version >= SparkVersion{4, 1, 0}) return std::nullopt;
+  const Tasks& tasks = *at.op().tasks;
+  const double records = std::max(sum_over(tasks, counted_by(&TaskMetrics::input_records)), at.op().rows.seen);
+  const double bytes = sum_over(tasks, counted_by(&TaskMetrics::input_bytes));
+  return bytes > 0 && records > 0 ? std::optional{bytes / records * at.op().rows.total} : std::nullopt;
+}
+
+/// Without a measure of the files, rows are taken to compress as those do that the stage writes, if it writes any.
+double likely_bytes(const std::optional<Estimate>& decoded, const Lowering& at) {
+  const double width = decoded ? decoded->middle() * kDefaultCompression : at.solved().row_bytes.middle();
+  const auto* shuffle = std::get_if<ShuffleWrite>(&at.stage().writes);
+  const double ratio = shuffle != nullptr ? std::min(at.estimates.shuffles[shuffle->shuffle].compression, 1.0)
+                       : at.stage().files ? kDefaultCompression
+                                          : 1;
+  return at.op().rows.total * width * ratio;
+}
+
+/// Files that the split rule cuts into the tasks of the log. Absent where those tasks do not follow that rule.
+std::optional<FileRead> files_of(const SourceInput& source, const Scan& scan, const std::optional<Estimate>& decoded,
+                                 const Lowering& at) {
+  const bool coalesced = std::ranges::any_of(
+      at.stage().operators, [](const ObservedOperator& op) { return op.runs<sparkplan::Coalesce>() != nullptr; });
+  if (scan.source != Scan::Of::files || scan.bucketed || at.stage().logged.partial) return std::nullopt;
+  if (coalesced && !source.files) return std::nullopt;
+  const PartitioningConf& conf = at.conf().partitioning;
+  const auto tasks = std::ssize(*at.op().tasks);
+  // Where the log does not count them, or not all were read, each task has one: of the size that it read, or a whole
+  // split, or one that is too small to be cut.
+  std::vector<std::pair<std::int64_t, Bytes>> candidates{
+      {tasks, Bytes::checked(bytes_read(scan, at).value_or(likely_bytes(decoded, at)))},
+      {tasks, Bytes::checked((scan.iceberg ? 128_MiB : conf.max_partition_bytes).real() * number(tasks))},
+      {tasks, Bytes::checked(conf.open_cost.real() * number(tasks) / 2)}};
+  if (source.files) candidates.insert(candidates.begin(), *source.files);
+  // A table's read.split.target-size is not logged.
+  using SplitSizes = std::vector<std::optional<Bytes>>;
+  const SplitSizes split_sizes = scan.iceberg ? SplitSizes{128_MiB, 256_MiB, 512_MiB, 64_MiB, 32_MiB} : SplitSizes(1);
+  for (const auto& [count, bytes] : candidates) {
+    for (const std::optional<Bytes>& split_size : split_sizes) {
+      auto files = fit_files(count, bytes, at.op().tasks->size(), conf, at.stage().total_cores, split_size);
+      if (!files) continue;
+      files->split_size = split_size;
+      files->format = scan.format == "parquet" ? FileFormat::parquet
+                      : is_columnar(scan)      ? FileFormat::orc
+                                               : FileFormat::text;
+      if (source.files == std::pair{count, bytes}) return files;
+      at.assume("file_sizes", "The log does not give the files of a scan, so its tasks under more data are estimated.");
+      return files;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The width of a row in a columnar reader's batch, where that may be far more than its types suggest.
+std::optional<Estimate> decoded_width(const SourceInput& source, const Scan& scan, const Lowering& at) {
+  const ObservedOperator& op = at.op();
+  if (!is_columnar(scan) || op.rows.seen <= 0) return std::nullopt;
+  if (const auto bytes = source.files ? std::optional{source.files->second.real()} : bytes_read(scan, at)) {
+    const double on_disk = *bytes / op.rows.total;
+    return on_disk > kWideOnDisk ? width_behind(on_disk, at.solved()) : std::nullopt;
+  }
+  const Estimate& usual = at.solved().row_bytes;
+  const double by_time = sum_over(*op.tasks, [](const auto& task) { return task.metrics->cpu_seconds; }) *
+                         kMostDecodedPerSecond / op.rows.seen;
+  if (at.solved().source != Source::assumed || by_time <= usual.high) return std::nullopt;
+  return Estimate{usual.low, to_digits(by_time)};
+}
+
+/// The heap that a reader of text, JSON or binary files takes for its largest record, which may be a whole file.
+Estimate largest_record(const SourceInput& source, const Scan& scan, const Lowering& at) {
+  const ObservedOperator& op = at.op();
+  const double files = source.files ? number(source.files->first) : static_cast<double>(op.tasks->size());
+  double read = 0;
+  double record = 0;
+  for (const eventlog::ObservedTask* task : *op.tasks) {
+    if (task == nullptr || op.rows.by_task(*task) <= 0) continue;
+    read = std::max(read, number(task->metrics->input_bytes));
+    record = std::max(record, number(task->metrics->input_bytes) /
+                                  std::max(number(task->metrics->input_records), op.rows.by_task(*task)));
+  }
+  if (scan.filtered && op.rows.total != files) record = 0;
+  const bool parsed = scan.format == "json" || scan.format == "xml";
+  const Estimate copies = parsed ? kParsedRecord : kCopiedRecord;
+  const Estimate unpacked = scan.compressed ? kUnpackedText : 1;
+  Estimate held{record * copies.low * unpacked.low, record * copies.high * unpacked.high};
+  // A multiLine file that is one array is parsed whole, yet gives a row for each element, as JSON lines do.
+  const bool copying = sum_over(*op.tasks, counted_by(&TaskMetrics::gc_time)) >
+                       kCollectorIsCopying * sum_over(*op.tasks, counted_by(&TaskMetrics::run_time));
+  const double file = read * std::min(static_cast<double>(op.tasks->size()) / files, 1.0);
+  if (scan.format == "json" && files >= static_cast<double>(op.tasks->size()) && copying && held.high < file) {
+    held = {file, file * copies.high * unpacked.high};
+  }
+  return {to_digits(held.low), to_digits(held.high)};
+}
+
+}  // namespace
 
 Stream lower_operator(const SourceInput& source, const Lowering& at) {
   const ObservedOperator& op = at.op();
@@ -12,30 +128,37 @@ Stream lower_operator(const SourceInput& source, const Lowering& at) {
   std::vector<double> sizes;
   for (const eventlog::ObservedTask* task : *op.tasks) sizes.push_back(task != nullptr ? op.rows.by_task(*task) : mean);
   const Volume volume{op.rows.total, at.solved().row_bytes, at.solved().scaling, source.table};
+  const auto* planned = op.node != nullptr ? op.node->as<Scan>() : nullptr;
+  const Scan scan = planned != nullptr ? *planned : Scan{op.node != nullptr ? Scan::Of::rows : Scan::Of::rdd};
 
-  const auto* scan = op.node != nullptr ? op.node->as<sparkplan::Scan>() : nullptr;
-  std::optional<FileRead> files;
-  if (source.files) {
-    files = fit_files(source.files->first, source.files->second, sizes.size(), at.conf().partitioning,
-                      at.stage().total_cores);
-  }
-  if (files) {
+  OperatorKind read = PartitionRead{std::ssize(sizes), fit_sizes(sizes), volume};
+  const std::optional<Estimate> decoded = decoded_width(source, scan, at);
+  const bool reads_records = (scan.source == Scan::Of::files && !is_columnar(scan)) ||
+                             (scan.source == Scan::Of::rdd && !source.origin && !at.stage().logged.partial);
+  Estimate record = reads_records ? largest_record(source, scan, at) : 0;
+  if (std::optional<FileRead> files = files_of(source, scan, decoded, at)) {
     files->volume = volume;
-    // Narrower rows make a batch that no heap feels.
-    constexpr double kWideOnDisk = 200;
-    const double on_disk = files->bytes.real() / std::max(volume.rows, 1.0);
-    if (on_disk > kWideOnDisk) files->decoded_row_bytes = width_behind(on_disk, at.solved());
-    if (scan != nullptr && !scan->format.empty() && scan->format != "parquet") {
-      files->format = scan->format == "orc" ? FileFormat::orc : FileFormat::text;
-    }
+    files->decoded_row_bytes = decoded;
     if (sizes.size() > 1) files->known_sizes = KnownSizes{std::ssize(sizes), fit_sizes(sizes)};
-    return at.tree.read(*files, volume.rows, volume.row_bytes);
+    read = *files;
+  } else if (scan.source == Scan::Of::files) {
+    const FilesConf& conf = at.conf().files;
+    const double batch = std::min(mean, number((scan.format == "orc" ? conf.orc : conf.parquet).batch_rows));
+    const Estimate width = decoded.value_or(volume.row_bytes);
+    if (is_columnar(scan)) {
+      record = {to_digits(batch * width.low * kCopiedRecord.low), to_digits(batch * width.high * kCopiedRecord.high)};
+    }
+    if (!at.stage().logged.partial) {
+      at.assume("fixed_splits",
+                "A scan keeps the task count of the log, which does not show how its files were split.");
+    }
   }
-
-  if (scan != nullptr && scan->source == sparkplan::Scan::Of::files && !at.stage().logged.partial) {
-    at.assume("fixed_splits", "A scan keeps the task count of the log, which does not show how its files were split.");
+  const Stream rows = at.tree.read(std::move(read), volume.rows, volume.row_bytes);
+  if (scan.source == Scan::Of::unknown) {
+    return at.tree.add(Unmodelled{"the source of " + op.node->name + (source.table.empty() ? "" : " " + source.table)},
+                       {rows});
   }
-  return at.tree.read(PartitionRead{std::ssize(sizes), fit_sizes(sizes), volume}, volume.rows, volume.row_bytes);
+  return record.high < kNoticeableRecord ? rows : at.tree.add(UserCode{.largest_record = record}, {rows});
 }
 
 }  // namespace spillway::inference

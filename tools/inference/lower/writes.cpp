@@ -9,8 +9,17 @@ namespace {
 
 FileWrite lower_files(const ObservedFiles& files, const Lowering& at, const Stream& output) {
   FileWrite write{.format = files.format, .partitions = files.each_task.value_or(1), .sorted = !files.sort};
-  if (files.sort && !files.each_task) {
-    constexpr std::int64_t kManyFiles = 200;
+  constexpr std::int64_t kManyFiles = 200;
+  if (files.fans_out) {
+    const double rows = std::max(at.op().rows.total / static_cast<double>(at.op().tasks->size()), 1.0);
+    write.fanout =
+        files.each_task ? std::max(number(*files.each_task), 1.0) : Estimate{1, std::min(number(kManyFiles), rows)};
+    if (!files.each_task) {
+      at.assume("open_files",
+                "A task may keep a file open for each partition of the table. The log does not count "
+                "them, so trials cover 1 to 200.");
+    }
+  } else if (files.sort && !files.each_task) {
     write.partitions = kManyFiles;
     if (at.conf().files.concurrent_writers > 0) {
       at.assume("open_files", "The log does not count the files that a task writes, so they are taken to be 200.");

@@ -5,15 +5,16 @@
 namespace spillway::inference {
 
 std::optional<FileRead> fit_files(std::int64_t files, Bytes bytes, std::size_t tasks, const PartitioningConf& conf,
-                                  std::int64_t total_cores) {
+                                  std::int64_t total_cores, std::optional<Bytes> split_size) {
   constexpr std::int64_t kMostFilesFitted = 200000;
   constexpr double kMostBytesPerTask = 1e11;
   if (files <= 0 || files > kMostFilesFitted || bytes <= 0_B ||
       bytes.real() > kMostBytesPerTask * static_cast<double>(tasks)) {
     return std::nullopt;
   }
-  const auto tasks_of = [&](const FileRead& read) {
-    return split_files(file_lengths(read), read.splittable, conf, total_cores).size();
+  const auto tasks_of = [&](FileRead read) {
+    read.split_size = split_size;
+    return split_scan(read, 1, conf, total_cores).size();
   };
   const auto miss_of = [&](const FileRead& read) {
     return std::max(tasks_of(read), tasks) - std::min(tasks_of(read), tasks);

@@ -10,9 +10,16 @@ namespace {
 
 using sparkplan::Aggregate;
 
-bool hashes(const ObservedOperator& op) {
-  const auto* aggregate = op.runs<Aggregate>();
-  return aggregate != nullptr && aggregate->strategy != Aggregate::Strategy::sort;
+bool holds_groups(const ObservedOperator& op) {
+  return op.runs<Aggregate>() != nullptr && op.runs<Aggregate>()->holds_groups();
+}
+
+/// The shuffle that an aggregation reads, through its sort if it has one.
+const ShuffleInput* shuffle_read_by(const StageObservation& stage, const ObservedOperator& op) {
+  const ObservedOperator& input = stage.input_of(op);
+  const bool sorts =
+      op.runs<Aggregate>()->strategy == Aggregate::Strategy::sort && input.runs<sparkplan::Sort>() != nullptr;
+  return (sorts ? stage.input_of(input) : input).as<ShuffleInput>();
 }
 
 /// Whether the rows of each group come together, because they were sorted by one of its keys.
@@ -22,7 +29,7 @@ bool is_sorted_by_any(const StageObservation& stage, std::size_t from, const spa
     waiting.pop_back();
     if (const auto* sort = op.runs<sparkplan::Sort>()) {
       if (!sort->keys.empty() && std::ranges::count(keys, sort->keys.front()) > 0) return true;
-    } else if (!hashes(op)) {
+    } else if (!holds_groups(op)) {
       waiting.insert(waiting.end(), op.inputs.begin(), op.inputs.end());
     }
   }
@@ -81,7 +88,7 @@ std::optional<Site> partial_aggregate_of(const Observations& run, DatasetIndex s
     return std::nullopt;
   }
   const Site last{written.written_at.stage, run.at(written.written_at).inputs.front()};
-  if (!hashes(run.at(last))) return std::nullopt;
+  if (!holds_groups(run.at(last))) return std::nullopt;
   // Without functions both steps read alike, and a finished DISTINCT may be shuffled for a join.
   const Aggregate& aggregate = *run.at(last).runs<Aggregate>();
   const bool for_merging = !aggregate.functions.empty() || exchange->keys.size() == aggregate.keys.size();
@@ -90,7 +97,7 @@ std::optional<Site> partial_aggregate_of(const Observations& run, DatasetIndex s
 
 std::optional<Site> merged_aggregate_of(const Observations& run, Site site) {
   const ObservedOperator& op = run.at(site);
-  const auto* read = run.stages[site.stage].input_of(op).as<ShuffleInput>();
+  const auto* read = shuffle_read_by(run.stages[site.stage], op);
   return read != nullptr && op.runs<Aggregate>()->takes_buffers ? partial_aggregate_of(run, read->shuffle)
                                                                 : std::nullopt;
 }
@@ -100,13 +107,13 @@ void solve_groups(const Observations& run, Estimates& estimates) {
     const StageObservation& stage = run.stages[index];
     for (std::size_t place = 0; place < stage.operators.size(); ++place) {
       const ObservedOperator& op = stage.operators[place];
-      if (!hashes(op)) continue;
+      if (!holds_groups(op)) continue;
       const Grouping& grouping = estimates.at({index, place}).grouping = grouping_in_stage(run, {index, place});
       const auto partial = merged_aggregate_of(run, {index, place});
       if (!partial || !grouping.keys) continue;
       estimates.at(*partial).grouping = with_final_count(grouping_in_stage(run, *partial), run.stages[partial->stage],
                                                          run.at(*partial), op.rows.total);
-      estimates.shuffles[stage.input_of(op).as<ShuffleInput>()->shuffle].keys = {op.rows.total};
+      estimates.shuffles[shuffle_read_by(stage, op)->shuffle].keys = {op.rows.total};
     }
     const auto* write = std::get_if<ShuffleWrite>(&stage.writes);
     const auto partial = write != nullptr ? partial_aggregate_of(run, write->shuffle) : std::nullopt;

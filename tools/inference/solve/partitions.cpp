@@ -89,8 +89,7 @@ class ReadTogether {
 
   [[nodiscard]] bool carries_collected_groups(DatasetIndex shuffle) const {
     const auto partial = partial_aggregate_of(run_, shuffle);
-    return partial &&
-           run_.at(*partial).runs<sparkplan::Aggregate>()->strategy == sparkplan::Aggregate::Strategy::object_hash;
+    return partial && run_.at(*partial).runs<sparkplan::Aggregate>()->strategy != sparkplan::Aggregate::Strategy::hash;
   }
 
   /// The model has one width for all the rows of a shuffle. Where a sort shows that those of a task were far wider or
@@ -168,6 +167,9 @@ class ReadTogether {
       shuffle.keys = fitted;
     } else if (carries_collected_groups(dataset)) {
       shuffle.keys.hot = fitted.hot;
+      // Sizes that were shared out from merged tasks would cut a few large groups into pieces.
+      if (fitted.hot.empty() && shuffle.keys.distinct && shuffle.keys.distinct->high < number(std::ssize(sizes)))
+        return;
     }
     // Only a list keeps a hot key in the partition where it was seen.
     shuffle.known_sizes = KnownSizes{std::ssize(sizes), shuffle.keys.hot.empty() ? fit_sizes(sizes) : list_of(sizes)};

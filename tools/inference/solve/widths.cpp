@@ -107,10 +107,11 @@ class StageWidths {
     }
     // The final groups of an object aggregation hold what its partial ones did.
     const auto* aggregate = op.runs<sparkplan::Aggregate>();
-    if (aggregate != nullptr && aggregate->strategy == sparkplan::Aggregate::Strategy::object_hash && !row.measured &&
+    if (aggregate != nullptr && aggregate->strategy != sparkplan::Aggregate::Strategy::hash && !row.measured &&
         op.rows.total > 0 && merged_aggregate_of(run_, {index_, place})) {
       const ObservedOperator& input = stage_.input_of(op);
-      const double bytes = estimates_.at(*origin_of(input)).row_bytes.middle() * input.rows.total;
+      const ObservedOperator& read = input.inputs.empty() ? input : stage_.input_of(input);  // beneath a sort
+      const double bytes = estimates_.at(*origin_of(read)).row_bytes.middle() * input.rows.total;
       row.measured = std::max(bytes / op.rows.total, 8.0) - row.form.constant;
     }
     rows_.push_back(std::move(row));

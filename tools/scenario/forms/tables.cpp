@@ -93,6 +93,7 @@ static void describe(Form& form, ObjectAggregate& aggregate) {
   form.field("retained", aggregate, &ObjectAggregate::retained, kFactor);
   form.field("value_bytes", aggregate, &ObjectAggregate::value_bytes, kSize);
   form.field("set", aggregate, &ObjectAggregate::set);
+  form.field("sort_based", aggregate, &ObjectAggregate::sort_based);
 }
 
 static void describe(Form& form, SortMergeJoin& join) {
@@ -117,10 +118,13 @@ static void describe(Form& form, BroadcastJoin& join) {
 
 static void describe(Form& form, RddCombine& combine) {
   form.field("object_bytes", combine, &RddCombine::object_bytes, kSize);
-  form.field("sorted", combine, &RddCombine::sorted);
-  form.field("holds_groups", combine, &RddCombine::holds_groups);
+  bool sorted = combine.map == RddMap::sorted;
+  bool holds_groups = combine.map != RddMap::reduced;
+  form.always("sorted", sorted);
+  form.always("holds_groups", holds_groups);
+  combine.map = sorted ? RddMap::sorted : holds_groups ? RddMap::groups : RddMap::reduced;
   form.field("rows_per_key", combine, &RddCombine::rows_per_key, kRowsPerKey);
-  form.field("measured_over", combine, &RddCombine::measured_over, {Unit::fraction, 0, 1, true});
+  form.field("measured_over", combine, &RddCombine::measured_over, kFraction);
 }
 
 static void describe(Form& form, Coalesce& coalesce) { form.required("partitions", coalesce.partitions, kPositiveInt); }
@@ -138,6 +142,8 @@ static void describe(Form& form, Window& window) {
   form.field("collected_bytes", window, &Window::collected_bytes, kSize);
   form.field("set", window, &Window::set);
   form.field("frame_rows", window, &Window::frame_rows);
+  form.field("sliding_rows", window, &Window::sliding_rows);
+  form.field("sliding_share", window, &Window::sliding_share, kFactor);
 }
 
 static void describe(Form& form, StateStore& store) {
@@ -201,6 +207,7 @@ void describe(Form& form, FileRead& read) {
   form.field("splittable", read, &FileRead::splittable);
   form.field("format", read, &FileRead::format, one_of(kFormatNames));
   form.field("decoded_row_bytes", read, &FileRead::decoded_row_bytes, kWidth);
+  form.field("split_size", read, &FileRead::split_size, kWidth);
   form.field("task_sizes", read, &FileRead::known_sizes);
 }
 
@@ -244,6 +251,7 @@ void describe(Form& form, FileWrite& write) {
   form.field("format", write, &FileWrite::format, one_of(kFormatNames));
   form.field("partitions", write, &FileWrite::partitions, kPositiveInt);
   form.field("sorted", write, &FileWrite::sorted);
+  form.field("fanout", write, &FileWrite::fanout, kPositiveInt);
   form.field("number_columns", write, &FileWrite::number_columns, between(0, 1e6));
   form.field("text_columns", write, &FileWrite::text_columns, between(0, 1e6));
   form.field("compression", write, &FileWrite::compression, kCompression);

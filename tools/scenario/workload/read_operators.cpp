@@ -75,9 +75,8 @@ class TreeReader {
     const auto is_that_sort = [](const Operator& op) {
       return is_any_of<Sort>(op) && std::get<Sort>(op.kind).for_write;
     };
-    if (files == nullptr || files->partitions == 1 || files->sorted || std::ranges::any_of(operators_, is_that_sort))
-      return;
-    add({Sort{.for_write = true}, {root}});
+    if (files == nullptr || files->partitions == 1 || files->sorted || files->fanout) return;
+    if (std::ranges::none_of(operators_, is_that_sort)) add({Sort{.for_write = true}, {root}});
   }
 
   void note_named_broadcasts(Json steps) {
