@@ -38,12 +38,11 @@ Incident incident_of(const ExecutorMemory::Breach& breach) {
 }  // namespace
 
 Executor::Executor(int id, const Layout& layout, SharedNode& node, Surroundings& around, ExecutorListener& listener)
-    : id_{id},
+    : TaskSlots{id, layout.slots},
       around_{&around},
       listener_{&listener},
       node_{&node},
       memory_{layout, around.correction, node.disk(), around.worst},
-      most_busy_{static_cast<std::size_t>(layout.slots)},
       watched_{around.recorder != nullptr && around.recorder->watches(id)} {
   memory_.store().pool(MemoryMode::on_heap).acquire_storage(measured::kTaskBinaries + around.correction.spark_storage);
 }
@@ -67,12 +66,20 @@ void Executor::launch(TaskSet& set, std::int32_t index, int executors) {
   }
   *free = {std::make_unique<Task>(*set.work, task, set.failures[task], host, around_->meter), &set, index};
   free->pace = set.demand->pace();
+  if (const auto& time = set.work->program().stage->time; time && host.warm_up) {
+    free->warm_up_seconds = std::max(time->warm_up_seconds - host.set_up_seconds, 0.0) * free->pace;
+  }
   free->launched = around_->kernel.now();
   free->started = due_[number] = now_;
   node_->task_started(free->launched);
   ++busy_;
   share_cores(set.demand->share_of_cores());
   wake_at(now_);
+}
+
+void Executor::shut_down() {
+  TaskSlots::shut_down();
+  memory_.shut_down();
 }
 
 void Executor::share_cores(double more_load) {
@@ -150,16 +157,17 @@ void Executor::wake(std::uint64_t /*token*/) {
 
 bool Executor::waits_for_node(std::size_t number) {
   Slot& slot = slots_[number];
-  if (std::exchange(slot.drained, true)) return false;
+  if (slot.work) return false;
   const TaskMetrics& metrics = slot.task->metrics();
-  const NodeWork work =
+  slot.work =
       slot.set->demand->work_of({slot.seconds_alone, slot.set->work->bytes_read(static_cast<std::size_t>(slot.index)),
                                  metrics.shuffle_written, metrics.disk_spilled});
-  const sim::Time wait = sim::after(now_, node_->drain(now_, work)) - now_;
+  const sim::Time wait = sim::after(now_, node_->drain(now_, *slot.work)) - now_;
   if (wait <= kRoundingOfClock) return false;
   for (sim::Time& due : due_) {
     if (due != sim::kNever) due += wait;
   }
+  for (Slot& each : slots_) each.node_wait += wait;
   now_ += wait;
   return true;
 }
@@ -222,8 +230,15 @@ void Executor::record_step(std::size_t number, Pause before, Bytes spilled_befor
 TaskEnd Executor::end_task(std::size_t number, const std::optional<Incident>& incident) {
   Slot& slot = slots_[number];
   slot.task->close();
-  const TaskEnd end{
-      slot.set, slot.index, sim::to_seconds(now_ - slot.started), slot.task->metrics(), slot.task->output(), incident};
+  const TaskEnd end{slot.set,
+                    slot.index,
+                    sim::to_seconds(now_ - slot.started),
+                    slot.task->metrics(),
+                    slot.task->output(),
+                    incident,
+                    slot.warm_up_seconds,
+                    sim::to_seconds(slot.node_wait),
+                    slot.work.value_or(NodeWork{})};
   slot.task.reset();
   node_->task_left(slot.launched);
   due_[number] = sim::kNever;
@@ -231,20 +246,20 @@ TaskEnd Executor::end_task(std::size_t number, const std::optional<Incident>& in
   share_cores(-slot.set->demand->share_of_cores());
   if (watched_) around_->recorder->sample(sim::to_seconds(now_), memory_);
   if (around_->recorder != nullptr) {
-    around_->recorder->span({slot.set->stage, slot.index, id_, static_cast<int>(number), sim::to_seconds(slot.started),
+    around_->recorder->span({slot.set->stage, slot.index, id(), static_cast<int>(number), sim::to_seconds(slot.started),
                              sim::to_seconds(now_), end.metrics.memory_spilled, incident.has_value()});
   }
   return end;
 }
 
 void Executor::die() {
-  if (!memory_.alive()) return;
+  if (!alive()) return;
   const Incident incident = incident_of(*memory_.breach());
   std::vector<TaskEnd> ends;
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].task) ends.push_back(end_task(slot, incident));
   }
-  memory_.shut_down();
+  shut_down();
   listener_->executor_lost(*this, incident, ends);
 }
 

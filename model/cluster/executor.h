@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/cluster/scheduling/task_set.h"
+#include "model/cluster/scheduling/application.h"
 #include "model/cluster/shared_node.h"
 #include "model/cluster/timeline_recorder.h"
 #include "model/cluster/trial_result.h"
@@ -23,6 +23,10 @@ struct TaskEnd {
   TaskMetrics metrics;
   Rows output;
   std::optional<Incident> incident;  ///< why it failed
+  /// The parts of `seconds` that depend on where it ran: as the stage's first in its slot, and waiting for the node.
+  std::optional<double> warm_up_seconds;
+  double node_wait_seconds = 0;
+  NodeWork work{};
 };
 
 class ExecutorListener {
@@ -44,24 +48,23 @@ struct Surroundings {
   LedgerCorrection correction;
   std::vector<Bytes> evicted;  ///< by cache
   TimelineRecorder* recorder = nullptr;
-  double late_executor_seconds = 0;  ///< by which those that Spark does not wait for follow the others at the start
 };
 
 /// A JVM with task slots. It keeps its tasks' clocks itself and takes their steps in order of time. Nothing outside
 /// can reach an executor whose slots are all busy, so such a one runs ahead of the kernel until a task ends.
 /// Its tasks share the node's cores as they go. If the node, with its disk and its other executors, has not drained a
 /// task's work when that ends, all the executor's tasks wait until it has, and so keep their order.
-class Executor final : public sim::Actor {
+class Executor final : public TaskSlots, public sim::Actor {
  public:
   Executor(int id, const Layout& layout, SharedNode& node, Surroundings& around, ExecutorListener& listener);
 
-  [[nodiscard]] int id() const { return id_; }
   [[nodiscard]] ExecutorMemory& memory() { return memory_; }
-  [[nodiscard]] bool has_free_slot() const { return memory_.alive() && busy_ < most_busy_; }
-  [[nodiscard]] bool idle() const { return busy_ == 0; }
+  [[nodiscard]] const ExecutorMemory* home() const override { return &memory_; }
+  [[nodiscard]] bool holds_shuffle_files() const override { return memory_.holds_shuffle_files(); }
+  [[nodiscard]] bool holds_cached_blocks() const override { return memory_.store().holds_cached_blocks(); }
 
-  /// `executors` are those in the cluster now.
-  void launch(TaskSet& set, std::int32_t index, int executors);
+  void launch(TaskSet& set, std::int32_t index, int executors) override;
+  void shut_down() override;
   void wake(std::uint64_t token) override;
 
  private:
@@ -70,7 +73,9 @@ class Executor final : public sim::Actor {
     TaskSet* set = nullptr;  ///< stays after the task, to tell whether the next is of the same stage
     std::int32_t index = 0;
     Pause pause = Pause::for_time;
-    bool drained = false;
+    std::optional<NodeWork> work;  ///< once the node has taken it
+    std::optional<double> warm_up_seconds;
+    sim::Time node_wait{0};
     double pace = 1;
     sim::Time launched{0};  ///< on the kernel's clock
     sim::Time started{0};
@@ -94,15 +99,12 @@ class Executor final : public sim::Actor {
   TaskEnd end_task(std::size_t slot, const std::optional<Incident>& incident);
   void die();
 
-  int id_;
   Surroundings* around_;
   ExecutorListener* listener_;
   SharedNode* node_;
   ExecutorMemory memory_;
-  std::size_t most_busy_;
   std::vector<Slot> slots_;     ///< those that have been used
   std::vector<sim::Time> due_;  ///< by slot; kNever when it is free or waits for memory
-  std::size_t busy_ = 0;
   bool any_waiting_ = false;
   std::uint64_t signals_seen_ = 0;
   sim::Time now_{0};      ///< may be ahead of the kernel's

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/cluster/shared/replayed_job.h"
 #include "model/cluster/state_growth.h"
 #include "model/cluster/summary/assumptions.h"
 #include "model/cluster/summary/summary.h"
@@ -35,16 +36,18 @@ Prediction without_trials(const JobPlan& plan, Verdict verdict) {
 }
 
 TrialResult run_one(const JobPlan& plan, const SimulationOptions& options, int trial, int count,
-                    TimelineRecorder* recorder) {
+                    TimelineRecorder* recorder, TaskTimes* times = nullptr) {
   try {
     return run_trial(plan, sim::Draws{options.seed, trial, count}, options.max_work / count, recorder,
-                     options.checkpoint);
+                     options.checkpoint, times);
   } catch (const sim::ClockOverflow& overflow) {
     throw InputError{"", "", overflow.what(), "check the units of the times and sizes"};
   }
 }
 
-std::vector<TrialResult> run_trials(const JobPlan& plan, const SimulationOptions& options) {
+/// Unless `times` is null, it gets those of each trial.
+std::vector<TrialResult> run_trials(const JobPlan& plan, const SimulationOptions& options,
+                                    std::vector<TaskTimes>* times) {
   const double work = estimated_work(plan);
   const int count = options.trials > 0 ? options.trials : default_trials(work);
   if (work * count > options.max_work) {
@@ -54,8 +57,10 @@ std::vector<TrialResult> run_trials(const JobPlan& plan, const SimulationOptions
         "check the sizes, use fewer --trials, or raise --max-work"};
   }
   std::vector<TrialResult> trials(static_cast<std::size_t>(count));
+  if (times != nullptr) times->resize(trials.size());
   const auto keep = [&](int trial) {
-    trials[static_cast<std::size_t>(trial)] = run_one(plan, options, trial, count, nullptr);
+    const auto index = static_cast<std::size_t>(trial);
+    trials[index] = run_one(plan, options, trial, count, nullptr, times != nullptr ? &(*times)[index] : nullptr);
   };
   if (options.for_each) {
     options.for_each(count, keep);
@@ -65,8 +70,8 @@ std::vector<TrialResult> run_trials(const JobPlan& plan, const SimulationOptions
   return trials;
 }
 
-Prediction predict_by_trials(const JobPlan& plan, const SimulationOptions& options) {
-  const std::vector<TrialResult> trials = run_trials(plan, options);
+Prediction predict_by_trials(const JobPlan& plan, const SimulationOptions& options, std::vector<TaskTimes>* times) {
+  const std::vector<TrialResult> trials = run_trials(plan, options, times);
   const std::size_t typical = typical_trial(trials);
   Prediction prediction = summarize(plan, trials);
   double data_scale = options.scale;
@@ -90,7 +95,8 @@ std::optional<std::string> why_no_verdict(const Evidence& evidence, const Shape&
                      change->key, change->logged, change->proposed);
 }
 
-Prediction predict(const JobPlan& plan, const Shape& shape, const SimulationOptions& options) {
+Prediction predict(const JobPlan& plan, const Shape& shape, const SimulationOptions& options,
+                   std::vector<TaskTimes>* times = nullptr) {
   const auto reason = why_no_verdict(plan.workload->evidence, shape);
   const auto refused =
       std::ranges::find_if(plan.profiles, [](const auto& each) { return each.layout.cannot_start.has_value(); });
@@ -99,7 +105,7 @@ Prediction predict(const JobPlan& plan, const Shape& shape, const SimulationOpti
     prediction.failure = {FailureKind::cannot_start, std::nullopt, 1, *refused->layout.cannot_start};
     return prediction;
   }
-  if (!reason) return predict_by_trials(plan, options);
+  if (!reason) return predict_by_trials(plan, options, times);
   Prediction prediction = without_trials(plan, Verdict::inconclusive);
   prediction.reason = *reason;
   return prediction;
@@ -129,8 +135,20 @@ Prediction simulate(const Workload& workload, const Shape& shape, const Simulati
 
 SimulatedTrials simulate_trials(const Workload& workload, const Shape& shape, const SimulationOptions& options) {
   SimulatedTrials trials{replan(workload, shape, options)};
-  trials.results = run_trials(JobPlan{trials.replanned ? *trials.replanned : workload, shape, options.scale}, options);
+  trials.results =
+      run_trials(JobPlan{trials.replanned ? *trials.replanned : workload, shape, options.scale}, options, nullptr);
   return trials;
+}
+
+ReplayedJob::ReplayedJob(const Workload& job, const Shape& shape, const SimulationOptions& options)
+    : workload{replan(job, shape, options).value_or(job)},
+      plan{workload, shape, options.scale},
+      demand{demand_of(plan, shape)} {
+  prediction = predict(plan, shape, options, &trials);
+  allow_for_user_objects(plan, prediction);
+  // A job without a verdict on its memory still takes its place on the cluster.
+  const auto refused = [](const JobPlan::Profile& profile) { return profile.layout.cannot_start.has_value(); };
+  if (trials.empty() && std::ranges::none_of(plan.profiles, refused)) run_trials(plan, options, &trials);
 }
 
 }  // namespace spillway

@@ -67,12 +67,13 @@ double late_executor_seconds(const Workload& workload, double quantile) {
 }
 
 /// Plans each stage when its parents have ended, and adds up what its tasks report.
-class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
+class Trial final : Application, ExecutorListener {
  public:
-  Trial(const JobPlan& plan, sim::Draws draws, WorkMeter meter, TimelineRecorder* recorder)
+  Trial(const JobPlan& plan, sim::Draws draws, WorkMeter meter, TimelineRecorder* recorder, TaskTimes* times)
       : plan_{plan},
         workload_{*plan.workload},
         draws_{draws},
+        times_{times},
         heap_factors_{heap_factors(workload_, draws.under(kHeapDraw).quantile())},
         around_{.meter = std::move(meter),
                 .correction = {heap_factors_,
@@ -80,14 +81,13 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
                                grown(workload_.evidence.resident_heap_bytes.real()), workload_.evidence.tolerated_bytes,
                                Bytes::checked(
                                    workload_.evidence.spark_storage_bytes.at(draws.under(kStorageDraw).quantile()))},
-                .recorder = recorder,
-                .late_executor_seconds = late_executor_seconds(workload_, draws.under(kLateDraw).quantile())},
+                .recorder = recorder},
+        late_seconds_{late_executor_seconds(workload_, draws.under(kLateDraw).quantile())},
         caches_{plan, around_, draws.under(kCacheDraw)},
         driver_{plan, workload_.evidence.driver_heap_factor.at(draws.under(kDriverDraw).quantile()), around_.worst},
-        board_{plan, around_, *this, caches_},
+        board_{plan, {&around_.kernel, &around_.meter, this, late_seconds_}, &caches_},
         recovery_{plan, board_, around_.meter, result_},
-        stages_(workload_.stages.size()),
-        stages_left_{stages_.size()} {
+        stages_(workload_.stages.size()) {
     Datasets& datasets = around_.datasets;
     datasets.workload = &workload_;
     datasets.scale = plan.scale;
@@ -99,17 +99,13 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     for (const Broadcast& each : workload_.broadcasts)
       datasets.broadcasts.push_back(broadcast_flow(each, plan.flows, plan.scale));
     result_.stages.resize(stages_.size());
+    if (times_ != nullptr) times_->stages.resize(stages_.size());
   }
 
   TrialResult run() && {
-    board_.schedulers().front().start();
-    for (StageIndex stage = 0; stage < stages_.size(); ++stage) {
-      stages_[stage].parents_left = plan_.graph.parents(stage).size();
-      if (stages_[stage].parents_left == 0) schedule_submission(stage);
-    }
-    if (stages_left_ == 0) schedule_end();
+    board_.start();
     around_.kernel.run();
-    if (!over_) result_.stuck = "every remaining task waits for memory or for an executor";
+    if (!board_.over()) result_.stuck = "every remaining task waits for memory or for an executor";
 
     result_.seconds = now();
     result_.steps = static_cast<double>(around_.meter.spent());
@@ -117,15 +113,17 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     result_.caches = caches_.outcomes();
     for (const TaskScheduler& scheduler : board_.schedulers()) result_.held.push_back(scheduler.held_time());
     for (StageIndex stage = 0; stage < stages_.size(); ++stage) {
-      if (board_.set_of(stage).work && !stages_[stage].ever_finished) result_.stages[stage].end_seconds = now();
+      if (board_.set_of(stage).work && !result_.stages[stage].finished) result_.stages[stage].end_seconds = now();
+    }
+    if (times_ != nullptr) {
+      times_->late_executor_seconds = late_seconds_;
+      times_->failed = result_.job_failed || !result_.stuck.empty();
     }
     return std::move(result_);
   }
 
  private:
   struct StageRun {
-    std::size_t parents_left = 0;
-    bool ever_finished = false;
     double bytes_written = 0;
     double rows_written = 0;
   };
@@ -137,28 +135,15 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
 
   [[nodiscard]] double now() const { return sim::to_seconds(around_.kernel.now()); }
 
-  void schedule_submission(StageIndex stage) {
-    around_.kernel.schedule(sim::after(around_.kernel.now(), workload_.stages[stage].driver_seconds), *this, stage);
-  }
-  void schedule_end() {
-    around_.kernel.schedule(sim::after(around_.kernel.now(), workload_.closing_seconds), *this, stages_.size());
-  }
-
-  void wake(std::uint64_t stage) override {
-    if (stage == stages_.size()) return stop();
-    plan_stage(stage);
-    if (over_) return;
-    if (board_.set_of(stage).unfinished == 0) return finish_stage(stage);
-    board_.submit(stage);
-  }
+  void job_finished() override { stop(); }
 
   void stop() {
-    over_ = true;
+    board_.stop();
     around_.kernel.stop();
   }
 
   void fail_job(const std::optional<Incident>& incident) {
-    if (!incident || over_) return;
+    if (!incident || board_.over()) return;
     result_.incident = incident;
     result_.job_failed = true;
     stop();
@@ -180,7 +165,16 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     return place < fixed ? place % ((fixed + per_node - 1) / per_node) : place / per_node;
   }
 
-  void executor_left(const Executor& executor) override {
+  [[nodiscard]] int most_executors(std::size_t profile) const override {
+    return plan_.profiles[profile].layout.executors_granted;
+  }
+
+  /// The job has its nodes to itself, and asks for no more than they hold.
+  void await_containers(std::size_t profile, int count) override {
+    for (int granted = 0; granted < count; ++granted) board_.schedulers()[profile].container_granted();
+  }
+
+  void executor_left(const TaskSlots& executor) override {
     vacated_nodes_.push_back(node_of_executor_[static_cast<std::size_t>(executor.id())]);
   }
 
@@ -199,19 +193,18 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
                                    static_cast<ExecutorListener&>(*this));
   }
 
-  void plan_stage(StageIndex stage) {
+  void plan_stage(StageIndex stage) override {
     const StageProgram& program = plan_.programs[stage];
     Datasets& datasets = around_.datasets;
-    const TaskSet& set = board_.set_of(stage);
-    TaskScheduler& scheduler = board_.scheduler_of(stage);
-    scheduler.start();
+    TaskSet& set = board_.set_of(stage);
     StageTasks tasks = plan_tasks(
         stage, {workload_, *program.conf, datasets.shuffles, datasets.cached_rows, datasets.shuffle_partitions,
-                scheduler.total_cores(), plan_.scale, draws_.under(kPartitioningDraw)});
+                board_.scheduler_of(stage).total_cores(), plan_.scale, draws_.under(kPartitioningDraw)});
     const std::size_t count = tasks.count();
     around_.meter.spend(WorkMeter::kStage + std::ssize(tasks.slices));
-    board_.fill(
-        stage, std::make_unique<StageWork>(program, std::move(tasks), datasets, draws_.under(kStageDraw).under(stage)));
+    set.work = std::make_unique<StageWork>(program, std::move(tasks), datasets, draws_.under(kStageDraw).under(stage));
+    board_.fill(stage, count);
+    if (times_ != nullptr) times_->stages[stage].tasks.resize(count);
     caches_.stage_planned(*set.work);
 
     std::int64_t partitions = 0;
@@ -225,10 +218,8 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     fail_job(driver_.stage_planned(stage, set.unfinished, partitions));
   }
 
-  void finish_stage(StageIndex stage) {
-    StageRun& run = stages_[stage];
-    board_.finish(stage);
-    if (std::exchange(run.ever_finished, true)) return;
+  void stage_finished(StageIndex stage) override {
+    const StageRun& run = stages_[stage];
     result_.stages[stage].end_seconds = now();
     result_.stages[stage].finished = true;
     const Write& write = workload_.stages[stage].write;
@@ -239,15 +230,12 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     }
     caches_.stage_finished(*board_.set_of(stage).work);
     fail_job(driver_.stage_finished(stage));
-    for (const StageIndex child : plan_.graph.children(stage)) {
-      if (--stages_[child].parents_left == 0) schedule_submission(child);
-    }
-    if (--stages_left_ == 0) schedule_end();
   }
 
   void add_up(const TaskEnd& end) {
     StageOutcome& outcome = result_.stages[end.set->stage];
     const TaskMetrics& metrics = end.metrics;
+    if (times_ != nullptr) times_->add(end);
     result_.failed_tasks += end.incident ? 1 : 0;
     outcome.task_seconds += end.seconds;
     outcome.memory_spilled += metrics.memory_spilled;
@@ -271,7 +259,7 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     } else if (!recovery_.task_failed(end)) {
       stop();
     }
-    if (over_) return;
+    if (board_.over()) return;
     scheduler.slot_freed(executor);
     if (end.incident) scheduler.tasks_requeued();
   }
@@ -279,7 +267,6 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
   void accept(Executor& executor, const TaskEnd& end) {
     const StageIndex stage = end.set->stage;
     StageRun& run = stages_[stage];
-    end.set->finished_on[static_cast<std::size_t>(end.index)] = executor.id();
     if (const auto* write = std::get_if<ShuffleWrite>(&workload_.stages[stage].write)) {
       around_.datasets.shuffles[write->shuffle].rows[static_cast<std::size_t>(end.index)] = end.metrics.shuffle_rows;
       run.rows_written += end.output.flow().rows;
@@ -287,7 +274,7 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
     }
     caches_.replicate(*end.set->work, end.index, executor, executors_);
     fail_job(driver_.task_finished(stage, end.output));
-    if (--end.set->unfinished == 0 && !over_) finish_stage(stage);
+    board_.task_succeeded(*end.set, end.index, executor);
   }
 
   void executor_lost(Executor& executor, const Incident& incident, const std::vector<TaskEnd>& tasks) override {
@@ -300,8 +287,10 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
   const JobPlan& plan_;
   const Workload& workload_;
   sim::Draws draws_;
+  TaskTimes* times_;
   std::vector<double> heap_factors_;
   Surroundings around_;
+  double late_seconds_;
   CacheTracker caches_;
   Driver driver_;
   TrialResult result_;
@@ -314,15 +303,13 @@ class Trial final : sim::Actor, ExecutorListener, ExecutorSource {
   std::vector<std::size_t> node_of_executor_;
   std::vector<std::size_t> vacated_nodes_;
   std::size_t places_taken_ = 0;
-  std::size_t stages_left_;
-  bool over_ = false;
 };
 
 }  // namespace
 
 TrialResult run_trial(const JobPlan& plan, sim::Draws draws, double max_work, TimelineRecorder* recorder,
-                      const Checkpoint& checkpoint) {
-  return Trial{plan, draws, WorkMeter{max_work, checkpoint}, recorder}.run();
+                      const Checkpoint& checkpoint, TaskTimes* times) {
+  return Trial{plan, draws, WorkMeter{max_work, checkpoint}, recorder, times}.run();
 }
 
 }  // namespace spillway

@@ -122,17 +122,9 @@ bool packs_by_memory_alone(const SettingReader& settings, const Cluster& cluster
   return calculator ? calculator->ends_with("DefaultResourceCalculator") : rules_in_force(cluster).packs_by_memory;
 }
 
-/// What a process takes of a node.
-struct Booking {
-  std::string_view name;
-  Bytes memory;
-  double cores = 0;
-};
-
 Booking executor_booking(const SettingReader& settings, const Cluster& cluster, const Layout& layout) {
   Booking booking{"executor", layout.granted, static_cast<double>(layout.cores)};
   if (cluster.manager == Manager::kubernetes) settings.read("spark.kubernetes.executor.request.cores", booking.cores);
-  if (packs_by_memory_alone(settings, cluster)) booking.cores = 0;
   return booking;
 }
 
@@ -256,6 +248,12 @@ void size_containers(const SettingReader& settings, const Cluster& cluster, Layo
   if (on_own_workers(cluster)) place_on_workers(settings, cluster, layout);
 }
 
+Bookings bookings_of(const SettingReader& settings, const Cluster& cluster, Layout layout) {
+  return {executor_booking(settings, cluster, layout),
+          cluster.manager == Manager::local ? Booking{} : driver_booking(settings, cluster, layout),
+          packs_by_memory_alone(settings, cluster)};
+}
+
 void pack_executors(const SettingReader& settings, const Cluster& cluster, Layout& layout) {
   if (on_own_workers(cluster)) return count_workers(settings, cluster, layout);
   const bool node_known = cluster.node.memory || cluster.node.cores;
@@ -266,7 +264,8 @@ void pack_executors(const SettingReader& settings, const Cluster& cluster, Layou
     require_room(cluster.node, jvm, layout);
     return;
   }
-  const Booking executor = executor_booking(settings, cluster, layout);
+  Booking executor = executor_booking(settings, cluster, layout);
+  if (packs_by_memory_alone(settings, cluster)) executor.cores = 0;
   const Booking driver = driver_booking(settings, cluster, layout);
   // Without spark.executor.cores, a standalone worker starts one executor.
   const bool one_each = cluster.manager == Manager::standalone && !settings.text("spark.executor.cores");

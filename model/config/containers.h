@@ -16,6 +16,22 @@ void size_containers(const SettingReader& settings, const Cluster& cluster, Layo
 /// Sets the executor counts from the containers and cores.
 void pack_executors(const SettingReader& settings, const Cluster& cluster, Layout& layout);
 
+/// What a process takes of a node.
+struct Booking {
+  std::string_view name;  ///< empty where the process takes nothing
+  Bytes memory;
+  double cores = 0;
+};
+
+/// What an application asks of the cluster manager.
+struct Bookings {
+  Booking executor;
+  Booking driver;                ///< or YARN's application master
+  bool by_memory_alone = false;  ///< the manager does not count the cores
+};
+
+Bookings bookings_of(const SettingReader& settings, const Cluster& cluster, Layout layout);
+
 /// Records why the shape cannot start, unless an earlier check has.
 void refuse_start(Layout& layout, std::string reason);
 

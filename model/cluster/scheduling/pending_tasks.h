@@ -24,8 +24,8 @@ class PendingTasks {
     if (home != nullptr) by_home_[home].push_back(task);
   }
 
-  std::optional<std::int32_t> take_local(const ExecutorMemory& executor) {
-    const auto found = by_home_.find(&executor);
+  std::optional<std::int32_t> take_local(const ExecutorMemory* executor) {
+    const auto found = by_home_.find(executor);
     return found != by_home_.end() ? take(found->second) : std::nullopt;
   }
   std::optional<std::int32_t> take_without_home() { return take(anywhere_); }

@@ -2,28 +2,65 @@
 
 namespace spillway {
 
-StageBoard::StageBoard(const JobPlan& plan, Surroundings& around, ExecutorSource& source, const CacheTracker& caches)
-    : plan_{&plan}, caches_{&caches}, sets_(plan.programs.size()), wanted_(plan.programs.size()) {
+StageBoard::StageBoard(const JobPlan& plan, const SchedulerContext& context, const CacheTracker* caches)
+    : plan_{&plan},
+      context_{context},
+      caches_{caches},
+      sets_(plan.programs.size()),
+      wanted_(sets_.size()),
+      ever_finished_(sets_.size()),
+      parents_left_(sets_.size()),
+      stages_left_{sets_.size()} {
   for (std::size_t profile = 0; profile < plan.profiles.size(); ++profile) {
-    schedulers_.emplace_back(plan, profile, around, source);
+    schedulers_.emplace_back(plan, profile, context);
   }
 }
 
-void StageBoard::fill(StageIndex stage, std::unique_ptr<StageWork> work) {
-  const std::size_t count = work->tasks().count();
+void StageBoard::start() {
+  schedulers_.front().start();
+  for (StageIndex stage = 0; stage < sets_.size(); ++stage) {
+    parents_left_[stage] = plan_->graph.parents(stage).size();
+    if (parents_left_[stage] == 0) wake_after(plan_->workload->stages[stage].driver_seconds, stage);
+  }
+  if (stages_left_ == 0) wake_after(plan_->workload->closing_seconds, sets_.size());
+}
+
+void StageBoard::stop() {
+  over_ = true;
+  for (TaskScheduler& scheduler : schedulers_) scheduler.stop();
+}
+
+void StageBoard::wake_after(double seconds, std::uint64_t token) {
+  context_.kernel->schedule(sim::after(context_.kernel->now(), seconds), *this, token);
+}
+
+void StageBoard::wake(std::uint64_t token) {
+  if (token == sets_.size()) return context_.application->job_finished();
+  scheduler_of(token).start();
+  context_.application->plan_stage(token);
+  if (over_) return;
+  if (sets_[token].unfinished == 0) return finish(token);
+  submit(token);
+}
+
+void StageBoard::fill(StageIndex stage, std::size_t tasks) {
   TaskSet& set = sets_[stage];
   set.stage = stage;
-  set.work = std::move(work);
   set.demand = &plan_->demands[stage];
-  set.finished_on.assign(count, TaskSet::kUnfinished);
-  set.failures.assign(count, 0);
-  set.unfinished = static_cast<std::int64_t>(count);
-  set.pending.reset(count);
-  for (std::size_t task = count; task-- > 0;) queue(set, task);
+  set.finished_on.assign(tasks, TaskSet::kUnfinished);
+  set.failures.assign(tasks, 0);
+  set.unfinished = static_cast<std::int64_t>(tasks);
+  set.pending.reset(tasks);
+  for (std::size_t task = tasks; task-- > 0;) queue(set, task);
 }
 
 void StageBoard::queue(TaskSet& set, std::size_t task) {
-  set.pending.push(static_cast<std::int32_t>(task), caches_->home_of(*set.work, task));
+  set.pending.push(static_cast<std::int32_t>(task), caches_ != nullptr ? caches_->home_of(*set.work, task) : nullptr);
+}
+
+void StageBoard::task_succeeded(TaskSet& set, std::int32_t index, const TaskSlots& executor) {
+  set.finished_on[static_cast<std::size_t>(index)] = executor.id();
+  if (--set.unfinished == 0 && !over_) finish(set.stage);
 }
 
 void StageBoard::submit(StageIndex stage) {
@@ -52,6 +89,13 @@ void StageBoard::finish(StageIndex stage) {
   for (const StageIndex child : plan_->graph.children(stage)) {
     if (wanted_[child]) submit(child);
   }
+  if (ever_finished_[stage]) return;
+  ever_finished_[stage] = true;
+  context_.application->stage_finished(stage);
+  for (const StageIndex child : plan_->graph.children(stage)) {
+    if (--parents_left_[child] == 0) wake_after(plan_->workload->stages[child].driver_seconds, child);
+  }
+  if (--stages_left_ == 0) wake_after(plan_->workload->closing_seconds, sets_.size());
 }
 
 }  // namespace spillway

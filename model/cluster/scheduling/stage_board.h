@@ -8,11 +8,18 @@
 
 namespace spillway {
 
-/// The task sets of a trial, and which of them are before a scheduler. A stage runs only while all the map output
-/// that it reads exists. Mirrors DAGScheduler's waiting and running stages.
-class StageBoard {
+/// The task sets of an application, and which of them are before a scheduler. A stage is planned when its parents have
+/// ended, and runs only while all the map output that it reads exists. Mirrors DAGScheduler.
+class StageBoard final : sim::Actor {
  public:
-  StageBoard(const JobPlan& plan, Surroundings& around, ExecutorSource& source, const CacheTracker& caches);
+  /// `caches` is null where blocks are not followed.
+  StageBoard(const JobPlan& plan, const SchedulerContext& context, const CacheTracker* caches);
+
+  /// Asks for executors, and sets off the stages without parents.
+  void start();
+  /// Ends the application where it stands.
+  void stop();
+  [[nodiscard]] bool over() const { return over_; }
 
   [[nodiscard]] TaskSet& set_of(StageIndex stage) { return sets_[stage]; }
   [[nodiscard]] TaskScheduler& scheduler_of(StageIndex stage) { return schedulers_[plan_->profile_of[stage]]; }
@@ -22,19 +29,29 @@ class StageBoard {
   [[nodiscard]] bool wanted(StageIndex stage) const { return wanted_[stage]; }
 
   /// Gives a stage its tasks, all pending.
-  void fill(StageIndex stage, std::unique_ptr<StageWork> work);
+  void fill(StageIndex stage, std::size_t tasks);
   void queue(TaskSet& set, std::size_t task);
   /// Submits a stage, or first the parents whose map output was lost, and theirs.
   void submit(StageIndex stage);
-  /// Takes back a stage whose tasks have all ended, and submits those that waited for it to run again.
-  void finish(StageIndex stage);
+  void task_succeeded(TaskSet& set, std::int32_t index, const TaskSlots& executor);
 
  private:
+  /// The token is a stage to plan, or the number of stages for the job's end.
+  void wake(std::uint64_t token) override;
+  void wake_after(double seconds, std::uint64_t token);
+  /// Takes back a stage whose tasks have all ended, and submits those that waited for it.
+  void finish(StageIndex stage);
+
   const JobPlan* plan_;
+  SchedulerContext context_;
   const CacheTracker* caches_;
   std::vector<TaskSet> sets_;
   std::vector<bool> wanted_;
+  std::vector<bool> ever_finished_;
+  std::vector<std::size_t> parents_left_;
+  std::size_t stages_left_;
   std::deque<TaskScheduler> schedulers_;
+  bool over_ = false;
 };
 
 }  // namespace spillway

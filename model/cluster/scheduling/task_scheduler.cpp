@@ -17,24 +17,24 @@ constexpr double kRegisteredShare = 0.8;
 
 }  // namespace
 
-TaskScheduler::TaskScheduler(const JobPlan& plan, std::size_t profile, Surroundings& around, ExecutorSource& source)
+TaskScheduler::TaskScheduler(const JobPlan& plan, std::size_t profile, const SchedulerContext& context)
     : profile_{&plan.profiles[profile]},
       cluster_{&plan.cluster},
       profile_index_{profile},
       start_seconds_{plan.workload->executor_start_seconds},
-      late_seconds_{around.late_executor_seconds},
+      late_seconds_{context.late_executor_seconds},
       awaited_share_{plan.cluster.manager == Manager::standalone ? 0 : kRegisteredShare},
-      kernel_{&around.kernel},
-      meter_{&around.meter},
-      source_{&source} {}
+      kernel_{context.kernel},
+      meter_{context.meter},
+      application_{context.application} {}
 
 void TaskScheduler::start() {
   if (std::exchange(started_, true)) return;
-  const int most = profile_->layout.executors_granted;
+  const int most = application_->most_executors(profile_index_);
   const int wanted = dynamic().enabled ? std::min(dynamic().initial_executors, most) : most;
-  const int awaited = std::min(wanted, std::max(1, static_cast<int>(std::ceil(awaited_share_ * wanted))));
-  request_executors(awaited);
-  request_executors(wanted - awaited, late_seconds_);
+  prompt_ = std::min(wanted, std::max(1, static_cast<int>(std::ceil(awaited_share_ * wanted))));
+  late_ = wanted - prompt_;
+  request_executors(wanted);
 }
 
 void TaskScheduler::submit(TaskSet& set) {
@@ -60,7 +60,7 @@ void TaskScheduler::tasks_requeued() {
   offer_all();
 }
 
-void TaskScheduler::slot_freed(Executor& executor) {
+void TaskScheduler::slot_freed(TaskSlots& executor) {
   --running_;
   const std::size_t member = member_of_[static_cast<std::size_t>(executor.id())];
   if (executor.idle()) watch_idleness(member);
@@ -68,6 +68,9 @@ void TaskScheduler::slot_freed(Executor& executor) {
   // task's output may have taken the slot already.
   if (executor.has_free_slot()) offer(executor);
   list_if_free(member);
+  if (ungranted_ == 0 || !dynamic().enabled) return;
+  const int surplus = std::min(ungranted_, held_ - std::max(executors_needed(), dynamic().min_executors));
+  if (surplus > 0) request_executors(-surplus);
 }
 
 void TaskScheduler::replace_executor(std::int64_t tasks) {
@@ -94,14 +97,22 @@ void TaskScheduler::change_held(int by) {
   held_ += by;
 }
 
-void TaskScheduler::request_executors(int count, double delay) {
+void TaskScheduler::request_executors(int count) {
   change_held(count);
-  for (int i = 0; i < count; ++i)
-    kernel_->schedule(sim::after(kernel_->now(), start_seconds_ + delay), *this, kExecutorArrives);
+  ungranted_ += count;
+  application_->await_containers(profile_index_, ungranted_);
+}
+
+void TaskScheduler::container_granted() {
+  --ungranted_;
+  const bool late = prompt_ == 0 && late_ > 0;
+  if (late) --late_;
+  if (prompt_ > 0) --prompt_;
+  kernel_->schedule(sim::after(kernel_->now(), start_seconds_ + (late ? late_seconds_ : 0)), *this, kExecutorArrives);
 }
 
 void TaskScheduler::admit_executor() {
-  Executor& executor = source_->start_executor(profile_index_);
+  TaskSlots& executor = application_->start_executor(profile_index_);
   member_of_.resize(static_cast<std::size_t>(executor.id()) + 1, members_.size());
   members_.push_back({&executor, kernel_->now()});
   ++live_;
@@ -122,19 +133,19 @@ void TaskScheduler::offer_all() {
     const std::size_t member = free_.front();
     free_.pop_front();
     members_[member].listed = false;
-    Executor& executor = *members_[member].executor;
+    TaskSlots& executor = *members_[member].executor;
     if (executor.has_free_slot()) declined = offer(executor) ? 0 : declined + 1;
     list_if_free(member);
   }
   if (!with_pending_.empty()) watch_backlog(dynamic().backlog_seconds);
 }
 
-bool TaskScheduler::offer(Executor& executor) {
+bool TaskScheduler::offer(TaskSlots& executor) {
   for (auto entry = with_pending_.begin(); entry != with_pending_.end();) {
     meter_->spend();
     TaskSet& set = *entry->second;
     const sim::Time patience_ends = sim::after(set.last_local_launch, profile_->scheduling.locality_wait_seconds);
-    auto task = set.pending.take_local(executor.memory());
+    auto task = set.pending.take_local(executor.home());
     if (task && kernel_->now() < patience_ends) set.last_local_launch = kernel_->now();
     if (!task) task = set.pending.take_without_home();
     if (!task && kernel_->now() >= patience_ends) task = set.pending.take_remote();
@@ -156,7 +167,7 @@ int TaskScheduler::executors_needed() const {
   std::int64_t tasks = running_;
   for (const auto& [turn, set] : with_pending_) tasks += set->pending.count();
   const double needed = std::ceil(static_cast<double>(tasks) * dynamic().allocation_ratio / profile_->layout.slots);
-  return static_cast<int>(std::min<double>(needed, profile_->layout.executors_granted));
+  return static_cast<int>(std::min<double>(needed, application_->most_executors(profile_index_)));
 }
 
 void TaskScheduler::watch_backlog(double delay) {
@@ -182,11 +193,11 @@ void TaskScheduler::watch_idleness(std::size_t member) {
 void TaskScheduler::check_idleness(std::size_t number) {
   Member& member = members_[number];
   member.idle_check_due = false;
-  ExecutorMemory& memory = member.executor->memory();
-  if (!member.executor->idle() || !memory.alive() || held_ <= dynamic().min_executors) return;
-  if (memory.holds_shuffle_files() && !profile_->scheduling.shuffle_service) return;
+  TaskSlots& executor = *member.executor;
+  if (!executor.idle() || !executor.alive() || held_ <= dynamic().min_executors) return;
+  if (executor.holds_shuffle_files() && !profile_->scheduling.shuffle_service) return;
   const auto timeout =
-      memory.store().holds_cached_blocks() ? dynamic().cached_idle_seconds : std::optional{dynamic().idle_seconds};
+      executor.holds_cached_blocks() ? dynamic().cached_idle_seconds : std::optional{dynamic().idle_seconds};
   if (!timeout) return;
   sim::Time leaves = sim::after(member.idle_since, *timeout);
   if (leaves <= kernel_->now() && held_ <= executors_needed()) {
@@ -198,14 +209,15 @@ void TaskScheduler::check_idleness(std::size_t number) {
     kernel_->schedule(leaves, *this, kIdleCheckOfMember + number);
     return;
   }
-  memory.shut_down();
-  source_->executor_left(*member.executor);
+  executor.shut_down();
+  application_->executor_left(executor);
   --live_;
   change_held(-1);
   if (!with_pending_.empty()) watch_backlog(dynamic().backlog_seconds);
 }
 
 void TaskScheduler::wake(std::uint64_t token) {
+  if (stopped_) return;
   if (token == kExecutorArrives) {
     admit_executor();
   } else if (token == kOfferAgain) {

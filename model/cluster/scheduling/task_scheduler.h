@@ -5,37 +5,31 @@
 #include <memory>
 #include <vector>
 
-#include "model/cluster/executor.h"
 #include "model/cluster/job_plan.h"
+#include "model/cluster/scheduling/application.h"
+#include "model/cluster/trial_result.h"
 
 namespace spillway {
-
-/// Where executors come from. It numbers them over all profiles and puts each on a node.
-class ExecutorSource {
- public:
-  virtual Executor& start_executor(std::size_t profile) = 0;
-  virtual void executor_left(const Executor& executor) = 0;
-
- protected:
-  ~ExecutorSource() = default;
-};
 
 /// Gives the tasks of submitted stages to the executors of one profile, and asks for executors and lets them go.
 /// Mirrors TaskSchedulerImpl and ExecutorAllocationManager: stages are served first in, first out; each pass gives an
 /// executor one task; a task waits a while for the executor that has its cached block.
 class TaskScheduler final : public sim::Actor {
  public:
-  TaskScheduler(const JobPlan& plan, std::size_t profile, Surroundings& around, ExecutorSource& source);
+  TaskScheduler(const JobPlan& plan, std::size_t profile, const SchedulerContext& context);
 
   /// Asks for the executors that an application starts with.
   void start();
+  /// The application is over, so events that are still due do nothing.
+  void stop() { stopped_ = true; }
+  void container_granted();
   void submit(TaskSet& set);
   /// Its running tasks go on, but no more are launched.
   void withdraw(TaskSet& set);
   /// More tasks of a submitted set are pending.
   void tasks_requeued();
 
-  void slot_freed(Executor& executor);
+  void slot_freed(TaskSlots& executor);
   /// Asks for one in place of an executor that died with that many tasks.
   void replace_executor(std::int64_t tasks);
 
@@ -47,7 +41,7 @@ class TaskScheduler final : public sim::Actor {
 
  private:
   struct Member {
-    Executor* executor;
+    TaskSlots* executor;
     sim::Time idle_since;
     bool listed = false;  ///< in `free_`
     bool idle_check_due = false;
@@ -57,11 +51,12 @@ class TaskScheduler final : public sim::Actor {
   [[nodiscard]] const DynamicAllocationConf& dynamic() const { return profile_->scheduling.dynamic; }
   [[nodiscard]] int executors_needed() const;
   void change_held(int by);
-  void request_executors(int count, double delay = 0);
+  /// A negative count takes back requests that have not been granted.
+  void request_executors(int count);
   void admit_executor();
   void list_if_free(std::size_t member);
   void offer_all();
-  bool offer(Executor& executor);
+  bool offer(TaskSlots& executor);
   void watch_backlog(double delay);
   void check_backlog();
   void watch_idleness(std::size_t member);
@@ -75,7 +70,7 @@ class TaskScheduler final : public sim::Actor {
   double awaited_share_;
   sim::Kernel* kernel_;
   WorkMeter* meter_;
-  ExecutorSource* source_;
+  Application* application_;
 
   std::vector<Member> members_;
   std::vector<std::size_t> member_of_;  ///< by executor id
@@ -86,9 +81,13 @@ class TaskScheduler final : public sim::Actor {
   std::uint64_t next_turn_ = 0;
   std::int64_t running_ = 0;
   int live_ = 0;
-  int held_ = 0;  ///< live or on their way
+  int held_ = 0;       ///< live, on their way or asked for
+  int ungranted_ = 0;  ///< of those, the ones that the cluster manager has no room for yet
+  int prompt_ = 0;     ///< of the first executors, those still to come that Spark waits for
+  int late_ = 0;       ///< and the others
   int ramp_step_ = 1;
   bool started_ = false;
+  bool stopped_ = false;
   bool backlog_check_due_ = false;
   sim::Time next_offer_{-1};
   sim::Time held_since_{0};

@@ -15,7 +15,7 @@ struct TaskSet {
   static constexpr std::int32_t kUnfinished = -1;
 
   StageIndex stage = 0;
-  std::unique_ptr<StageWork> work;  ///< set when the stage is first submitted
+  std::unique_ptr<StageWork> work;  ///< set when a trial first submits the stage
   const StageDemand* demand = nullptr;
   PendingTasks pending;
   std::vector<std::int32_t> finished_on;  ///< by task: the executor

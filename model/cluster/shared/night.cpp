@@ -1,0 +1,212 @@
+#include "model/cluster/shared/night.h"
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+
+#include "model/cluster/scheduling/stage_board.h"
+#include "model/cluster/shared/cluster_manager.h"
+#include "model/cluster/shared/replayed_job.h"
+#include "model/cluster/shared/timed_executor.h"
+
+namespace spillway {
+namespace {
+
+/// What the applications of a night share.
+struct NightCluster {
+  NightCluster(const SharedCluster& shared, bool counts_cores, const NightOptions& options)
+      : rules{shared},
+        meter{std::numeric_limits<double>::infinity(), options.checkpoint},
+        pool{shared, counts_cores, kernel, outcome, options.samples},
+        manager{shared, pool, kernel} {}
+
+  SharedNode& node(std::size_t index) {
+    while (nodes.size() <= index) nodes.emplace_back(NodeDisk{});
+    return nodes[index];
+  }
+
+  const SharedCluster& rules;
+  NightOutcome outcome;
+  sim::Kernel kernel;
+  WorkMeter meter;
+  NodePool pool;
+  ClusterManager manager;
+  std::deque<SharedNode> nodes;
+  std::uint64_t arrivals = 0;
+};
+
+/// A submission, from its due time to its end. It gets a container for its driver where it needs one, and from there
+/// on its StageBoard and schedulers lead it, as they lead a trial.
+class SharedApplication final : Application, sim::Actor {
+ public:
+  SharedApplication(const Submission& submission, const TaskTimes* times, double pace, NightCluster& cluster)
+      : submission_{submission},
+        job_{*submission.job},
+        cluster_{cluster},
+        tasks_{&job_.plan, times, pace, &cluster.kernel,
+               [this](TimedExecutor& executor, TaskSet& set, std::int32_t index) {
+                 board_.task_succeeded(set, index, executor);
+                 board_.scheduler_of(set.stage).slot_freed(executor);
+               }},
+        board_{job_.plan,
+               {&cluster.kernel, &cluster.meter, this, times != nullptr ? times->late_executor_seconds : 0},
+               nullptr},
+        parents_left_{submission.after.size()},
+        unstarted_(job_.plan.profiles.size()) {
+    outcome_.failed = times == nullptr || times->failed;
+    if (parents_left_ == 0) cluster.kernel.schedule(sim::after({}, submission.start_seconds), *this, kSubmit);
+  }
+
+  void precede(SharedApplication& follower) { followers_.push_back(&follower); }
+
+  /// Requests for several profiles wait side by side, so the longest wait counts.
+  SubmissionOutcome outcome() && {
+    for (ContainerRequest& request : requests_) {
+      // One that still waits does so for ever, and a second keeps its cause in view.
+      request.set_shortage(std::nullopt, sim::after(cluster_.kernel.now(), 1));
+      std::ranges::transform(outcome_.short_of, request.short_of, outcome_.short_of.begin(), std::ranges::max);
+    }
+    return outcome_;
+  }
+
+ private:
+  struct Container {
+    std::size_t request = 0;
+    std::size_t node = 0;
+    bool held = true;
+  };
+  /// Any other token is a container whose node is ready.
+  static constexpr std::uint64_t kSubmit = std::numeric_limits<std::uint64_t>::max();
+
+  [[nodiscard]] double now() const { return sim::to_seconds(cluster_.kernel.now()); }
+  double& seconds_short_of(Shortage cause) { return outcome_.short_of.at(static_cast<std::size_t>(cause)); }
+
+  void wake(std::uint64_t token) override {
+    if (token == kSubmit) return submit();
+    if (board_.over()) return;
+    const std::size_t request = containers_[token].request;
+    if (requests_[request].is_driver) return board_.start();
+    outcome_.first_executor = outcome_.first_executor.value_or(now());
+    unstarted_[request].push_back(token);
+    --on_new_nodes_[request];
+    board_.schedulers()[request].container_granted();
+  }
+
+  /// The requests are one for each profile, and then the driver's.
+  void submit() {
+    outcome_.submitted = now();
+    if (tasks_.times == nullptr) return job_finished();
+    const std::uint64_t arrival = cluster_.arrivals++;
+    const auto add_request = [&](Resources size, bool is_driver) {
+      requests_.push_back({size, is_driver, submission_.queue, arrival,
+                           [this, request = requests_.size()](std::size_t node) { granted(request, node); }});
+    };
+    for (const Resources size : job_.demand.executors) add_request(size, false);
+    if (job_.demand.driver) add_request(*job_.demand.driver, true);
+    on_new_nodes_.resize(requests_.size());
+    if (!job_.demand.driver) return board_.start();
+    cluster_.manager.ask(requests_.back(), 1);
+  }
+
+  void granted(std::size_t request, std::size_t node) {
+    const sim::Time ready = cluster_.pool.ready_at(node);
+    const sim::Time from = std::max(cluster_.kernel.now(), nodes_ready_);
+    nodes_ready_ = std::max(from, ready);
+    seconds_short_of(Shortage::new_node) += sim::to_seconds(nodes_ready_ - from);
+    ++on_new_nodes_[request];
+    cluster_.kernel.schedule(ready, *this, containers_.size());
+    containers_.push_back({request, node});
+  }
+
+  void release(Container& container) {
+    if (std::exchange(container.held, false)) cluster_.manager.release(requests_[container.request], container.node);
+  }
+
+  [[nodiscard]] int most_executors(std::size_t profile) const override {
+    const Layout& layout = job_.plan.profiles[profile].layout;
+    if (!job_.demand.takes_every_worker) return layout.executors_granted;
+    std::int64_t most = std::int64_t{cluster_.rules.nodes} * layout.executors_per_node.value_or(1);
+    // An autoscaler adds nodes only for tasks that wait.
+    if (cluster_.rules.autoscaler) {
+      std::int64_t tasks = 1;
+      for (const TaskTimes::Stage& stage : tasks_.times->stages) tasks = std::max(tasks, std::ssize(stage.tasks));
+      most = std::min(most, (tasks + layout.slots - 1) / layout.slots);
+    }
+    return static_cast<int>(std::min<std::int64_t>(most, kMaxExecutors));
+  }
+
+  void await_containers(std::size_t profile, int count) override {
+    cluster_.manager.ask(requests_[profile], std::max(count - on_new_nodes_[profile], 0));
+  }
+
+  TaskSlots& start_executor(std::size_t profile) override {
+    const std::size_t container = container_of_executor_.emplace_back(unstarted_[profile].front());
+    unstarted_[profile].pop_front();
+    return executors_.emplace_back(static_cast<int>(executors_.size()), job_.plan.profiles[profile].layout.slots,
+                                   cluster_.node(containers_[container].node), tasks_);
+  }
+
+  void executor_left(const TaskSlots& executor) override {
+    release(containers_[container_of_executor_[static_cast<std::size_t>(executor.id())]]);
+  }
+
+  void plan_stage(StageIndex stage) override { board_.fill(stage, tasks_.times->stages[stage].tasks.size()); }
+  void stage_finished(StageIndex /*stage*/) override {}
+
+  void job_finished() override {
+    board_.stop();
+    outcome_.finished = cluster_.outcome.end_seconds = now();
+    for (ContainerRequest& request : requests_) cluster_.manager.ask(request, 0);
+    for (Container& container : containers_) release(container);
+    for (SharedApplication* follower : followers_) follower->parent_finished(outcome_.failed);
+  }
+
+  void parent_finished(bool failed) {
+    outcome_.failed = outcome_.failed || failed;
+    if (--parents_left_ > 0) return;
+    const double start = std::max(submission_.start_seconds, now() + kDriverLaunchSeconds);
+    seconds_short_of(Shortage::job) = start - submission_.start_seconds;
+    cluster_.kernel.schedule(sim::after({}, start), *this, kSubmit);
+  }
+
+  const Submission& submission_;
+  const ReplayedJob& job_;
+  NightCluster& cluster_;
+  TimedExecutor::Job tasks_;
+  StageBoard board_;
+  SubmissionOutcome outcome_;
+  std::size_t parents_left_;
+  std::vector<SharedApplication*> followers_;
+  std::vector<ContainerRequest> requests_;
+  std::vector<Container> containers_;
+  std::vector<int> on_new_nodes_;                   ///< by request: containers that the scheduler has not heard of yet
+  std::vector<std::deque<std::size_t>> unstarted_;  ///< by profile: containers whose executor is starting
+  std::deque<TimedExecutor> executors_;
+  std::vector<std::size_t> container_of_executor_;
+  sim::Time nodes_ready_{0};
+};
+
+}  // namespace
+
+NightOutcome simulate_night(std::span<const Submission> submissions, const SharedCluster& cluster,
+                            const NightOptions& options) {
+  const auto by_memory_alone = [](const Submission& each) { return each.job->demand.by_memory_alone; };
+  NightCluster night{cluster, std::ranges::none_of(submissions, by_memory_alone), options};
+  std::deque<SharedApplication> applications;
+  for (const Submission& submission : submissions) {
+    const std::vector<TaskTimes>& trials = submission.job->trials;
+    const std::size_t number = applications.size();
+    const TaskTimes* times = trials.empty() ? nullptr : &trials[(options.trial + number) % trials.size()];
+    const double pace = std::exp(submission.time_spread * sim::normal_quantile(options.draws.under(number).quantile()));
+    applications.emplace_back(submission, times, pace, night);
+  }
+  for (std::size_t index = 0; index < submissions.size(); ++index) {
+    for (const std::size_t parent : submissions[index].after) applications[parent].precede(applications[index]);
+  }
+  night.kernel.run();
+  for (SharedApplication& application : applications)
+    night.outcome.submissions.push_back(std::move(application).outcome());
+  return std::move(night.outcome);
+}
+
+}  // namespace spillway
