@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tools/eventlog/read_log.h"
+#include "tests/support/memory_log.h"
 
 namespace spillway::eventlog::test {
 

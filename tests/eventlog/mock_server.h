@@ -20,6 +20,8 @@ struct Answer {
   int status = 200;  ///< 0: stay silent until the client hangs up
   std::string location;
   bool drips = false;  ///< the body comes at ten bytes a second
+  int busy = 0;        ///< so many requests first get a 503 or a 429, in turn
+  int retry_after = 0;
 };
 
 /// An HTTP server on a free loopback port. A path that it has no answer for is a 404.
@@ -73,14 +75,16 @@ class MockServer {
       requests_ += request;
     }
     const auto found = answers_.find(request.substr(4, request.find(' ', 4) - 4));
-    const Answer answer = found == answers_.end() ? Answer{"not here", 404} : found->second;
+    Answer answer = found == answers_.end() ? Answer{"not here", 404} : found->second;
+    if (answer.busy > 0)
+      answer = {.body = "busy", .status = found->second.busy-- % 2 == 0 ? 503 : 429, .retry_after = answer.retry_after};
     if (answer.status == 0) {
       receive(client, request);
       return;
     }
-    const std::string reply =
-        fmt::format("HTTP/1.1 {} Answer\r\nConnection: close\r\nLocation: {}\r\nContent-Length: {}\r\n\r\n{}",
-                    answer.status, answer.location, answer.body.size(), answer.body);
+    const std::string reply = fmt::format(
+        "HTTP/1.1 {} Answer\r\nConnection: close\r\nLocation: {}\r\nRetry-After: {}\r\nContent-Length: {}\r\n\r\n{}",
+        answer.status, answer.location, answer.retry_after, answer.body.size(), answer.body);
     std::size_t sent = reply.size() - (answer.drips ? answer.body.size() : 0);
     send(client, reply.data(), sent, MSG_NOSIGNAL);
     for (; sent < reply.size() && send(client, &reply[sent], 1, MSG_NOSIGNAL) == 1; ++sent) {

@@ -7,7 +7,7 @@
 #include "tests/support/catch.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
-#include "tools/eventlog/unpack/codecs.h"
+#include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog::test {
 namespace {

@@ -1,5 +1,7 @@
 #include "tools/eventlog/server/server.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "tests/eventlog/logs.h"
@@ -110,20 +112,47 @@ TEST_CASE("a server's trouble is explained without its secrets") {
   const std::vector<std::pair<Answer, std::string>> cases{
       {{"", 401}, "check that the token in SPILLWAY_TOKEN"},
       {{"", 404}, "no such application"},
-      {{"busy", 503}, "HTTP 503"},
+      {{"broken", 500}, "HTTP 500"},
+      {{.busy = 2, .retry_after = 3600}, "busy (HTTP 503), and was asked once"},
       {{"<html>Sign in</html>"}, "not JSON"},
       {{.status = 302, .location = api("")}, "redirects"},
       {{.status = 0}, "timed out: the server sent nothing"},
       {{.body = std::string(300, ' '), .drips = true}, "timed out"},
   };
+  setenv(kTokenVariable, "secret", 1);
   for (const auto& [answer, expected] : cases) {
     const MockServer server{{{api("/logs"), answer}, {api(""), answer}}};
-    const std::string error = error_of_source(
-        server.url("/history/app-1?key=secret", "me:secret@"),
-        {.timeout = std::chrono::seconds{answer.status == 0 || answer.drips ? 1 : 60}, .token = "secret"});
+    const std::string error =
+        error_of_source(server.url("/history/app-1?key=secret", "me:secret@"),
+                        {.timeout = std::chrono::seconds{answer.status == 0 || answer.drips ? 1 : 60}});
     INFO(error);
     CHECK(contains(error, expected));
     CHECK_FALSE(contains(error, "secret"));
+  }
+  unsetenv(kTokenVariable);
+}
+
+TEST_CASE("a busy server is asked again, and its log is not traded for the poorer REST API") {
+  auto answers = live_ui();
+  answers[api("/logs")] = {.body = fixture("orders.zstd"), .busy = 2};
+  check_is_orders(read_log(MockServer{answers}.url("/history/app-1")));
+
+  // Pauses of 0.25 s and 0.5 s fit in a second, and the next does not.
+  answers[api("/logs")].busy = 3;
+  CHECK_THAT(error_of_source(MockServer{answers}.url("/history/app-1"), {.timeout = std::chrono::seconds{1}}),
+             containing("busy (HTTP 429), and was asked 3 times"));
+}
+
+TEST_CASE("the wait for a busy server or a silent pipe can be cancelled") {
+  const MockServer server{{{api("/logs"), {.busy = 1, .retry_after = 20}}}};
+  const ScratchFolder folder{Files{}};
+  REQUIRE(mkfifo((folder.path / "pipe").c_str(), 0600) == 0);
+  for (const std::string& source : {server.url("/history/app-1"), (folder.path / "pipe").string()}) {
+    const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds{150};
+    const auto cancel = [&] {
+      if (std::chrono::steady_clock::now() > until) throw std::domain_error{"cancelled"};
+    };
+    CHECK_THROWS_AS(read_log(source, {.checkpoint = cancel}), std::domain_error);
   }
 }
 

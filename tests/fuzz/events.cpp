@@ -1,5 +1,5 @@
 #include "tests/fuzz/fuzz.h"
-#include "tools/eventlog/read_log.h"
+#include "tests/support/memory_log.h"
 
 namespace spillway {
 

@@ -1,5 +1,5 @@
 #include "tests/fuzz/fuzz.h"
-#include "tools/eventlog/unpack/codecs.h"
+#include "tests/support/memory_log.h"
 
 namespace spillway {
 namespace {

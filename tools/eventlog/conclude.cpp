@@ -1,9 +1,10 @@
-#include "tools/eventlog/conclude.h"
+// What can be said only once all is read: the outcome, and the gaps that missing events leave.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "tools/eventlog/run_builder.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 
@@ -131,7 +132,9 @@ void check_executors(ObservedRun& run) {
 
 }  // namespace
 
-void conclude(ObservedRun& run) {
+ObservedRun RunBuilder::finish() {
+  ObservedRun run = std::move(run_);
+  for (const auto& [id, block] : blocks_) run.blocks.push_back(block);
   if (run.compacted)
     run.gaps.emplace_back(run.from_rest ? "The server has forgotten the oldest jobs or stages."
                                         : "The log was compacted, which drops the jobs that had finished.");
@@ -145,7 +148,8 @@ void conclude(ObservedRun& run) {
   check_stages(run);
   check_queries(run);
   settle_outcome(run);
-  totals_of(run);
+  totals_of(run);  // refuses sums that pass the limit for sizes
+  return run;
 }
 
 }  // namespace spillway::eventlog

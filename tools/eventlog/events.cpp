@@ -1,10 +1,14 @@
 #include "tools/eventlog/events.h"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 
 #include "model/config/input_error.h"
+#include "model/config/spelling.h"
 #include "tools/eventlog/text.h"
 
 namespace spillway::eventlog {
@@ -13,6 +17,74 @@ namespace {
 constexpr std::string_view kSqlPackage = "org.apache.spark.sql.execution.ui.";
 constexpr std::string_view kExecutionId = "spark.sql.execution.id";
 constexpr std::size_t kNameBytes = 200;
+
+PlanNode plan_node(Json info) {
+  const Json metadata = info["metadata"];
+  PlanNode node{.name = info["nodeName"].string(),
+                .text = info["simpleString"].string(),
+                .read_schema = metadata["ReadSchema"].string(),
+                .format = metadata["Format"].string(),
+                .location = abridge(metadata["Location"].text(), kReasonBytes)};
+  info["metrics"].for_each_item([&](Json metric) {
+    // Spark 2 appends " total (min, med, max)" to sizes and times, and " (min, med, max)" to averages.
+    std::string_view name = metric["name"].text();
+    name = name.substr(0, name.find(" total (min, med, max"));
+    name = name.substr(0, name.find(" (min, med, max"));
+    node.metrics.push_back({std::string{name}, metric["accumulatorId"].integer().value_or(-1)});
+  });
+  return node;
+}
+
+/// The nodes come in the order in which Spark prints them.
+void add_plan(SqlExecution& execution, Json event) {
+  const Json root = event["sparkPlanInfo"];
+  if (!root) return;
+  Plan plan{.description = event["physicalPlanDescription"].string()};
+  std::vector<std::pair<Json, std::size_t>> pending{{root, 0}};
+  while (!pending.empty()) {
+    const auto [info, parent] = pending.back();
+    pending.pop_back();
+    const std::size_t position = plan.nodes.size();
+    if (position > 0) plan.nodes[parent].children.push_back(position);
+    plan.nodes.push_back(plan_node(info));
+    const std::vector<Json> children = info["children"].items();
+    for (const Json child : std::views::reverse(children)) pending.emplace_back(child, position);
+  }
+  plan.nodes.shrink_to_fit();
+  if (execution.plans.size() > 1) std::string{}.swap(execution.plans.back().description);
+  execution.plans.push_back(std::move(plan));
+}
+
+void add_driver_metrics(ObservedRun& run, Json updates) {
+  updates.for_each_item([&](Json update) {
+    const std::vector<Json> pair = update.items();
+    if (pair.size() != 2 || !pair[0].integer()) return;
+    const std::int64_t value = pair[1].integer().value_or(-1);
+    if (value >= 0 && value <= kMaxBytes.count()) run.driver_metrics[*pair[0].integer()].push_back(value);
+  });
+}
+
+/// `type` is the event's class name without its package.
+void read_sql_event(RunBuilder& builder, std::string_view type, Json event) {
+  const auto id = event["executionId"].integer();
+  if (!id) return;
+  if (type == "SparkListenerSQLExecutionStart") {
+    SqlExecution& execution = builder.execution(*id);
+    execution.description = abridge(event["description"].text(), kReasonBytes);
+    execution.start = builder.time(event["time"].integer()).value_or(builder.run().last_seen);
+    event["modifiedConfigs"].for_each_field(
+        [&](std::string_view key, Json value) { execution.modified.emplace(key, value.text()); });
+    add_plan(execution, event);
+  } else if (type == "SparkListenerSQLAdaptiveExecutionUpdate") {
+    add_plan(builder.execution(*id), event);
+  } else if (type == "SparkListenerDriverAccumUpdates") {
+    add_driver_metrics(builder.run(), event["accumUpdates"]);
+  } else if (type == "SparkListenerSQLExecutionEnd") {
+    SqlExecution& execution = builder.execution(*id);
+    execution.end = builder.time(event["time"].integer()).value_or(builder.run().last_seen);
+    execution.error = abridge(event["errorMessage"].text(), kReasonBytes);
+  }
+}
 
 }  // namespace
 
@@ -43,7 +115,7 @@ bool EventReader::read(std::string_view line) {
   const Json event = parser_.parse_padded(line);
   const std::string_view type = event["Event"].text();
   if (type.empty()) return false;
-  if (filter_.is_repeat(line, type)) return true;
+  if (is_repeat(line, type)) return true;
   if (type == "SparkListenerTaskEnd") {
     read_task_end(builder_, event);
   } else if (type.starts_with(kSqlPackage)) {
@@ -52,6 +124,17 @@ bool EventReader::read(std::string_view line) {
     (this->*handler->second)(event);
   }
   return true;
+}
+
+bool EventReader::is_repeat(std::string_view line, std::string_view type) {
+  constexpr auto kHappenOnce = std::to_array<std::string_view>(
+      {"ApplicationStart", "JobStart", "StageSubmitted", "StageCompleted", "TaskEnd", "SQLExecutionStart"});
+  line = trim(line);
+  const bool seen = !seen_.insert(XXH3_64bits(line.data(), line.size())).second;
+  repeating_ =
+      seen && (repeating_ || std::ranges::any_of(kHappenOnce, [&](auto name) { return type.ends_with(name); }));
+  if (repeating_) ++repeats_;
+  return repeating_;
 }
 
 void EventReader::log_start(Json event) {

@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "tools/eventlog/json.h"
-#include "tools/eventlog/repeat_filter.h"
 #include "tools/eventlog/run_builder.h"
 
 namespace spillway::eventlog {
@@ -21,9 +21,14 @@ class EventReader {
   /// Empty where the application has no attempts.
   [[nodiscard]] const std::string& attempt() const { return attempt_; }
   /// How many events were passed over because the log holds them twice.
-  [[nodiscard]] std::int64_t repeats() const { return filter_.repeats(); }
+  [[nodiscard]] std::int64_t repeats() const { return repeats_; }
 
  private:
+  /// Finds the stretches that a log holds twice, as when it was appended to itself or its parts overlap. Spark may
+  /// write some events twice alike, such as a block's update. So a stretch starts only at an event that happens once,
+  /// and ends at the first line that is new.
+  bool is_repeat(std::string_view line, std::string_view type);
+
   void log_start(Json event);
   void application_start(Json event);
   void application_end(Json event);
@@ -49,16 +54,15 @@ class EventReader {
 
   RunBuilder& builder_;
   ObservedRun& run_;
-  RepeatFilter filter_;
   JsonParser parser_;
   JsonParser scope_parser_;
   std::map<int, int> job_of_stage_;
   std::string attempt_;
+  std::unordered_set<std::uint64_t> seen_;  ///< a hash of each line
+  bool repeating_ = false;
+  std::int64_t repeats_ = 0;
 };
 
 void read_task_end(RunBuilder& builder, Json event);
-
-/// `type` is the event's class name without its package.
-void read_sql_event(RunBuilder& builder, std::string_view type, Json event);
 
 }  // namespace spillway::eventlog

@@ -8,7 +8,7 @@
 
 #include "model/config/input_error.h"
 #include "tools/eventlog/text.h"
-#include "tools/eventlog/unpack/codecs.h"
+#include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {
 namespace {

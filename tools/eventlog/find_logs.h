@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/eventlog/unpack/container.h"
+#include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {
 

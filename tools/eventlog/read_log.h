@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,8 +33,8 @@ struct ReadOptions {
   std::function<void(const ReadProgress&)> progress;  ///< called often, so it decides itself when to draw
   std::optional<std::string> attempt;                 ///< the application attempt; absent: the last
   std::chrono::seconds timeout{30};                   ///< how long a server may take for the next 64 KiB
-  std::optional<std::string> token;                   ///< a bearer token; absent: that of kTokenVariable, if any
   ReadLimits limits;
+  std::function<void()> checkpoint = [] {};  ///< called often, also while waiting; cancels by throwing
 };
 
 /// Reads one application. `source` is a file, a folder that holds one log, "-" for standard input, or the URL of an
@@ -46,8 +47,10 @@ ObservedRun read_log(const std::string& source, const ReadOptions& options = {})
 std::variant<ObservedRun, std::string> read_log_or_text(const std::string& source, Bytes max_text,
                                                         const ReadOptions& options = {});
 
-/// Reads a log that is in memory, packed or not. `name` is for messages.
-ObservedRun read_log_bytes(std::string_view content, const std::string& name, const ReadOptions& options = {});
+class Stream;
+
+/// Unpacks a stream and reads its events. The errors name no source.
+ObservedRun read_packed_log(std::unique_ptr<Stream> stream, const ReadOptions& options);
 
 /// Whether `path` is one log: a regular file that starts like one, a rolling directory, or a folder of Databricks
 /// parts. False for a scenario file and for a folder of many logs.

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "model/config/input_error.h"
-#include "tools/eventlog/conclude.h"
 #include "tools/eventlog/text.h"
 
 namespace spillway::eventlog {
@@ -93,12 +92,6 @@ void RunBuilder::add_block(std::string_view block_id, Bytes memory, Bytes disk) 
   if (rdd < 0 || partition < 0) return;
   ObservedBlock& block = blocks_[{rdd, partition}];
   block = {rdd, partition, std::max(block.memory, memory), std::max(block.disk, disk)};
-}
-
-ObservedRun RunBuilder::finish() {
-  for (const auto& [id, block] : blocks_) run_.blocks.push_back(block);
-  conclude(run_);
-  return std::move(run_);
 }
 
 void raise_peaks(ExecutorPeaks& peaks, Json metrics) {

@@ -1,5 +1,3 @@
-#include "tools/eventlog/server/rest.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "model/config/input_error.h"
 #include "tools/eventlog/run_builder.h"
+#include "tools/eventlog/server/server.h"
 #include "tools/eventlog/text.h"
 
 namespace spillway::eventlog {

@@ -1,20 +1,96 @@
 #include "tools/eventlog/server/server.h"
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <cstdlib>
+#include <exception>
+#include <thread>
 
 #include "model/config/input_error.h"
-#include "tools/eventlog/log_reader.h"
-#include "tools/eventlog/server/http.h"
-#include "tools/eventlog/server/rest.h"
+#include "model/config/spelling.h"
+#include "model/config/units.h"
+#include "tools/eventlog/read_log.h"
 #include "tools/eventlog/text.h"
-#include "tools/eventlog/unpack/codecs.h"
+#include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {
 namespace {
+
+constexpr long kOk = 200;
+constexpr long kUnauthorized = 401;
+constexpr long kForbidden = 403;
+constexpr long kNotFound = 404;
+constexpr long kTooManyRequests = 429;
+constexpr long kUnavailable = 503;
+
+constexpr long kMaxRedirects = 5;
+/// A busy server is asked again this often. The pause doubles each time, unless the server asks for a longer one.
+constexpr int kMaxRetries = 5;
+constexpr std::chrono::milliseconds kFirstPause{250};
+constexpr std::chrono::milliseconds kCheckpointInterval{50};
+/// What a server must send within each timeout, so that one which drips cannot hold a request for ever.
+constexpr Bytes kLeastProgress = 64_KiB;
+
+/// Takes the pieces of an answer, and empty ones while the server is silent. It may throw to give up.
+using Sink = std::function<void(std::string_view)>;
+
+struct Transfer {
+  CURL* curl;
+  const Sink& sink;
+  std::chrono::seconds timeout;
+  std::chrono::steady_clock::time_point last_progress = std::chrono::steady_clock::now();
+  Bytes since_progress;
+  bool unwanted = false;
+  std::exception_ptr error;  ///< may not cross libcurl's C frames
+
+  [[nodiscard]] long status() const {
+    long code = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
+    return code;
+  }
+
+  /// False when the sink has thrown.
+  bool deliver(std::string_view piece) {
+    try {
+      sink(piece);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    return !error;
+  }
+};
+
+std::size_t receive_body(char* data, std::size_t /*always one*/, std::size_t size, void* context) {
+  Transfer& transfer = *static_cast<Transfer*>(context);
+  transfer.unwanted = transfer.status() != kOk;
+  if (transfer.unwanted || !transfer.deliver({data, size})) return 0;
+  transfer.since_progress += Bytes{static_cast<std::int64_t>(size)};
+  if (transfer.since_progress >= kLeastProgress) {
+    transfer.since_progress = 0_B;
+    transfer.last_progress = std::chrono::steady_clock::now();
+  }
+  return size;
+}
+
+/// libcurl's own limit is on an average speed, and fires several seconds late.
+int abort_when_stalled(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  Transfer& transfer = *static_cast<Transfer*>(context);
+  const bool stalled = std::chrono::steady_clock::now() - transfer.last_progress >= transfer.timeout;
+  return stalled || !transfer.deliver({}) ? 1 : 0;
+}
+
+std::string_view bearer_token() {
+  const char* variable = std::getenv(kTokenVariable);
+  std::string_view token = trim(variable != nullptr ? variable : "");
+  if (token.starts_with("Bearer ")) token.remove_prefix(token.find(' ') + 1);
+  if (std::ranges::any_of(token, [](unsigned char byte) { return byte <= ' '; })) {
+    throw InputError{kTokenVariable, "", "the token has a blank or a line end inside it", "set it to the token alone"};
+  }
+  return token;
+}
 
 constexpr const char* kUrlExample = "give a URL such as http://host:18080/history/application_1700000000000_0001";
 constexpr std::array<std::string_view, 7> kUiTabs{"jobs",      "stages", "storage", "environment",
@@ -28,24 +104,46 @@ bool is_application_id(std::string_view word) {
   return digit != std::string_view::npos && (prefix == "application_" || prefix == "app-" || prefix == "local-");
 }
 
+/// GET requests over one connection. No message holds the URL or the token.
 class Server {
  public:
-  Server(std::string root, const ReadOptions& options)
-      : api_{std::move(root) + "/api/v1/"}, options_{options}, http_{options} {}
+  Server(std::string root, const ReadOptions& options) : api_{std::move(root) + "/api/v1/"}, options_{options} {
+    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+    CURL* curl = started == CURLE_OK ? curl_easy_init() : nullptr;
+    if (curl == nullptr) throw InputError{"", "", "libcurl cannot start", "download the log, and give the file"};
+    curl_.reset(curl);
+
+    if (const std::string_view token = bearer_token(); !token.empty()) {
+      // libcurl leaves this header out once a redirect changes the host, the port or the scheme.
+      headers_.reset(curl_slist_append(nullptr, fmt::format("Authorization: Bearer {}", token).c_str()));
+      curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
+    }
+#if LIBCURL_VERSION_NUM >= 0x075500
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, static_cast<long>(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, kMaxRedirects);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "spillway");
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, abort_when_stalled);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive_body);
+  }
 
   /// Absent for what the server does not have. The answer is good until the next request.
   Json get(const std::string& path) {
     std::string body;
-    const long status = http_.get(api_ + path, [&](std::string_view piece) {
+    const long status = request(path, [&](std::string_view piece) {
       body += piece;
-      report(size_of(piece));
       if (size_of(body) <= options_.limits.line) return;
       throw InputError{"", "", fmt::format("an answer is longer than the limit of {}", to_string(options_.limits.line)),
                        "give the event log as a file"};
     });
-    constexpr long kNotFound = 404;
     if (status == kNotFound) return {};
-    if (status != kHttpOk) refuse(status);
+    if (status != kOk) refuse(status);
     const Json answer = parser_.parse(body);
     if (!answer) {
       throw InputError{"", "", "the answer is not JSON, so this is a login page or not Spark's server",
@@ -57,31 +155,74 @@ class Server {
   /// Nothing where the server will not give the log, as a live UI never does.
   std::unique_ptr<Stream> download_log(const std::string& application) {
     TemporaryFile file;
-    const long status = http_.get(api_ + application + "/logs", [&](std::string_view piece) {
+    const long status = request(application + "/logs", [&](std::string_view piece) {
       file.append(piece);
       check_unpacked_size(file.size().real(), options_.limits.unpacked);
-      report(size_of(piece));
     });
     auto log = file.read();
     // Spark has sent its status before it looks for the log, so "none" comes as a zip without entries.
     const bool empty = log->peek(kEmptyZipMagic.size()).starts_with(kEmptyZipMagic);
-    return status == kHttpOk && !empty && packing_of(*log) != Packing::none ? std::move(log) : nullptr;
+    return status == kOk && !empty && packing_of(*log) != Packing::none ? std::move(log) : nullptr;
   }
 
  private:
-  void report(Bytes more) {
-    received_ += more;
-    if (options_.progress) options_.progress({.read = received_});
+  /// Returns the status, and gives `sink` the body if that is kOk. The pauses for a busy server add up to at most the
+  /// timeout.
+  long request(const std::string& path, const Sink& sink) {
+    const Sink reporting = [&](std::string_view piece) {
+      sink(piece);
+      received_ += size_of(piece);
+      options_.checkpoint();
+      if (options_.progress) options_.progress({.read = received_});
+    };
+    std::chrono::milliseconds patience = options_.timeout;
+    for (int retry = 0;; ++retry) {
+      const long status = request_once(path, reporting);
+      if (status != kTooManyRequests && status != kUnavailable) return status;
+      curl_off_t asked = 0;
+      curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &asked);
+      const std::chrono::seconds retry_after{std::min<curl_off_t>(asked, options_.timeout.count() + 1)};
+      auto pause = std::max<std::chrono::milliseconds>(kFirstPause * (1 << retry), retry_after);
+      if (retry == kMaxRetries || pause > patience) {
+        throw InputError{"", "",
+                         fmt::format("the server is busy (HTTP {}), and was asked {}", status,
+                                     retry == 0 ? "once" : fmt::format("{} times", retry + 1)),
+                         "try later or with a longer --timeout, or give the log as a file"};
+      }
+      for (patience -= pause; pause.count() > 0; pause -= kCheckpointInterval) {
+        options_.checkpoint();
+        std::this_thread::sleep_for(kCheckpointInterval);
+      }
+    }
+  }
+
+  long request_once(const std::string& path, const Sink& sink) {
+    Transfer transfer{.curl = curl_.get(), .sink = sink, .timeout = options_.timeout};
+    curl_easy_setopt(transfer.curl, CURLOPT_URL, (api_ + path).c_str());
+    curl_easy_setopt(transfer.curl, CURLOPT_WRITEDATA, &transfer);
+    curl_easy_setopt(transfer.curl, CURLOPT_XFERINFODATA, &transfer);
+    const CURLcode result = curl_easy_perform(transfer.curl);
+    if (transfer.error) std::rethrow_exception(transfer.error);
+    if (result == CURLE_OK || transfer.unwanted) return transfer.status();
+    if (result == CURLE_ABORTED_BY_CALLBACK) {
+      throw InputError{
+          "", "",
+          fmt::format("timed out: the server sent {} in {} s",
+                      transfer.since_progress == 0_B ? "nothing" : "only " + to_string(transfer.since_progress),
+                      options_.timeout.count()),
+          "allow more time, as a History Server is slow to open a large log; or give the log as a file"};
+    }
+    // The detailed message of CURLOPT_ERRORBUFFER may quote the URL, with its password.
+    throw InputError{"", "", fmt::format("the request failed: {}", curl_easy_strerror(result)),
+                     "check the address and that the server is up, or give the log as a file"};
   }
 
   [[noreturn]] void refuse(long status) const {
-    constexpr long kUnauthorized = 401;
-    constexpr long kForbidden = 403;
     if (status == kUnauthorized || status == kForbidden) {
-      throw InputError{"", "", fmt::format("the server refused access (HTTP {})", status),
-                       fmt::format(fmt::runtime(http_.has_token() ? "check that the token in {} is still good"
-                                                                  : "put a bearer token in {}"),
-                                   kTokenVariable)};
+      throw InputError{
+          "", "", fmt::format("the server refused access (HTTP {})", status),
+          fmt::format(fmt::runtime(headers_ ? "check that the token in {} is still good" : "put a bearer token in {}"),
+                      kTokenVariable)};
     }
     throw InputError{"", "", fmt::format("the server answered HTTP {}", status),
                      "try again, or give the log as a file"};
@@ -89,7 +230,8 @@ class Server {
 
   std::string api_;
   const ReadOptions& options_;
-  HttpClient http_;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{nullptr, curl_easy_cleanup};
   JsonParser parser_;
   Bytes received_;
 };
@@ -115,8 +257,7 @@ std::string only_application(Server& server) {
 
 ServerAddress parse_server_url(std::string_view url) {
   const std::size_t host = url.find("://") + 3;
-  std::string scheme{url.substr(0, host)};
-  std::ranges::transform(scheme, scheme.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string scheme = to_lower(url.substr(0, host));
   if (scheme != "http://" && scheme != "https://") {
     throw InputError{"", "", "only http and https URLs can be read",
                      "copy the log to a file, or pipe it in and give - as the input"};

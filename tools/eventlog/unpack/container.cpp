@@ -1,5 +1,3 @@
-#include "tools/eventlog/unpack/container.h"
-
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
@@ -9,6 +7,7 @@
 #include <clocale>
 
 #include "model/config/input_error.h"
+#include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {
 namespace {
@@ -40,12 +39,10 @@ class Folder final : public Container {
     std::ranges::sort(entries_, {}, &Entry::path);
   }
 
-  [[nodiscard]] const std::vector<Entry>& entries() const override { return entries_; }
   std::unique_ptr<Stream> open(std::size_t entry) override { return open_file(root_ / entries_[entry].path); }
 
  private:
   std::filesystem::path root_;
-  std::vector<Entry> entries_;
 };
 
 class EntryStream final : public Stream {
@@ -75,8 +72,6 @@ class Archive final : public Container {
     restart();
     while (auto entry = next_file()) entries_.push_back(std::move(*entry));
   }
-
-  [[nodiscard]] const std::vector<Entry>& entries() const override { return entries_; }
 
   std::unique_ptr<Stream> open(std::size_t entry) override {
     if (entry < files_passed_) restart();
@@ -121,7 +116,6 @@ class Archive final : public Container {
 
   std::unique_ptr<Stream> file_;
   std::unique_ptr<archive, decltype(&archive_read_free)> reader_{nullptr, archive_read_free};
-  std::vector<Entry> entries_;
   std::size_t files_passed_ = 0;
   std::size_t headers_passed_ = 0;
 };

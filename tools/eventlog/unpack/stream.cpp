@@ -1,6 +1,8 @@
 #include "tools/eventlog/unpack/stream.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,55 +19,46 @@ namespace {
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
-std::shared_ptr<std::FILE> closing(std::FILE* file) {
-  return {file, [](std::FILE* open) { std::fclose(open); }};
-}
-
 [[noreturn]] void refuse_temporary_file() {
   throw InputError{"", "", "a temporary file cannot be written: " + last_system_error(),
                    "set TMPDIR to a folder with room for the log"};
 }
 
+/// Owns its descriptor.
 class FileStream final : public Stream {
  public:
-  explicit FileStream(std::shared_ptr<std::FILE> file) : file_{std::move(file)}, buffer_(kChunkBytes) {
+  FileStream(int descriptor, std::function<void()> checkpoint)
+      : descriptor_{descriptor}, checkpoint_{std::move(checkpoint)} {
     struct stat status{};
-    if (fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode) && std::ftell(file_.get()) == 0) {
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0) {
       size_ = static_cast<double>(status.st_size);
     }
   }
+  ~FileStream() override { close(descriptor_); }
 
   [[nodiscard]] std::optional<double> expected_size() const override { return size_; }
   [[nodiscard]] std::optional<int> descriptor() const override {
-    return size_ ? std::optional{fileno(file_.get())} : std::nullopt;
+    return size_ ? std::optional{descriptor_} : std::nullopt;
   }
 
  private:
   std::string_view produce() override {
-    const std::size_t count = std::fread(buffer_.data(), 1, buffer_.size(), file_.get());
-    if (std::ferror(file_.get()) != 0) mark_damaged("reading it failed: " + last_system_error());
-    return {buffer_.data(), count};
+    constexpr int kPatienceMillis = 100;
+    for (pollfd readable{descriptor_, POLLIN, 0};;) {
+      if (checkpoint_) checkpoint_();
+      if (poll(&readable, 1, kPatienceMillis) <= 0) continue;
+      const ssize_t count = read(descriptor_, buffer_.data(), buffer_.size());
+      if (count >= 0) return {buffer_.data(), static_cast<std::size_t>(count)};
+      if (errno == EINTR || errno == EAGAIN) continue;
+      mark_damaged("reading it failed: " + last_system_error());
+      return {};
+    }
   }
 
-  std::shared_ptr<std::FILE> file_;
-  std::vector<char> buffer_;
+  int descriptor_;
+  std::function<void()> checkpoint_;
+  std::vector<char> buffer_ = std::vector<char>(kChunkBytes);
   std::optional<double> size_;
-};
-
-class MemoryStream final : public Stream {
- public:
-  explicit MemoryStream(std::string_view content) : rest_{content}, size_{size_of(content)} {}
-  [[nodiscard]] std::optional<double> expected_size() const override { return size_.real(); }
-
- private:
-  std::string_view produce() override {
-    const std::string_view piece = rest_.substr(0, kChunkBytes);
-    rest_.remove_prefix(piece.size());
-    return piece;
-  }
-
-  std::string_view rest_;
-  Bytes size_;
 };
 
 }  // namespace
@@ -98,20 +91,13 @@ std::string_view Stream::take() {
   return piece;
 }
 
-std::unique_ptr<Stream> open_file(const std::filesystem::path& path) {
-  std::FILE* file = std::fopen(path.c_str(), "rb");
-  if (file == nullptr) {
-    throw InputError{path.string(), "", "cannot be opened: " + last_system_error(),
-                     "check the path, and that you may read it"};
-  }
-  return std::make_unique<FileStream>(closing(file));
+std::unique_ptr<Stream> open_file(const std::filesystem::path& path, std::function<void()> checkpoint) {
+  // Without O_NONBLOCK, opening a named pipe would wait for its writer.
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor >= 0) return std::make_unique<FileStream>(descriptor, std::move(checkpoint));
+  throw InputError{path.string(), "", "cannot be opened: " + last_system_error(),
+                   "check the path, and that you may read it"};
 }
-
-std::unique_ptr<Stream> open_standard_input() {
-  return std::make_unique<FileStream>(std::shared_ptr<std::FILE>{stdin, [](std::FILE*) {}});
-}
-
-std::unique_ptr<Stream> open_memory(std::string_view content) { return std::make_unique<MemoryStream>(content); }
 
 TemporaryFile::TemporaryFile() {
   // std::tmpfile would ignore TMPDIR.
@@ -122,7 +108,7 @@ TemporaryFile::TemporaryFile() {
   unlink(name.c_str());
   std::FILE* file = fdopen(descriptor, "w+b");
   if (file == nullptr) refuse_temporary_file();
-  file_ = closing(file);
+  file_.reset(file, [](std::FILE* written) { std::fclose(written); });
 }
 
 void TemporaryFile::append(std::string_view bytes) {
@@ -132,8 +118,9 @@ void TemporaryFile::append(std::string_view bytes) {
 }
 
 std::unique_ptr<Stream> TemporaryFile::read() {
-  if (std::fflush(file_.get()) != 0 || std::fseek(file_.get(), 0, SEEK_SET) != 0) refuse_temporary_file();
-  return std::make_unique<FileStream>(file_);
+  const int descriptor = std::fflush(file_.get()) == 0 ? dup(fileno(file_.get())) : -1;
+  if (descriptor < 0 || lseek(descriptor, 0, SEEK_SET) != 0) refuse_temporary_file();
+  return std::make_unique<FileStream>(descriptor, nullptr);
 }
 
 void check_unpacked_size(double size, Bytes limit) {

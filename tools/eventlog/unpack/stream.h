@@ -2,13 +2,16 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/config/bytes.h"
 
+// Bytes from files, pipes, codecs and archives.
 namespace spillway::eventlog {
 
 /// The size of the pieces in which files are read and unpacked: small enough to stay in the processor's cache.
@@ -54,10 +57,9 @@ class Stream {
   bool ended_ = false;
 };
 
-std::unique_ptr<Stream> open_file(const std::filesystem::path& path);
-std::unique_ptr<Stream> open_standard_input();
-/// `content` must outlive the stream.
-std::unique_ptr<Stream> open_memory(std::string_view content);
+/// `path` may be a pipe, or "-" for standard input. `checkpoint` is called before each read and ten times a second
+/// while the stream waits for data.
+std::unique_ptr<Stream> open_file(const std::filesystem::path& path, std::function<void()> checkpoint = {});
 
 /// A nameless file that holds what must be read more than once. It vanishes with the last stream that reads it.
 class TemporaryFile {
@@ -76,5 +78,41 @@ class TemporaryFile {
 void check_unpacked_size(double size, Bytes limit);
 
 inline Bytes size_of(std::string_view bytes) { return Bytes{static_cast<std::int64_t>(bytes.size())}; }
+
+enum class Packing { none, zstd, gzip, lz4, snappy, lzf, zip, tar, foreign };
+
+inline constexpr std::string_view kEmptyZipMagic = "PK\5\6";
+
+/// Goes by the first bytes, as files get renamed. `foreign` is a known compressor that Spark never uses, such as xz.
+Packing packing_of(Stream& stream);
+
+constexpr bool is_archive(Packing packing) { return packing == Packing::zip || packing == Packing::tar; }
+
+/// The bytes that a stream with this codec holds. Reading them throws InputError once they pass `limit`, or as soon as
+/// it is plain that they will. Throws InputError for a packing that is not one of the five codecs.
+std::unique_ptr<Stream> decode(Packing codec, std::unique_ptr<Stream> input, Bytes limit);
+
+struct Entry {
+  std::string path;  ///< inside the container, with `/` between folders
+  Bytes size;
+};
+
+/// The regular files of a folder or an archive.
+class Container {
+ public:
+  virtual ~Container() = default;
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  /// The stream is good until the next call. Going forward through the entries is cheapest.
+  virtual std::unique_ptr<Stream> open(std::size_t entry) = 0;
+
+ protected:
+  std::vector<Entry> entries_;
+};
+
+/// The files in `folder` and in up to `depth` levels of folders below it.
+std::unique_ptr<Container> open_folder(const std::filesystem::path& folder, int depth);
+
+/// A zip or tar. One that is not a regular file is first copied to a temporary one, of at most `limit`.
+std::unique_ptr<Container> open_archive(std::unique_ptr<Stream> stream, Bytes limit);
 
 }  // namespace spillway::eventlog
