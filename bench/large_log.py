@@ -1,12 +1,14 @@
 """Write an event log in which one recorded query runs again and again.
 
-    zstd -dc RECORDING.zstd | large_log.py COPIES OUTPUT
+    zstd -dc RECORDING.zstd | large_log.py COPIES OUTPUT [--distinct]
 
 Each copy has its own ids and times. What a task's end repeats, or does not measure, is left out,
-so that a task takes about 3.5 kB.
+so that a task takes about 3.5 kB. With --distinct, each copy's plan also has columns of its own, as when a
+program builds its query anew each time.
 """
 
 import json
+import re
 import sys
 from typing import Any
 
@@ -34,6 +36,11 @@ def shifted(value: Any, key: str, ids: int, millis: int) -> Any:
     return value + millis if key in TIMES and value else value
 
 
+def with_new_columns(line: str, ids: int) -> str:
+    """Spark prints a column with its id, as in price#12."""
+    return re.sub(r"#(\d+)", lambda column: f"#{int(column[1]) + ids}", line)
+
+
 def slimmed(event: Any) -> Any:
     if event["Event"] == "SparkListenerTaskEnd":
         info = event["Task Info"]
@@ -57,8 +64,9 @@ def main() -> None:
 
         def write(part: list[Any], copy: int) -> None:
             for event in part:
-                moved = shifted(event, "", copy * IDS_PER_COPY, copy * period)
-                print(json.dumps(moved, separators=(",", ":")), file=output)
+                ids = copy * IDS_PER_COPY
+                line = json.dumps(shifted(event, "", ids, copy * period), separators=(",", ":"))
+                print(with_new_columns(line, ids) if "--distinct" in sys.argv else line, file=output)
 
         write(events[:first], 0)
         for copy in range(copies):

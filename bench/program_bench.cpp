@@ -18,13 +18,24 @@ double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) * 1e-6);
 }
 
-/// Counts a child's CPU time over all its threads, and its peak resident size.
+/// The number of shapes that the second line of `recommend`'s report gives, or 0.
+double shapes_tried(const char* report) {
+  std::ifstream words{report};
+  std::string before;
+  for (std::string word; words >> word; before = word) {
+    if (word == "shapes") return std::strtod(before.c_str(), nullptr);
+  }
+  return 0;
+}
+
+/// Counts a child's CPU time over all its threads, its peak resident size, and the shapes that it says it tried.
 void run_child(benchmark::State& state, std::vector<std::string> words) {
+  constexpr const char* kOutput = LOG_FOLDER "/output.txt";
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, kOutput, O_WRONLY | O_CREAT | O_TRUNC, 0644);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   while (state.KeepRunning()) {
     pid_t child = 0;
@@ -37,6 +48,7 @@ void run_child(benchmark::State& state, std::vector<std::string> words) {
     }
     state.counters["child"] = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
     state.counters["mib"] = static_cast<double>(usage.ru_maxrss) / 1024;
+    if (words[1] == "recommend") state.counters["shapes"] = shapes_tried(kOutput);
   }
   posix_spawn_file_actions_destroy(&actions);
 }
@@ -65,6 +77,10 @@ void add_program_benchmarks() {
   add_program("run_once", {SPILLWAY_PROGRAM, "run", log, "--trials", "1"});
   add_program("run_tenth", {SPILLWAY_PROGRAM, "run", tenth, "--trials", "1"});
   add_program("run", {SPILLWAY_PROGRAM, "run", log, "--threads", "1"});
+  // With one trial, since a larger job gets fewer by default, which would hide the cost of reading it.
+  const std::string queries = LOG_FOLDER "/queries_";
+  add_program("run_queries", {SPILLWAY_PROGRAM, "run", queries + "1000.log", "--trials", "1"});
+  add_program("run_queries_tenth", {SPILLWAY_PROGRAM, "run", queries + "100.log", "--trials", "1"});
   const char* own_log = std::getenv("SPILLWAY_BENCH_LOG");  // NOLINT(concurrency-mt-unsafe): no thread has started
   add_search("run", "query", own_log != nullptr ? own_log : log);
   add_search("headroom", "sort", saved("sort", spilling_sorts(1, 2000, 30)));

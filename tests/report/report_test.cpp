@@ -4,10 +4,11 @@
 #include "tools/report/commands/reports.h"
 #include "tools/report/data/csv.h"
 #include "tools/report/data/prediction_json.h"
+#include "tools/report/document/fleet_tables.h"
 #include "tools/report/document/phrases.h"
 #include "tools/report/document/sections.h"
 #include "tools/report/document/text.h"
-#include "tools/report/figures/stage_outline.h"
+#include "tools/report/figures/figures.h"
 #include "tools/report/render/render.h"
 
 namespace spillway::report {
@@ -36,7 +37,27 @@ Prediction loop_of(std::size_t stages) {
   return prediction;
 }
 
+int occurrences(std::string_view text, std::string_view part) {
+  int count = 0;
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 }  // namespace
+
+TEST_CASE("a job's details are on the page, as text, and only a table of jobs brings the script", "[html]") {
+  Table jobs{{{"Job", Align::left}, {"Cost"}}, {{"<a>", "1"}, {"b", "2"}}};
+  jobs.details = {Document{.blocks = {Code{{"--conf k='</script>'"}}}}, Document{}};
+  Document document;
+  add_premises(document, {{"Scale", "4 times the data"}, {"Deadline", ""}});
+  CHECK_THAT(to_html(document), containing("4 times the data") && !containing("Deadline") && !containing("<script>"));
+  add_fleet_table(document, Medium::page, "Jobs", jobs);
+  const std::string page = to_html(document);
+  CHECK_THAT(page, containing("<summary>&lt;a&gt;</summary>") && containing("--conf k='&lt;/script&gt;'"));
+  CHECK(occurrences(page, "<details>") == 1);
+  CHECK(occurrences(page, "</script>") == 1);
+  CHECK_THAT(to_text(document, {}), !containing("--conf"));
+}
 
 TEST_CASE("figures round without misleading", "[quantities]") {
   CHECK(format_seconds(0.25) == "250 ms");
@@ -125,15 +146,14 @@ TEST_CASE("1,500 stages make a short screen and a small page", "[html]") {
 
 TEST_CASE("a long job's graph groups its repeats and keeps what spills or decides the time", "[figures]") {
   Prediction prediction = loop_of(1500);
-  const std::vector<OutlineNode> loop = stage_outline(prediction);
-  REQUIRE(loop.size() == 3);
-  CHECK(loop[1].count == 500);
-  CHECK(loop[2].parents == std::vector<std::size_t>{1});
+  const std::string loop = stage_graph_figure(prediction).svg;
+  CHECK(occurrences(loop, ">500 like it") == 3);
+  CHECK(occurrences(loop, "<polyline") == 2);
 
   prediction.critical_path.clear();
-  const std::vector<OutlineNode> spills = stage_outline(prediction);
-  REQUIRE(spills.size() == 1);
-  CHECK(spills[0].stage->verdict == Verdict::spills);
+  const std::string spills = stage_graph_figure(prediction).svg;
+  CHECK(occurrences(spills, ">500 like it") == 1);
+  CHECK_THAT(spills, containing(">1 step 1<"));
 }
 
 TEST_CASE("five assumptions show, with those of the verdict first", "[sections]") {

@@ -94,7 +94,7 @@ std::string spill_remedy(const StagePrediction& stage, const Layout& layout) {
   if (skewed) return "to end that, split or salt the keys of that stage's few large tasks";
   return fmt::format("to end that, raise {}{}",
                      layout.off_heap > 0_B ? "spark.memory.offHeap.size" : "spark.executor.memory",
-                     stage.tasks > 1 ? " or use more partitions" : "");
+                     stage.tasks > 1 && layout.slots > 1 ? " or lower spark.executor.cores" : "");
 }
 
 Story spill_story(const Prediction& prediction) {
