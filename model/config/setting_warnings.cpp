@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/config/input_error.h"
 #include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
@@ -45,13 +46,6 @@ constexpr auto kRealLookalikes =
     std::to_array<std::string_view>({"spark.shuffle.service.db.enabled", "spark.sql.execution.pythonUDTF.arrow.enabled",
                                      "spark.sql.sources.v2.bucketing.enabled"});
 
-/// Without the separators, which people misplace: spark.executor.memory.overhead, spark.dynamic_allocation.enabled.
-std::string bare_letters(std::string_view key) {
-  std::string letters = to_lower(key);
-  std::erase_if(letters, [](char c) { return c == '.' || c == '_' || c == '-' || c == ' '; });
-  return letters;
-}
-
 /// Spark has over a thousand keys that the catalog leaves out, so only a very close one counts as a slip.
 const KnownSetting* intended_setting(std::string_view key) {
   constexpr std::size_t kMostEdits = 2;
@@ -71,7 +65,8 @@ const KnownSetting* intended_setting(std::string_view key) {
   return best;
 }
 
-std::optional<std::string> unknown_key_warning(std::string_view key) {
+/// Why Spark ignores a key that is not in the catalog, where it surely does.
+std::optional<std::string> misspelling(std::string_view key) {
   if (std::find(kRealLookalikes.begin(), kRealLookalikes.end(), key) != kRealLookalikes.end()) return std::nullopt;
   const std::string lower = to_lower(key);
   for (const MistakenKey& mistaken : kMistakenKeys) {
@@ -86,9 +81,14 @@ std::optional<std::string> unknown_key_warning(std::string_view key) {
   if (lower.starts_with("spark.memory.")) {
     return fmt::format("Spark ignores {}: it has no such key, and spark.memory.fraction sizes the pool.", quote(key));
   }
+  return std::nullopt;
+}
+
+std::optional<std::string> unknown_key_warning(std::string_view key) {
+  if (auto sentence = misspelling(key)) return sentence;
   // Libraries and vendors add keys of their own.
   for (const std::string_view word : {"memory", "heap", "spill", "buffer", "disk", "parallelism", "numpartitions"}) {
-    if (lower.find(word) != std::string::npos)
+    if (to_lower(key).find(word) != std::string::npos)
       return fmt::format("{} is not a key that Spillway models.", printable(key));
   }
   return std::nullopt;
@@ -109,6 +109,12 @@ std::optional<std::string> known_key_warning(std::string_view key, const KnownSe
 }
 
 }  // namespace
+
+void refuse_misspelled_key(std::string_view key, const std::string& source) {
+  if (const auto sentence = find_setting(key) == nullptr ? misspelling(key) : std::nullopt) {
+    throw InputError{source, "", *sentence, "correct the key, or remove it"};
+  }
+}
 
 std::vector<std::string> setting_warnings(const Settings& settings, SparkVersion version) {
   std::vector<std::string> warnings;

@@ -23,6 +23,9 @@ std::string_view current_key(std::string_view key);
 /// near miss, the wrong letter case, or a key that `version` does not have yet. Other keys pass quietly.
 std::vector<std::string> setting_warnings(const Settings& settings, SparkVersion version);
 
+/// Throws InputError for the first three of those, where a warning would let a gate pass on settings that do nothing.
+void refuse_misspelled_key(std::string_view key, const std::string& source);
+
 /// Throws InputError, with no source, if Spark would refuse `value` for `key`. Unknown keys pass.
 void check_setting(std::string_view key, std::string_view value);
 

@@ -50,6 +50,18 @@ std::string to_lower(std::string_view text) {
   return lower;
 }
 
+std::string bare_letters(std::string_view key) {
+  std::string letters = to_lower(key);
+  std::erase_if(letters, [](char c) { return c == '.' || c == '_' || c == '-' || c == ' '; });
+  return letters;
+}
+
+std::string_view take_until(std::string_view& text, std::string_view delimiter) {
+  const std::string_view taken = text.substr(0, text.find(delimiter));
+  text.remove_prefix(std::min(text.size(), taken.size() + delimiter.size()));
+  return taken;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const std::string x = to_lower(a);
   const std::string y = to_lower(b);

@@ -14,6 +14,12 @@ std::string_view trim(std::string_view text);
 /// ASCII letters in lower case; other bytes as they are.
 std::string to_lower(std::string_view text);
 
+/// In lower case and without the separators that people misplace: spark.executor.memory.overhead, executor_memory.
+std::string bare_letters(std::string_view key);
+
+/// Removes from `text` what precedes the first `delimiter`, or all of it, and returns that. The delimiter goes too.
+std::string_view take_until(std::string_view& text, std::string_view delimiter);
+
 /// Insertions, deletions, replacements and swaps of neighbours between two words, whatever their letter case.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 

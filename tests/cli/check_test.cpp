@@ -179,7 +179,7 @@ TEST_CASE("a baseline knows jobs by name, holds each to its worst run, and survi
   CHECK_THAT(check_outline(Words{a, worse} + baseline), containing("1: passed, failed baseline.verdict"));
   CHECK(check_result(Words{a, worse} + baseline)["jobs"].dump() ==
         fmt::format(R"([{{"job":"a","runs":2,"status":"failed","worst_input":"{}"}}])", worse));
-  // A container of 36g costs 1.8 times one of 20g.
+  // With its 4 cores and the driver, a container of 20g is 7.4 units and one of 36g 9.2.
   const Words dearer = Words{a, "--executor-memory", "32g"} + baseline;
   CHECK(check_outline(dearer) == "1: failed baseline.cost");
   CHECK(check_outline(dearer + Words{"--tolerance", "100%"}) == "0: passed");
@@ -191,6 +191,40 @@ TEST_CASE("a baseline knows jobs by name, holds each to its worst run, and survi
   CHECK(file_text(scratch.path("base.json")) == written);
   CHECK_THAT(check_outline({b, "--baseline", a, "--update-baseline"}), containing("2: "));
   CHECK(file_text(a) == sort_job("a"));
+}
+
+TEST_CASE("a baseline holds a job whose name has a date, also one that was stored with it", "[check]") {
+  const Scratch scratch;
+  const Words baseline{
+      "--baseline", scratch.write("base.json", R"({"spillway": 1, "jobs": {"etl 2026-03-01": {"verdict": "fits"}}})")};
+  const std::string worse = scratch.write("b.json", sort_job("etl 2026-03-02", "2g"));
+  CHECK(check_outline(Words{worse} + baseline) == "1: failed baseline.verdict");
+  CHECK(check_outline(Words{scratch.write("a.json", sort_job("etl 2026-03-03")), "--update-baseline"} + baseline) ==
+        "0: passed");
+  CHECK_THAT(file_text(baseline[1]), containing(R"("etl":)") && !containing("2026"));
+  CHECK_THAT(check_outline(Words{worse} + baseline), containing("1: failed baseline.verdict"));
+}
+
+TEST_CASE("a misspelled key fails the check, wherever it is given", "[check]") {
+  const Scratch scratch;
+  const Words job{scratch.write("a.json", sort_job("a"))};
+  const std::string slip = R"({"spark.executor.memroy": "2g"})";
+  for (const Words& flags : {Words{"--conf", "spark.executor.memroy=2g"},
+                             Words{"--policy", policy_file(scratch, R"("rules": [{"conf": )" + slip + "}]")}}) {
+    CHECK_THAT(check_outline(job + flags), containing("2: ") && containing("the real key is spark.executor.memory"));
+  }
+  CHECK(check_outline(job + Words{"--policy-command", "echo '" + slip + "'"}) == "1: failed policy");
+  CHECK(check_outline(job + Words{"--conf", "spark.vendor.buffer=1"}) == "0: passed");
+}
+
+TEST_CASE("a table's scale leaves other jobs as they are, and cost is that of run", "[check]") {
+  const Scratch scratch;
+  const Words fleet{scratch.write("a.json", sort_job("a")), "scenarios/orders.zstd", "--scale"};
+  const Value result = check_result(fleet + Words{"items=2"});
+  CHECK(result["summary/passed"].number() == 2);
+  CHECK(result["results/0/unit_hours"].number() ==
+        Approx(spillway_json({"run", fleet[0], "--trials", "3"})["cost/unit_hours"].number()).epsilon(1e-5));
+  CHECK_THAT(check_outline(fleet + Words{"itmes=fixed"}), containing("2: ") && containing("items"));
 }
 
 TEST_CASE("merged parts give the reports of the whole, in which names stay text", "[check]") {

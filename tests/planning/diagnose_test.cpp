@@ -105,6 +105,19 @@ TEST_CASE("a message and the settings alone give a cause and a change", "[diagno
       finds(diagnosis_of(settings, "exceeding memory limits. 21 GB of 20 GB physical memory used"), "other_settings"));
 }
 
+TEST_CASE("a message that a setting explains changes that setting", "[diagnose]") {
+  const input::Input settings{.shape = {.conf = {{"spark.sql.join.preferSortMergeJoin", "false"}}}};
+  const auto change = [&](const std::string& text) { return diagnosis_of(settings, text).fix.value().change.conf; };
+  CHECK(change("Can't acquire 9 bytes memory to build hash relation").at("spark.sql.join.preferSortMergeJoin") ==
+        "true");
+  CHECK(change("Netty direct memory should at least be bigger than 'x', but got 2075918336 bytes")
+            .contains("spark.network.maxRemoteBlockSizeFetchToMem"));
+  CHECK(change("Insert failed due to LRU cache being full")
+            .at("spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB") == "1000");
+  CHECK(std::ranges::count(diagnosis_of(settings, "Lost task: Java heap space").alternatives, "more partitions",
+                           &results::ShapeResult::name) == 1);
+}
+
 TEST_CASE("the result limit follows from one task's result and the task count", "[diagnose]") {
   const auto input = one_stage(R"("read": {"partitions": {"count": 400}, "bytes": "1g", "row_bytes": 200})",
                                R"("write": {"files": {}})", {{"spark.driver.memory", "16g"}});

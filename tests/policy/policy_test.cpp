@@ -173,15 +173,24 @@ TEST_CASE("a job regresses when its verdict worsens or a figure passes its toler
   CHECK(broken_rules({Verdict::fails, 0_B, 0_B, 1, 0.1, 0.1}, accepted).empty());
 }
 
+TEST_CASE("without prices cost is unit-hours, or GiB-hours against a baseline that has only those", "[baseline]") {
+  const Figures now{.verdict = Verdict::fits, .gib_hours = 1, .unit_hours = 5};
+  CHECK(broken_rules({.verdict = Verdict::fits, .gib_hours = 2, .unit_hours = 4}, now).size() == 1);
+  CHECK(broken_rules({.verdict = Verdict::fits, .gib_hours = 2}, now).empty());
+  CHECK(broken_rules({.verdict = Verdict::fits, .gib_hours = 0.5}, now).size() == 1);
+}
+
+std::string without_date(const std::string& name) { return name.substr(0, name.find('@')); }
+
 TEST_CASE("an update takes the worst of a job's runs and keeps the other entries", "[baseline]") {
   const Figures old{Verdict::at_risk, 9_B, 9_B, 99, 9, std::nullopt};
-  Baseline baseline{{"not run", old}, {"run twice", old}, {"no settings", old}};
+  Baseline baseline{{"not run", old}, {"run twice@monday", old}, {"no settings", old}};
   const std::vector<results::CheckedRun> runs{
       {.job = "run twice", .outcome = {{Verdict::fits, 0_B, 0_B, 20, 1, std::nullopt}}},
       {.job = "run twice", .outcome = {{Verdict::spills, 4_B, 2_B, 10, 2, std::nullopt}}},
       {.job = "no settings", .outcome = {.violations = {{"policy"}}}},
       {.error = "unreadable"}};
-  update_baseline(baseline, runs);
+  update_baseline(baseline, runs, without_date);
   CHECK(baseline == Baseline{{"not run", old},
                              {"no settings", old},
                              {"run twice", {Verdict::spills, 4_B, 2_B, 20, 2, std::nullopt}}});

@@ -89,7 +89,7 @@ TEST_CASE("the AWS CLI's commands are read in shorthand, JSON and files", "[form
   const Submission on_eks = parse_settings_file(R"({"jobDriver": {"sparkSubmitJobDriver": )" + parameters + "}", "f");
   CHECK(has_12g_and_4_cores(on_eks));
   CHECK(on_eks.settings.at("spark.master") == "k8s://host");
-  CHECK_FALSE(on_eks.platform);
+  CHECK(on_eks.platform == Platform::emr);
 }
 
 TEST_CASE("a manifest's own fields beat its sparkConf", "[forms]") {
@@ -120,8 +120,70 @@ spec:
   CHECK(manifest.settings.at("spark.kubernetes.memoryOverheadFactor") == "0.2");
   CHECK(manifest.settings.at("spark.dynamicAllocation.maxExecutors") == "9");
   CHECK(manifest.settings.at("spark.submit.deployMode") == "cluster");
+  CHECK(manifest.warnings.empty());
   CHECK(manifest.language == Language::python);
   CHECK(manifest.spark == SparkVersion{3, 4, 1});
+}
+
+TEST_CASE("each operator's manifest gives its count, language and version", "[forms]") {
+  const auto manifest = [](const std::string& api, const std::string& spec) {
+    return parse_settings_file("apiVersion: " + api + "\nkind: SparkApplication\nspec: " + spec, "f");
+  };
+  const std::string kubeflow = "sparkoperator.k8s.io/v1beta2";
+  const std::string count = "spark.executor.instances";
+  CHECK(manifest(kubeflow, "{executor: {cores: 4}}").settings.at(count) == "1");
+  CHECK_FALSE(manifest(kubeflow, "{dynamicAllocation: {enabled: true}}").settings.contains(count));
+  CHECK(manifest("spark.apache.org/v1", "{sparkRFiles: a.R, sparkConf: {spark.a: b}}").language == Language::r);
+  const Submission stackable =
+      manifest("spark.stackable.tech/v1alpha1",
+               "{sparkImage: {productVersion: 4.0.1}, executor: {replicas: 7, config: {memory: {limit: hunter2}}}}");
+  CHECK(stackable.settings.at(count) == "7");
+  CHECK(stackable.spark == SparkVersion{4, 0, 1});
+  CHECK_THAT(stackable.warnings.at(0), containing("spec.executor.config.memory") && !containing("hunter2"));
+  for (const std::string spec : {"{}\nexecutor: {cores: 4}", "{driver: {executor: {cores: 4}}}"}) {
+    CHECK_THAT(refusal([&] { manifest(kubeflow, spec); }), containing("executor: the operator does not look"));
+  }
+}
+
+TEST_CASE("a cluster's file gives its platform and workers", "[forms]") {
+  const Submission databricks = parse_settings_file(
+      R"({"spark_version": "11.3.x-scala2.12", "node_type_id": "a", "autoscale": {"max_workers": 9}})", "f");
+  CHECK(databricks.platform == Platform::databricks);
+  CHECK(databricks.nodes == 9);
+  CHECK(databricks.spark == SparkVersion{3, 3});
+  CHECK(parse_settings_file(R"({"runtimeConfiguration": [{"classification": "spark-defaults",
+                                "properties": {"spark.executor.memory": "8g"}}]})",
+                            "f")
+            .platform == Platform::emr_serverless);
+  CHECK(has_12g_and_4_cores(parse_settings_file(R"({"executorMemory": "12g", "executor_cores": 4})", "f")));
+}
+
+TEST_CASE("a script's job lies over the cluster that it creates", "[forms]") {
+  const Submission line = parse_submit_line(
+      "gcloud dataproc clusters create c --num-workers 5 --properties spark:spark.executor.cores=4\n"
+      "gcloud dataproc jobs submit spark --properties spark.executor.memory=12g\ngcloud dataproc clusters delete c");
+  CHECK(has_12g_and_4_cores(line));
+  CHECK(line.nodes == 5);
+  CHECK(line.warnings.empty());
+}
+
+TEST_CASE("what may size a job and is not read is named", "[forms]") {
+  const std::string submit = "gcloud dataproc jobs submit spark ";
+  for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{
+           {submit + "\n" + submit, "2 commands submit"},
+           {submit + "\nspark-submit a.jar", "2 commands submit"},
+           {submit + "-- --executor-memory 4g", "--executor-memory"},
+           {"gcloud dataproc clusters create c --worker-machine-type n2 --num-workers $N",
+            "--num-workers, --worker-machine-type"},
+           {"aws emr create-cluster --instance-groups InstanceCount=9", "--instance-groups"}}) {
+    CHECK_THAT(parse_submit_line(text).warnings.at(0), containing(named));
+  }
+  for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{
+           {"{kind: SparkApplication, spec: {driver: {cores: 1}, exector: {memory: 8g}}}", "spec.exector.memory"},
+           {"{dev: {spark.executor.cores: 1}, prod: {spark.executor.cores: 4}}", "several values"},
+           {"{spark.executor.cores: 1, command: 'run --executor-memory 8g'}", "Not read: command"}}) {
+    CHECK_THAT(parse_settings_file(text, "f").warnings.at(0), containing(named));
+  }
 }
 
 TEST_CASE("a settings file that gives nothing, or cannot be read, is an error", "[forms]") {

@@ -79,6 +79,7 @@ TEST_CASE("a message or exit code names its kind of failure", "[symptoms]") {
   }
   CHECK(symptom_of("Container killed by YARN for exceeding virtual memory limits").value().code == kVirtualMemoryKill);
   CHECK(symptom_of("Lost task 1.3 in stage 12.0: Java heap space").value().stage == 12);
+  CHECK(symptom_of("Finished task 1 in stage 3.0\nException in task 1.0 in stage 7.0: OOM").value().stage == 7);
   for (const std::string_view text : {"", "it was slow", "0", "read 137 rows"}) CHECK_FALSE(symptom_of(text));
 }
 
@@ -145,6 +146,11 @@ TEST_CASE("a stated reason outranks its wrapper and the exit code", "[symptoms]"
   CHECK(code("Container was preempted. Exit code is 143") == "taken_away");
   CHECK(code("Cannot reserve additional contiguous bytes in the vectorized reader\nCaused by: OutOfMemoryError: Java "
              "heap space") == "column_batch");
+  CHECK(code("FetchFailedException: Adjusted frame length exceeds 2147483647: 3000000000") == "block_size");
+  CHECK_THAT(
+      std::string{
+          symptom_of("Java heap space\n at org.apache.iceberg.io.FanoutWriter.writer(F.java:6)").value().activity},
+      containing("distribution-mode"));
   CHECK(code("ExecutorLostFailure: Command exited with code 134") == "sigabrt");
   CHECK(symptom_of("com.vendor.BrandNewException: too much").value().clue == Clue::unknown);
 }
@@ -190,6 +196,15 @@ TEST_CASE("fetch failures are the aftermath of the loss that explains them", "[s
   CHECK(found[0].kinds == std::vector{FailureKind::heap_oom});
   CHECK(found[0].stage == 2);
   CHECK(found[1].clue == Clue::aftermath);
+}
+
+TEST_CASE("a lost executor is named with its host and time", "[symptoms]") {
+  auto run = run_with_failures(RunOutcome::failed,
+                               {{.stage = 2, .outcome = TaskOutcome::executor_lost, .text = "137", .first = 90}});
+  run.executors = {{.id = "1", .host = "a"}, {.id = "7", .host = "b"}};
+  run.stages[2].tasks = {{.finish = 90}, {.executor = 1, .finish = 90, .outcome = TaskOutcome::executor_lost}};
+  const Place place = symptoms_of(run).at(0).place.value();
+  CHECK(std::tuple{place.executor, place.host, place.time} == std::tuple{"7", "b", 90});
 }
 
 TEST_CASE("an ambiguous loss is put down to memory only when nothing else explains a failed run", "[symptoms]") {

@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 
+#include "model/config/settings_catalog.h"
 #include "model/config/units.h"
 #include "tools/cli/invocation.h"
 #include "tools/library/renderer.h"
@@ -68,7 +69,13 @@ planning::CheckOptions check_options(const Invocation& invocation, const library
                                  .against = named_policy(invocation, "--against"),
                                  .changes = request.changes(),
                                  .simulation = request.simulation()};
-  if (!arguments.has("--update-baseline")) options.baseline = named_baseline(arguments);
+  options.changes.refuse_misspelled_keys();
+  for (const policy::Rule& rule : options.policy.rules) {
+    for (const auto& [key, value] : rule.conf) refuse_misspelled_key(key, arguments.value("--policy").value_or(""));
+  }
+  if (auto baseline = arguments.has("--update-baseline") ? std::nullopt : named_baseline(arguments)) {
+    options.baseline = policy::with_job_names(std::move(*baseline), planning::job_of_run);
+  }
   if (const auto text = arguments.value("--tolerance")) {
     const auto value = scenario::JsonDocument::parse(JsonValue{*text}.compact(), "--tolerance", /*lines=*/false);
     options.policy.tolerance = policy::Tolerance::all(policy::read_growth(value.root()));
@@ -97,10 +104,12 @@ results::CheckResult check_inputs(const Invocation& invocation) {
 
   std::mutex mutex;
   std::vector<std::filesystem::path> also_read;
+  std::set<std::string> tables;
   const auto load = [&](const std::string& source) {
     input::Input job = input::load_input({&source, 1}, options.changes, reading);
     const std::lock_guard lock{mutex};
     std::ranges::copy_if(job.files, std::back_inserter(also_read), [&](const auto& file) { return file != source; });
+    tables.merge(tables_read(job.workload));
     return job;
   };
   results::CheckResult result{.skipped = std::move(found.skipped)};
@@ -108,6 +117,7 @@ results::CheckResult check_inputs(const Invocation& invocation) {
   if (arguments.has("--policy")) result.policy = options.policy.name;
   if (options.against) result.against = options.against->name;
   result.runs = planning::check_fleet(found.sources, load, options, request.progress());
+  if (!arguments.has("--partial")) require_tables(options.simulation.table_scales, tables);
   for (const auto& file : also_read) invocation.protect(file);
   return result;
 }
@@ -142,7 +152,7 @@ ExitCode answer_check(Invocation& invocation) {
   if (baseline_file) {
     // Read again, so as to keep what another check wrote meanwhile.
     policy::Baseline baseline = named_baseline(arguments).value_or(policy::Baseline{});
-    policy::update_baseline(baseline, result.runs);
+    policy::update_baseline(baseline, result.runs, planning::job_of_run);
     baseline_file->write(policy::write_baseline(baseline));
   }
   return fleet.failed == 0 && fleet.unreadable.empty() ? ExitCode::answered : ExitCode::violation;

@@ -1,1 +1,1 @@
-spillway_library(input PUBLIC spillway_scenario spillway_eventlog spillway_config PRIVATE spillway_inference fmt::fmt)
+spillway_library(input PUBLIC spillway_scenario spillway_eventlog spillway_config PRIVATE spillway_inference spillway_symptoms fmt::fmt)

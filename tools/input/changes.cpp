@@ -187,6 +187,11 @@ Changes Changes::over(const Settings& settings) const {
   return result;
 }
 
+void Changes::refuse_misspelled_keys() const {
+  for (const auto& [key, value] : settings_) refuse_misspelled_key(key, "");
+  for (const std::string& key : unset_) refuse_misspelled_key(key, "--unset");
+}
+
 void Changes::note_submitted(std::set<std::string>& keys) const {
   for (const auto& [key, value] : settings_) keys.erase(key);
   for (const std::string& key : unset_) keys.erase(key);

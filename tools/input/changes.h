@@ -56,6 +56,9 @@ class Changes {
   /// Sentences about flags that will not do what they seem to in `changed`, a result of applied_to.
   [[nodiscard]] std::vector<std::string> warnings(const Shape& changed) const;
 
+  /// Throws InputError for a key that Spark would ignore, of those that the flags set or unset.
+  void refuse_misspelled_keys() const;
+
   /// Brings up to date the keys that the job is really submitted with: a submit line's and a properties file's are, and
   /// those that another flag sets are only supposed.
   void note_submitted(std::set<std::string>& keys) const;

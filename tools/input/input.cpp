@@ -10,11 +10,14 @@
 #include "tools/inference/infer.h"
 #include "tools/input/log_warnings.h"
 #include "tools/input/task_rates.h"
+#include "tools/symptoms/symptoms.h"
 
 namespace spillway::input {
 namespace {
 
 constexpr Bytes kMaxScenarioFile = 256_MiB;
+/// The bytes that show what kind of text a file holds.
+constexpr std::size_t kHead = 4096;
 
 bool is_path(const std::string& source) { return source != "-" && !eventlog::is_url(source); }
 
@@ -72,37 +75,61 @@ void take_scenario(scenario::Scenario file, const eventlog::ReadOptions& options
   std::ranges::move(file.warnings, std::back_inserter(input.warnings));
 }
 
+bool opens_like_json(std::string_view text, const std::string& source) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  return to_lower(std::filesystem::path{source}.extension().string()).starts_with(".json") ||
+         (start != std::string_view::npos && (text[start] == '{' || text[start] == '/'));
+}
+
 /// Text that does not even open like a JSON object would only draw advice about commas.
 void refuse_other_text(std::string_view text, const std::string& source) {
-  constexpr std::size_t kHead = 4096;
   const std::string_view head = text.substr(0, kHead);
   if (eventlog::contains(head, R"("Event")") && eventlog::contains(head, R"("SparkListener)")) {
     throw InputError{"", "", "this looks like an event log, but not with one event on each line",
                      "supply the file as Spark wrote it, without reformatting"};
   }
-  const std::string extension = to_lower(std::filesystem::path{source}.extension().string());
-  const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-  const bool empty = start == std::string_view::npos;
-  if (extension.starts_with(".json") || (!empty && (text[start] == '{' || text[start] == '/'))) return;
-  throw InputError{"", "", empty ? "the file is empty" : "this is neither a Spark event log nor a scenario in UTF-8",
-                   R"(supply what Spark wrote under spark.eventLog.dir, or a file that starts with {"spillway": 1})"};
+  if (opens_like_json(text, source)) return;
+  throw InputError{
+      "", "", trim(text).empty() ? "the file is empty" : "this is neither a Spark event log nor a scenario in UTF-8",
+      R"(supply what Spark wrote under spark.eventLog.dir, or a file that starts with {"spillway": 1})"};
 }
 
-void read_sources(std::span<const std::string> sources, const eventlog::ReadOptions& options, Input& input) {
+/// Takes the text if it is no scenario and holds an error that Spillway knows.
+bool take_error_log(std::string_view text, const std::string& source, Input& input) {
+  constexpr std::size_t kLongestEnd = std::size_t{4} << 20U;
+  const std::string_view head = trim(text.substr(0, kHead));
+  const bool json_lines = head.starts_with(R"({"ts")");  // Spark 4's structured logging
+  if ((!json_lines && opens_like_json(text, source)) || eventlog::contains(head, R"("SparkListener)")) return false;
+  const std::string_view end = text.substr(text.size() - std::min(text.size(), kLongestEnd));
+  if (!symptoms::symptom_of(end)) return false;
+  if (end.size() < text.size())
+    input.warnings.push_back("only the last 4 MiB of " + eventlog::display_name(source) + " are read");
+  input.error_log = input.error_log.value_or("") + '\n' + std::string{end};
+  return true;
+}
+
+void read_sources(std::span<const std::string> sources, const eventlog::ReadOptions& options, bool with_error_log,
+                  Input& input) {
   std::vector<eventlog::ObservedRun> runs;
+  std::vector<std::pair<std::string, std::string>> texts;
   for (const auto& source : sources) {
     if (is_path(source)) input.files.emplace_back(source);
     auto content = eventlog::read_log_or_text(source, kMaxScenarioFile, options);
     if (auto* run = std::get_if<eventlog::ObservedRun>(&content)) {
       runs.push_back(std::move(*run));
-    } else if (sources.size() > 1) {
-      throw InputError{eventlog::display_name(source), "", "is not an event log, and only logs can be given together",
-                       "give one scenario, or several logs of the same job"};
-    } else {
-      refuse_other_text(std::get<std::string>(content), source);
-      const auto folder = std::filesystem::path{source}.parent_path();
-      take_scenario(scenario::parse_scenario(std::get<std::string>(content), input.source, folder), options, input);
+    } else if (!with_error_log || !take_error_log(std::get<std::string>(content), source, input)) {
+      texts.emplace_back(source, std::move(std::get<std::string>(content)));
     }
+    if (!texts.empty() && texts.size() + runs.size() > 1) {
+      throw InputError{eventlog::display_name(texts.front().first), "",
+                       "is not an event log, and only logs can be given together",
+                       "give one scenario, or several logs of the same job"};
+    }
+  }
+  for (const auto& [source, text] : texts) {
+    refuse_other_text(text, source);
+    const auto folder = std::filesystem::path{source}.parent_path();
+    take_scenario(scenario::parse_scenario(text, eventlog::display_name(source), folder), options, input);
   }
   if (!runs.empty()) take_logs(std::move(runs), input);
 }
@@ -124,12 +151,13 @@ Input completed(Input input, const Changes& changes) {
 
 }  // namespace
 
-Input load_input(std::span<const std::string> sources, const Changes& changes, const eventlog::ReadOptions& options) {
+Input load_input(std::span<const std::string> sources, const Changes& changes, const eventlog::ReadOptions& options,
+                 bool with_error_log) {
   Input input;
   input.files = changes.files();
   if (!sources.empty()) input.source = eventlog::display_name(sources.front());
   try {
-    read_sources(sources, options, input);
+    read_sources(sources, options, with_error_log, input);
   } catch (const InputError& error) {
     throw error.in(input.source);
   }
@@ -155,6 +183,11 @@ Input with_changes(Input input, const Changes& changes) {
 }
 
 void require_workload(const Input& input) {
+  if (input.error_log) {
+    throw InputError{input.source, "",
+                     "an input is neither a Spark event log nor a scenario, but holds an error message",
+                     "give it to `spillway diagnose`"};
+  }
   if (input.log || input.workload.evidence.inconclusive || !input.workload.stages.empty()) return;
   throw InputError{input.source, "workload", "is missing, so there is no job to simulate",
                    "add \"workload\" with \"stages\" or an \"event_log\"; `spillway layout` needs neither"};

@@ -34,16 +34,18 @@ struct Input {
   std::set<std::string> submitted_keys;      ///< the changes that the job is already submitted with
   std::vector<scenario::NamedShape> shapes;  ///< each with the changes
   std::optional<scenario::Expectations> expect;
-  std::shared_ptr<const Logged> log;  ///< null for a scenario with stages of its own
+  std::shared_ptr<const Logged> log;     ///< null for a scenario with stages of its own
+  std::optional<std::string> error_log;  ///< what a container or the driver printed; it may hold secrets
   std::vector<std::string> warnings;
   std::vector<std::filesystem::path> files;   ///< every file and folder that was read
   SettingsForm form = SettingsForm::unknown;  ///< in which settings came, and in which an answer gives them back
 };
 
 /// `sources` is one scenario, or one or more logs of the same job, or nothing, which gives Spark's defaults.
-/// Each is a path, "-" for standard input, or a URL. Throws InputError.
+/// Each is a path, "-" for standard input, or a URL. `with_error_log` also takes text that holds a known error. Throws
+/// InputError.
 Input load_input(std::span<const std::string> sources, const Changes& changes = {},
-                 const eventlog::ReadOptions& options = {});
+                 const eventlog::ReadOptions& options = {}, bool with_error_log = false);
 
 /// The same for the text of a scenario, which messages call `name`.
 Input load_text(std::string_view text, const std::string& name, const Changes& changes = {});
@@ -51,7 +53,7 @@ Input load_text(std::string_view text, const std::string& name, const Changes& c
 /// The same job with further changes over those that it has.
 Input with_changes(Input input, const Changes& changes);
 
-/// Throws InputError for a scenario that has no workload.
+/// Throws InputError for a scenario that has no workload, and for an error log, which only `diagnose` reads.
 void require_workload(const Input& input);
 
 }  // namespace spillway::input

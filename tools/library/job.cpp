@@ -100,7 +100,7 @@ Job Job::load(const std::vector<std::string>& sources, const LoadOptions& option
     const input::Changes changes = request.changes();
     const eventlog::ReadOptions reading = request.reading();
     request.arguments().refuse_unread();
-    return Job{std::make_shared<Loaded>(Loaded{input::load_input(sources, changes, reading)})};
+    return Job{std::make_shared<Loaded>(Loaded{input::load_input(sources, changes, reading, /*with_error_log=*/true)})};
   });
 }
 
@@ -185,7 +185,7 @@ Diagnosis Job::diagnose(const Options& options) const {
   return library::with_public_errors([&] {
     const Question question{loaded_->input, options};
     const auto symptom = question.request.arguments().value("--symptom");
-    if (!symptom) input::require_workload(question.input);
+    if (!symptom && !question.input.error_log) input::require_workload(question.input);
     const auto result = std::make_shared<results::DiagnoseResult>(
         planning::diagnose(question.input, symptom, question.simulation, question.start()));
     Diagnosis diagnosis{question.answer(

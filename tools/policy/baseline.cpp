@@ -20,13 +20,15 @@ JsonValue baseline_entry(const Figures& figures) {
   if (figures.seconds) entry.set("seconds", figures.seconds);
   if (figures.gib_hours) entry.set("gib_hours", figures.gib_hours);
   if (figures.cost) entry.set("cost", figures.cost);
+  if (figures.unit_hours) entry.set("unit_hours", figures.unit_hours);
   return entry;
 }
 
 Figures worst_of(const Figures& a, const Figures& b) {
   return {std::max(a.verdict, b.verdict),       std::max(a.memory_spill, b.memory_spill),
           std::max(a.disk_spill, b.disk_spill), std::max(a.seconds, b.seconds),
-          std::max(a.gib_hours, b.gib_hours),   std::max(a.cost, b.cost)};
+          std::max(a.gib_hours, b.gib_hours),   std::max(a.cost, b.cost),
+          std::max(a.unit_hours, b.unit_hours)};
 }
 
 }  // namespace
@@ -48,7 +50,8 @@ Figures read_figures(scenario::JsonObject& object) {
   const auto verdict = object.require("verdict", R"(add one, as in "verdict": "fits")").choice(kVerdictNames);
   return {static_cast<Verdict>(verdict), size("memory_spill_bytes"),
           size("disk_spill_bytes"),      amount("seconds"),
-          amount("gib_hours"),           amount("cost")};
+          amount("gib_hours"),           amount("cost"),
+          amount("unit_hours")};
 }
 
 Baseline read_baseline(const scenario::JsonDocument& document) {
@@ -71,7 +74,17 @@ std::string write_baseline(const Baseline& baseline) {
   return JsonValue::object({{"spillway", 1}, {"jobs", jobs}}).readable();
 }
 
-void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> runs) {
+Baseline with_job_names(Baseline baseline, JobOf job_of) {
+  Baseline jobs;
+  for (const auto& [name, figures] : baseline) {
+    Figures& entry = jobs.try_emplace(job_of(name), figures).first->second;
+    entry = worst_of(entry, figures);
+  }
+  baseline.merge(jobs);
+  return baseline;
+}
+
+void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> runs, JobOf job_of) {
   Baseline fresh;
   std::set<std::string_view> undecided;
   for (const auto& run : runs) {
@@ -83,9 +96,10 @@ void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> ru
     Figures& entry = fresh.try_emplace(run.job, run.outcome.figures).first->second;
     entry = worst_of(entry, run.outcome.figures);
   }
-  for (const auto& [job, figures] : fresh) {
-    if (!undecided.contains(job)) baseline[job] = figures;
-  }
+  std::erase_if(fresh, [&](const auto& entry) { return undecided.contains(entry.first); });
+  std::erase_if(baseline,
+                [&](const auto& old) { return fresh.contains(old.first) || fresh.contains(job_of(old.first)); });
+  baseline.merge(fresh);
 }
 
 std::vector<results::Violation> regressions(const Figures& accepted, const Figures& now, const Tolerance& tolerance) {
@@ -109,11 +123,15 @@ std::vector<results::Violation> regressions(const Figures& accepted, const Figur
     found.push_back({"baseline.seconds", "", results::Seconds{*now.seconds},
                      results::Seconds{*accepted.seconds * (1 + tolerance.seconds)}});
   }
-  const bool priced = accepted.cost && now.cost;
-  const auto old_cost = priced ? accepted.cost : accepted.gib_hours;
-  const auto cost = priced ? now.cost : now.gib_hours;
-  if (old_cost && cost && *cost > *old_cost * (1 + tolerance.cost)) {
-    found.push_back({"baseline.cost", priced ? "" : "GiB-hours", *cost, *old_cost * (1 + tolerance.cost)});
+  // Money where both have a price, else unit-hours. A baseline of release 0.2 has only GiB-hours in their place.
+  for (const auto& [unit, member] :
+       {std::pair{"", &Figures::cost}, {"unit-hours", &Figures::unit_hours}, {"GiB-hours", &Figures::gib_hours}}) {
+    const auto& old = accepted.*member;
+    const auto& actual = now.*member;
+    if (!old || !actual) continue;
+    if (*actual > *old * (1 + tolerance.cost))
+      found.push_back({"baseline.cost", unit, *actual, *old * (1 + tolerance.cost)});
+    break;
   }
   return found;
 }

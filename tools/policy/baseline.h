@@ -34,9 +34,15 @@ std::string write_baseline(const Baseline& baseline);
 /// The members that a baseline's entry shares with a result of `check`.
 results::Figures read_figures(scenario::JsonObject& object);
 
+/// The name of a job, from that of one of its runs.
+using JobOf = std::string (*)(const std::string& run);
+
+/// Release 0.2 kept an entry for each run's name. Their job gets the worst of them, unless it has an entry itself.
+Baseline with_job_names(Baseline baseline, JobOf job_of);
+
 /// Each job of `runs` gets the worst of each figure over its whole runs that have a verdict. Other jobs keep
 /// their entries, and so does one to which the policy could not be applied.
-void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> runs);
+void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> runs, JobOf job_of);
 
 /// How `now` is worse than `accepted`.
 std::vector<results::Violation> regressions(const results::Figures& accepted, const results::Figures& now,

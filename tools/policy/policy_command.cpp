@@ -15,6 +15,7 @@
 #include <cstring>
 #include <memory>
 
+#include "model/config/settings_catalog.h"
 #include "tools/policy/policy.h"
 #include "tools/scenario/forms/shape_form.h"
 
@@ -139,7 +140,9 @@ results::Overrides ask(const PolicyCommand& command, const Facts& facts, std::ve
     object.finish();
     settings = *conf;
   }
-  return scenario::read_setting_changes(settings, kAnyVersion, warnings);
+  results::Overrides changes = scenario::read_setting_changes(settings, kAnyVersion, warnings);
+  for (const auto& [key, value] : changes) refuse_misspelled_key(key, kCommandFlag);
+  return changes;
 }
 
 }  // namespace spillway::policy

@@ -16,7 +16,7 @@ std::optional<double> six_digits(std::optional<double> value) {
 
 auto badness(const CheckedRun& run) {
   const Figures& figures = run.outcome.figures;
-  return std::tuple{run.status(), figures.verdict, figures.disk_spill, figures.gib_hours};
+  return std::tuple{run.status(), figures.verdict, figures.disk_spill, figures.unit_hours};
 }
 
 void add_to_total(FleetTotal& total, const Figures& figures) {
@@ -24,6 +24,7 @@ void add_to_total(FleetTotal& total, const Figures& figures) {
   total.disk_spill_bytes += figures.disk_spill.value_or(0_B).real();
   total.seconds += figures.seconds.value_or(0);
   total.gib_hours += figures.gib_hours.value_or(0);
+  total.unit_hours += figures.unit_hours.value_or(0);
   total.cost = total.cost.value_or(0) + figures.cost.value_or(0);
 }
 
@@ -36,7 +37,8 @@ Figures figures_of(const Prediction& prediction) {
           prediction.spill.disk.median,
           six_digits(prediction.seconds.median),
           six_digits(prediction.cost.gib_hours),
-          six_digits(prediction.cost.amount)};
+          six_digits(prediction.cost.amount),
+          six_digits(prediction.cost.unit_hours)};
 }
 
 CheckStatus status_of(const Outcome& outcome) {

@@ -20,6 +20,7 @@ struct Figures {
   std::optional<double> seconds;
   std::optional<double> gib_hours;
   std::optional<double> cost;
+  std::optional<double> unit_hours;
   friend bool operator==(const Figures&, const Figures&) = default;
 
   /// A job that dies early looks quick and cheap, so its figures are held against no others.
@@ -56,7 +57,7 @@ CheckStatus status_of(const Outcome& outcome);
 /// One log or scenario.
 struct CheckedRun {
   std::string input;
-  std::string job;
+  std::string job;                   ///< its name, without dates and ids
   std::optional<std::string> error;  ///< with its fix; when set, nothing below counts
   Outcome outcome;
   Outcome before;              ///< under the other policy, or else on its own settings and not judged
@@ -86,6 +87,7 @@ struct FleetTotal {
   double disk_spill_bytes = 0;
   double seconds = 0;
   double gib_hours = 0;
+  double unit_hours = 0;
   std::optional<double> cost;  ///< only if every compared job has a price
 };
 

@@ -23,6 +23,10 @@ struct Sign {
   std::optional<Bytes> used;
   std::optional<Bytes> limit;
   std::optional<Bytes> wanted;
+  // Where and when a log first shows it; empty where it does not say.
+  std::string executor;
+  std::string host;
+  std::string time;  ///< ISO 8601, in UTC
 };
 
 /// The memory failure that the signs show, or without signs the one that the replay predicts.

@@ -82,13 +82,15 @@ std::string root_exception_in(const std::string& text) {
 
 Message parse_message(std::string_view text) {
   static const RE2 kStage{R"((?:in stage|ResultStage|ShuffleMapStage) (\d{1,9}))", pattern_options()};
+  static const RE2 kFailedStage{R"((?:Exception in|Lost) task \S+ in stage (\d{1,9}))", pattern_options()};
   static const RE2 kContainer{R"(container_(?:e\d+_)?\d+_\d+_\d+_0*(\d{1,9}))", pattern_options()};
   Message message{passages_of(std::string{text})};
   std::string all;
   for (const Passage& passage : message.passages) all += passage.statement;
   message.exit_codes = exit_codes_in(all);
   std::erase(message.exit_codes, 0);
-  message.stage = first_number(all, kStage);
+  // A whole log also names the stages that went well.
+  message.stage = first_number(all, RE2::PartialMatch(all, kFailedStage) ? kFailedStage : kStage);
   message.container = first_number(all, kContainer);
   message.root_exception = root_exception_in(all);
   return message;

@@ -44,6 +44,18 @@ std::optional<Symptom> executor_symptom(const ObservedRun& run, const std::strin
 
 bool names_a_cause(const Symptom& symptom) { return symptom.clue >= Clue::unrelated || symptom.code == "other_error"; }
 
+std::optional<Place> place_of(const ObservedRun& run, const eventlog::ObservedFailure& failure) {
+  const auto stage = run.stages.find(failure.stage);
+  if (stage == run.stages.end()) return std::nullopt;
+  for (const eventlog::ObservedTask& task : stage->second.tasks) {
+    if (task.outcome != failure.outcome || task.finish != failure.first || task.executor >= std::ssize(run.executors))
+      continue;
+    const eventlog::ObservedExecutor& executor = run.executors.at(static_cast<std::size_t>(task.executor));
+    return Place{executor.id, executor.host, task.finish};
+  }
+  return std::nullopt;
+}
+
 void add_task_symptoms(const ObservedRun& run, std::vector<Symptom>& found) {
   for (const eventlog::ObservedFailure& failure : run.failures) {
     if (failure.outcome == TaskOutcome::resubmitted) continue;
@@ -55,6 +67,7 @@ void add_task_symptoms(const ObservedRun& run, std::vector<Symptom>& found) {
     if (!symptom) continue;
     symptom->stage = failure.stage;
     symptom->tasks = failure.count;
+    symptom->place = place_of(run, failure);
     add_symptom(found, std::move(*symptom));
   }
 }
@@ -104,6 +117,7 @@ void add_executor_symptoms(const ObservedRun& run, std::vector<Symptom>& found) 
     if (!symptom || symptom->clue != Clue::certain) continue;
     const auto* running = latest_stage(run, [&](const auto& stage) { return stage.submitted <= executor.removed; });
     if (running != nullptr) symptom->stage = running->id;
+    symptom->place = {executor.id, executor.host, executor.removed};
     add_symptom(found, std::move(*symptom));
   }
 }

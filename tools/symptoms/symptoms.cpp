@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <re2/set.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <deque>
+#include <map>
 
 #include "model/config/input_error.h"
 #include "model/config/platform.h"
@@ -41,27 +43,31 @@ struct Match {
 
 /// The best of the signatures that the message holds. Among equals the table's order decides.
 std::optional<Match> best_match(const Message& message) {
-  static const std::deque<RE2> kPhrases = [] {
-    std::deque<RE2> patterns;
+  static const RE2::Set kPhrases = [] {
+    RE2::Options options = pattern_options();
+    options.set_max_mem(std::int64_t{64} << 20U);
+    RE2::Set set{options, RE2::UNANCHORED};
     for (const Signature& signature : signatures()) {
-      for (const std::string_view phrase : signature.phrases)
-        patterns.emplace_back(pattern_of_phrase(phrase), pattern_options());
+      for (const std::string_view phrase : signature.phrases) set.Add(pattern_of_phrase(phrase), nullptr);
     }
-    return patterns;
+    set.Compile();
+    return set;
   }();
+  // The last passage with a phrase is the deepest cause, whose frames show where it happened.
+  std::map<int, const Passage*> last_with;
+  for (const Passage& passage : message.passages) {
+    std::vector<int> found;
+    kPhrases.Match(passage.statement, &found);
+    for (const int phrase : found) last_with[phrase] = &passage;
+  }
   std::optional<Match> best;
   const auto consider = [&](Match match) {
     if (!best || match.rank() > best->rank()) best = std::move(match);
   };
-  auto pattern = kPhrases.begin();
+  int index = 0;
   for (const Signature& signature : signatures()) {
     for (const std::string_view phrase : signature.phrases) {
-      // The last passage is the deepest cause, whose frames show where it happened.
-      const auto passage = std::find_if(message.passages.rbegin(), message.passages.rend(), [&](const Passage& each) {
-        return RE2::PartialMatch(each.statement, *pattern);
-      });
-      if (passage != message.passages.rend()) consider({&signature, fmt::format("\"{}\"", phrase), &*passage});
-      ++pattern;
+      if (const Passage* passage = last_with[index++]) consider({&signature, fmt::format("\"{}\"", phrase), passage});
     }
     const auto code = std::ranges::find_first_of(message.exit_codes, signature.exit_codes);
     if (code != message.exit_codes.end()) consider({&signature, fmt::format("exit code {}", *code)});

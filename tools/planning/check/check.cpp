@@ -48,7 +48,7 @@ class JobCheck {
       : job_{job}, name_{job.name, std::move(recurring)}, options_{options} {}
 
   results::CheckedRun run() {
-    results::CheckedRun run{.input = job_.source, .job = job_.name};
+    results::CheckedRun run{.input = job_.source, .job = job_of_run(job_.name)};
     run.part_of_a_run = results::is_part_of_a_run(job_.workload.assumptions);
     if (options_.against) run.before = under(*options_.against, std::nullopt);
     if (options_.against) apply_waivers(run.before, *options_.against, name_);
@@ -149,7 +149,8 @@ class JobCheck {
 
   void hold_to_baseline(results::CheckedRun& run) const {
     if (!options_.baseline) return;
-    const auto accepted = options_.baseline->find(job_.name);
+    auto accepted = options_.baseline->find(job_.name);
+    if (accepted == options_.baseline->end()) accepted = options_.baseline->find(run.job);
     run.missing_from_baseline = accepted == options_.baseline->end();
     // A job without a verdict has broken a rule already, and one waiver should be enough for it.
     if (run.missing_from_baseline || run.outcome.figures.verdict == Verdict::inconclusive) return;
@@ -181,6 +182,8 @@ results::CheckedRun check_source(const std::string& source, const LoadJob& load,
 }
 
 }  // namespace
+
+std::string job_of_run(const std::string& name) { return parse_run_name(name).job; }
 
 std::optional<std::string> error_of(const std::string& input, const SimulationOptions& options,
                                     const std::function<void()>& work) {

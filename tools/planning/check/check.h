@@ -26,6 +26,10 @@ struct CheckOptions {
 /// Reads one source, with the changes of the options. Any thread may call it.
 using LoadJob = std::function<input::Input(const std::string& source)>;
 
+/// The name without dates and ids, as `plan` has it. Unlike there the runs of a shell share one, so a baseline holds
+/// them.
+std::string job_of_run(const std::string& name);
+
 /// Does the work on one input of many, and returns what stopped it, with the fix.
 std::optional<std::string> error_of(const std::string& input, const SimulationOptions& options,
                                     const std::function<void()>& work);

@@ -1,5 +1,6 @@
 #include "tools/planning/diagnose/diagnose.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,6 +26,9 @@ using symptoms::Symptom;
 constexpr double kManyFiles = 1e6;
 
 results::Sign as_sign(const Symptom& symptom) {
+  constexpr eventlog::Millis kYear10000 = 253'402'300'800'000;
+  const symptoms::Place place = symptom.place.value_or(symptoms::Place{});
+  const eventlog::Millis time = place.time.value_or(0);
   return {std::string{symptom.code},
           std::string{name_of(symptom.clue)},
           symptom.evidence,
@@ -33,7 +37,10 @@ results::Sign as_sign(const Symptom& symptom) {
           symptom.tasks,
           symptom.figures.used,
           symptom.figures.limit,
-          symptom.figures.wanted};
+          symptom.figures.wanted,
+          place.executor,
+          place.host,
+          time > 0 && time < kYear10000 ? fmt::format("{:%FT%TZ}", fmt::gmtime(time / 1000)) : ""};
 }
 
 Symptom pasted_symptom(std::string_view text, const Cluster& cluster) {
@@ -329,7 +336,10 @@ class Diagnosis {
 
 results::DiagnoseResult diagnose(const input::Input& input, const std::optional<std::string>& symptom,
                                  SimulationOptions options, const ReportProgress& progress) {
-  return Diagnosis{input, std::move(options), progress}.answer(symptom);
+  const auto pasted = symptom && input.error_log ? *symptom + '\n' + *input.error_log
+                      : symptom                  ? symptom
+                                                 : input.error_log;
+  return Diagnosis{input, std::move(options), progress}.answer(pasted);
 }
 
 }  // namespace spillway::planning

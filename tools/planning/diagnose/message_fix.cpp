@@ -75,7 +75,13 @@ class MessageFixer {
     } else if (kind == heap_oom) {
       add("more heap", sizing_overrides(shape_, {.heap = round_size_up(layout_.heap * kExcess)}), kDoubled);
       fewer_cores();
+      more_partitions();
+      add("smaller file splits",
+          {{"spark.sql.files.maxPartitionBytes",
+            to_spark_size(std::max(conf_.partitioning.max_partition_bytes / 4, 1_MiB))}},
+          "Each task that reads files gets a quarter of the data.");
     } else if (kind == execution_oom) {
+      if (symptom_.code == "hash_relation") merge_joins();
       more_partitions();
       larger_pool();
       fewer_cores();
@@ -88,6 +94,11 @@ class MessageFixer {
       no_broadcasts();
     } else if (kind == disk_full) {
       larger_worker_disk();
+    } else if (symptom_.code == "fetch_threshold") {
+      const Bytes size = std::min(figure(symptom_.figures.limit).value_or(layout_.heap) / kExcess,
+                                  ConsumerConf{}.max_remote_block_in_memory);
+      add("a lower fetch threshold", {{"spark.network.maxRemoteBlockSizeFetchToMem", rounded_size(size)}},
+          "Larger blocks are then fetched to disk.");
     } else {
       size_that_starts();
     }
@@ -122,6 +133,13 @@ class MessageFixer {
       if (mib > now)
         add("a larger message limit", {{"spark.rpc.message.maxSize", std::to_string(mib)}},
             "This is twice the task's size.");
+    } else if (code == "state_store_cache") {
+      const Bytes now = conf_.state.rocksdb_limit.value_or(500_MiB);
+      add("a larger RocksDB cache",
+          {{"spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB",
+            std::to_string(std::min(now * kExcess / 1_MiB, kIntMax))},
+           {"spark.executor.memoryOverhead", rounded_size(layout_.overhead + now)}},
+          "This doubles the cache, and adds as much to the overhead, in which it lies.");
     } else if (code == "broadcast_timeout") {
       no_broadcasts();
     }
@@ -253,6 +271,16 @@ class MessageFixer {
       basis += " The driver's heap is twice the limit, as results grow when they are unpacked.";
     }
     add("a higher result limit", std::move(conf), basis);
+  }
+
+  /// Undoes the settings by which the user asked for hash joins.
+  void merge_joins() {
+    constexpr const char* kPreference = "spark.sql.join.preferSortMergeJoin";
+    constexpr const char* kThreshold = "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold";
+    results::Overrides conf;
+    if (settings_.flag(kPreference) == false) conf[kPreference] = "true";
+    if (settings_.size(kThreshold) > 0_B) conf[kThreshold] = "0";
+    if (!conf.empty()) add("sort-merge joins", conf, "A sort-merge join can spill. Remove any shuffle_hash hint too.");
   }
 
   void no_broadcasts() {

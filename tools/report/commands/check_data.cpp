@@ -46,6 +46,7 @@ Json outcome_json(const Outcome& outcome) {
                        {"seconds", figures.seconds},
                        {"gib_hours", figures.gib_hours},
                        {"cost", figures.cost},
+                       {"unit_hours", figures.unit_hours},
                        {"conf", json_object(outcome.conf)}});
 }
 
@@ -78,7 +79,8 @@ Json total_json(const results::FleetTotal& total, int compared) {
                        {"disk_spill_bytes", whole(total.disk_spill_bytes)},
                        {"seconds", total.seconds},
                        {"gib_hours", total.gib_hours},
-                       {"cost", total.cost}});
+                       {"cost", total.cost},
+                       {"unit_hours", total.unit_hours}});
 }
 
 void add_figures(CsvRow& row, const Outcome& outcome, bool readable) {
@@ -139,6 +141,7 @@ std::string check_csv(const results::CheckResult& result) {
       rows.front().emplace_back(side + name);
     }
   }
+  rows.front().insert(rows.front().end(), {"unit_hours", "before_unit_hours"});
   for (const CheckedRun& run : result.runs) {
     CsvRow row{run.input,
                run.job,
@@ -148,6 +151,7 @@ std::string check_csv(const results::CheckResult& result) {
                results::only_if(result.against && !run.error, status_name(status_of(run.before)))};
     add_figures(row, run.outcome, !run.error);
     add_figures(row, run.before, !run.error);
+    row.insert(row.end(), {run.outcome.figures.unit_hours, run.before.figures.unit_hours});
     rows.push_back(std::move(row));
   }
   return csv_text(rows);

@@ -77,8 +77,8 @@ class CheckDocument {
       const auto& before = fleet_.before;
       const auto& after = fleet_.after;
       tiles.tiles.push_back(
-          {after.cost ? "Cost" : "GiB-hours", format_number(after.cost.value_or(after.gib_hours)),
-           change_cell(before.cost.value_or(before.gib_hours), after.cost.value_or(after.gib_hours)).text});
+          {after.cost ? "Cost" : "Cost in unit-hours", format_number(after.cost.value_or(after.unit_hours)),
+           change_cell(before.cost.value_or(before.unit_hours), after.cost.value_or(after.unit_hours)).text});
       tiles.tiles.push_back({"Disk spill", total_size(after.disk_spill_bytes),
                              change_cell(before.disk_spill_bytes, after.disk_spill_bytes).text});
     }
@@ -115,7 +115,8 @@ class CheckDocument {
     const auto row = [&](const char* label, double old, double now, const auto& format) {
       table.rows.push_back({label, format(old), format(now), change_cell(old, now)});
     };
-    if (before.cost && after.cost) row("Cost", *before.cost, *after.cost, format_number);
+    row(after.cost ? "Cost" : "Cost in unit-hours", before.cost.value_or(before.unit_hours),
+        after.cost.value_or(after.unit_hours), format_number);
     row("GiB-hours", before.gib_hours, after.gib_hours, format_number);
     row("Run time", before.seconds, after.seconds, format_seconds);
     row("Disk spill", before.disk_spill_bytes, after.disk_spill_bytes, total_size);
@@ -129,14 +130,14 @@ class CheckDocument {
   }
 
   /// How much dearer a job gets, for the order of the table.
-  static double added_gib_hours(const results::CheckedRun& run) {
-    return run.outcome.figures.gib_hours.value_or(0) - run.before.figures.gib_hours.value_or(0);
+  static double added_unit_hours(const results::CheckedRun& run) {
+    return run.outcome.figures.unit_hours.value_or(0) - run.before.figures.unit_hours.value_or(0);
   }
 
   void add_jobs() {
     auto jobs = fleet_.jobs;
     std::ranges::stable_sort(jobs, std::greater{}, [](const results::CheckedJob& job) {
-      return std::pair{job.worst->status(), added_gib_hours(*job.worst)};
+      return std::pair{job.worst->status(), added_unit_hours(*job.worst)};
     });
     Table table{
         {{"Job", Align::left},
@@ -159,7 +160,7 @@ class CheckDocument {
         const bool known = before.comparable() && after.comparable();
         return known && old && now ? change_cell(*old, *now) : Cell{std::string{kUnknown}, Tone::muted};
       };
-      Cell cost = change(before.gib_hours, after.gib_hours);
+      Cell cost = change(before.unit_hours, after.unit_hours);
       if (after.cost && after.comparable()) {
         cost = {fmt::format("{} to {}", format_number(results::only_if(before.comparable(), before.cost)),
                             format_number(after.cost)),

@@ -63,12 +63,16 @@ Lead diagnosis_lead(const results::DiagnoseResult& result) {
   return {Tone::warning, sign.clue == "unrelated" ? "OTHER CAUSE" : "CAUSE UNKNOWN", sign.meaning};
 }
 
-std::string stated_sizes(const results::Sign& sign) {
-  std::string sizes;
-  if (sign.wanted) sizes += fmt::format(", {} asked for", format_size(sign.wanted));
-  if (sign.used) sizes += fmt::format(", {} used", format_size(sign.used));
-  if (sign.limit) sizes += fmt::format(", a limit of {}", format_size(sign.limit));
-  return sizes;
+std::string sign_details(const results::Sign& sign) {
+  std::string details;
+  if (!sign.executor.empty())
+    details += fmt::format(", {}on executor {}", sign.tasks > 1 ? "first " : "", sign.executor);
+  if (!sign.host.empty()) details += fmt::format(" ({})", sign.host);
+  if (!sign.time.empty()) details += " at " + sign.time;
+  if (sign.wanted) details += fmt::format(", {} asked for", format_size(sign.wanted));
+  if (sign.used) details += fmt::format(", {} used", format_size(sign.used));
+  if (sign.limit) details += fmt::format(", a limit of {}", format_size(sign.limit));
+  return details;
 }
 
 void add_signs(Document& document, const std::vector<results::Sign>& signs, const Lead& lead) {
@@ -78,7 +82,7 @@ void add_signs(Document& document, const std::vector<results::Sign>& signs, cons
     const results::Sign& sign = signs[index];
     bullets.items.push_back(fmt::format("{}{}{}{}{}", sign.evidence,
                                         sign.tasks > 0 ? " in " + counted(sign.tasks, "task") : "",
-                                        sign.stage ? fmt::format(", stage {}", *sign.stage) : "", stated_sizes(sign),
+                                        sign.stage ? fmt::format(", stage {}", *sign.stage) : "", sign_details(sign),
                                         sign.meaning == lead.text ? "" : ": " + sign.meaning));
   }
   if (signs.size() > kShown)
@@ -143,6 +147,9 @@ Json sign_json(const results::Sign& sign) {
                        {"clue", sign.clue},
                        {"stage", sign.stage},
                        {"tasks", sign.tasks},
+                       {"executor", results::only_if(!sign.executor.empty(), sign.executor)},
+                       {"host", results::only_if(!sign.host.empty(), sign.host)},
+                       {"time", results::only_if(!sign.time.empty(), sign.time)},
                        {"text", sign.evidence},
                        {"used_bytes", sign.used},
                        {"limit_bytes", sign.limit},

@@ -9,43 +9,52 @@
 #include "model/config/spelling.h"
 #include "model/config/units.h"
 #include "tools/scenario/settings/readers.h"
+#include "tools/scenario/settings/submit_flags.h"
 
 namespace spillway::scenario {
 namespace {
 
-/// The line of Spark that each release of EMR ships, from the release guide's tables of application versions.
-std::optional<SparkVersion> spark_of_emr_release(std::string_view label) {
-  struct FirstRelease {
-    SparkVersion emr;
-    SparkVersion spark;
-  };
-  constexpr auto kReleases = std::to_array<FirstRelease>({{{5, 20, 0}, {2, 4}},
-                                                          {{6, 1, 0}, {3, 0}},
-                                                          {{6, 3, 0}, {3, 1}},
-                                                          {{6, 6, 0}, {3, 2}},
-                                                          {{6, 8, 0}, {3, 3}},
-                                                          {{6, 12, 0}, {3, 4}},
-                                                          {{7, 0, 0}, {3, 5}}});
-  if (label.size() < 7 || !label.starts_with("emr-") || label[4] < '5' || label[4] > '7') return std::nullopt;
-  const SparkVersion release = parse_spark_version(label.substr(4), "releaseLabel");
-  std::optional<SparkVersion> spark;
-  for (const FirstRelease& first : kReleases) spark = release >= first.emr ? first.spark : spark;
-  return spark;
-}
+struct Release {
+  Platform platform;
+  SparkVersion first;
+  std::optional<SparkVersion> spark;  ///< until the platform's next row; absent where it is not known
+};
+
+/// From EMR's tables of application versions, Dataproc's list of images and the release notes of Databricks Runtime.
+constexpr auto kReleases = std::to_array<Release>({
+    {Platform::emr, {5, 20, 0}, {{2, 4}}},
+    {Platform::emr, {6, 1, 0}, {{3, 0}}},
+    {Platform::emr, {6, 3, 0}, {{3, 1}}},
+    {Platform::emr, {6, 6, 0}, {{3, 2}}},
+    {Platform::emr, {6, 8, 0}, {{3, 3}}},
+    {Platform::emr, {6, 12, 0}, {{3, 4}}},
+    {Platform::emr, {7, 0, 0}, {{3, 5}}},
+    {Platform::emr, {8, 0, 0}, {}},
+    {Platform::dataproc, {1, 4, 0}, {{2, 4}}},
+    {Platform::dataproc, {2, 0, 0}, {{3, 1}}},
+    {Platform::dataproc, {2, 1, 0}, {{3, 3}}},
+    {Platform::dataproc, {2, 2, 0}, {{3, 5}}},
+    {Platform::dataproc, {3, 0, 0}, {}},
+    {Platform::databricks, {7, 0, 0}, {{3, 0}}},
+    {Platform::databricks, {8, 0, 0}, {{3, 1}}},
+    {Platform::databricks, {10, 0, 0}, {{3, 2}}},
+    {Platform::databricks, {11, 0, 0}, {{3, 3}}},
+    {Platform::databricks, {13, 0, 0}, {{3, 4}}},
+    {Platform::databricks, {14, 0, 0}, {{3, 5, 0}}},
+    {Platform::databricks, {16, 0, 0}, {{3, 5, 2}}},
+    {Platform::databricks, {17, 0, 0}, {{4, 0}}},
+    {Platform::databricks, {18, 0, 0}, {}},
+});
 
 /// Walks a document and gathers its two layers: what is set for a cluster, and over that what one job submits.
 class DocumentReader {
  public:
   Submission read(const ConfigTree& document) {
     visit(document);
-    if (jobs_.size() > 1) {
-      cluster_.warnings.push_back(fmt::format("There are {} jobs here, and only the first is read.", jobs_.size()));
-    }
-    Submission all = jobs_.empty() ? Submission{} : std::move(jobs_.front());
-    // A job on Kubernetes takes EMR's classifications, but none of its rules for YARN.
-    if (all.settings.contains("spark.master") && all.settings["spark.master"].starts_with("k8s"))
-      cluster_.platform.reset();
+    Submission all = std::move(job_).value_or(Submission{});
+    if (jobs_ > 1) all.warnings.push_back(fmt::format("There are {} jobs here, and only the first is read.", jobs_));
     all.lay_over(std::move(cluster_));
+    list_unread(document, "", all.unread);
     return all;
   }
 
@@ -54,94 +63,177 @@ class DocumentReader {
   void visit(const ConfigTree& node) {
     if (node.kind == ConfigTree::Kind::map && take_whole(node)) return;
     for (const ConfigTree& child : node.children) {
-      // kubectl keeps an earlier copy of a manifest there.
-      if (child.key != "metadata") visit(child);
+      // kubectl keeps an earlier copy of a manifest in the metadata.
+      child.skipped = child.key == "metadata" || child.key == "status";
+      if (!child.skipped) visit(child);
     }
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): as above
+  static void list_unread(const ConfigTree& node, const std::string& path, std::vector<std::string>& unread) {
+    for (const ConfigTree& child : node.children) {
+      if (child.skipped || child.kind == ConfigTree::Kind::null) continue;
+      const std::string own = path + (path.empty() || child.key.empty() ? "" : ".") + child.key;
+      const auto holds = [&](std::string_view text) { return child.text.find(text) != std::string::npos; };
+      const bool quotes_settings = holds("spark.executor.") || holds("spark.driver.") || holds("--executor-");
+      if (!child.read && (may_size_job(child.key) || quotes_settings)) {
+        unread.push_back(own);
+      } else {
+        list_unread(child, own, unread);
+      }
+    }
+  }
+
+  void add_job(const ConfigTree& node, Submission job) {
+    node.read = true;
+    node.skipped = ++jobs_ > 1;
+    if (!job_) job_ = std::move(job);
   }
 
   /// False if the map may hold more below it.
   bool take_whole(const ConfigTree& map) {
-    if (const auto spark = spark_of_emr_release(map.text_of("releaseLabel"))) cluster_.spark = spark;
-    const std::string_view kind = map.text_of("kind");
-    if (const ConfigTree* spec = map.find("spec"); spec != nullptr && kind.ends_with("SparkApplication")) {
-      const ConfigTree* scheduled = kind == "ScheduledSparkApplication" ? spec->find("template") : nullptr;
-      jobs_.push_back(read_manifest(scheduled != nullptr ? *scheduled : *spec));
-      return true;
+    if (const auto spark = spark_of_release(Platform::emr, map.text_of("releaseLabel"))) cluster_.spark = spark;
+    if (map.find("runtimeConfiguration") != nullptr) cluster_.platform = Platform::emr_serverless;
+    if (map.text_of("kind").ends_with("SparkApplication") && map.find("spec") != nullptr) {
+      add_job(map, read_manifest(map));
+    } else if (map.find("classification") != nullptr) {
+      take_classification(map);
+    } else if (map.find("entryPoint") != nullptr || map.find("sparkSqlParameters") != nullptr) {
+      add_job(map, read_job_run(map));
+    } else if (auto step = read_step(map)) {
+      add_job(map, std::move(*step));
+    } else if (auto cluster = read_databricks_cluster(map)) {
+      add_job(map, std::move(*cluster));
+    } else {
+      take_for_cluster(map);
+      if (!cluster_.settings.empty() && cluster_.form == SettingsForm::unknown) cluster_.form = SettingsForm::key_map;
+      return false;
     }
-    if (const ConfigTree* name = map.find("classification")) return take_classification(name->text, map);
-    if (map.find("entryPoint") != nullptr || map.find("sparkSqlParameters") != nullptr) return take_job_run(map);
-    if (const ConfigTree* arguments = map.find("args")) {
-      if (take_step(*arguments, to_lower(map.text_of("type")) == "spark")) return true;
-    }
-    const std::size_t before = cluster_.settings.size();
-    take_settings(map, cluster_.settings);
-    if (cluster_.settings.size() > before && cluster_.form == SettingsForm::unknown)
-      cluster_.form = SettingsForm::key_map;
-    if (map.find("spark_conf") != nullptr && map.find("node_type_id") != nullptr) take_databricks_cluster(map);
-    return false;
+    return true;
   }
 
-  bool take_classification(std::string_view name, const ConfigTree& entry) {
+  void take_for_cluster(const ConfigTree& map) {
+    Settings own;
+    take_settings(map, own);
+    // Livy, Synapse and Airflow spell spark-submit's flags as executorMemory or executor_memory.
+    for (const ConfigTree& entry : map.children) {
+      for (const SubmitFlag& flag : kSubmitFlags) {
+        const bool sizes = !flag.key.empty() && may_size_job(flag.name) && entry.kind == ConfigTree::Kind::scalar;
+        if (sizes && bare_letters(entry.key) == bare_letters(flag.name))
+          take_setting(std::string{flag.key}, &entry, own);
+      }
+    }
+    for (const auto& [key, value] : own) {
+      if (cluster_.settings.try_emplace(key, value).first->second != value && find_setting(key) != nullptr) {
+        cluster_.warnings.push_back(fmt::format("{} has several values here, and the last is used.", printable(key)));
+      }
+      cluster_.settings[key] = value;
+    }
+  }
+
+  void take_classification(const ConfigTree& entry) {
     cluster_.form = SettingsForm::classifications;
-    cluster_.platform = Platform::emr;
+    cluster_.platform = cluster_.platform.value_or(Platform::emr);
+    const std::string_view name = entry.text_of("classification");
     const ConfigTree* properties = entry.find("properties");
-    if (properties == nullptr) return true;
+    if (properties == nullptr) return;
     if (name == "spark-defaults" || name == "yarn-site" || name == "capacity-scheduler") {
-      take_settings(*properties, cluster_.settings);
+      take_for_cluster(*properties);
     } else if (name == "spark" && to_lower(properties->text_of("maximizeResourceAllocation")) == "true") {
       cluster_.warnings.emplace_back(
           "maximizeResourceAllocation sizes executors by the instance type, which is not known: give "
           "--executor-memory and --executor-cores as the cluster's spark-defaults.conf has them.");
-    } else if (std::ranges::any_of(properties->children,
-                                   [](const auto& each) { return each.key.starts_with("spark."); })) {
+    } else if (std::ranges::any_of(properties->children, [](auto& each) { return each.key.starts_with("spark."); })) {
+      properties->skipped = true;
       cluster_.warnings.push_back(fmt::format(
           "Spark's keys under the classification {} have no effect: move them to spark-defaults.", quote(name)));
     }
-    return true;
   }
 
-  bool take_job_run(const ConfigTree& driver) {
+  static Submission read_job_run(const ConfigTree& driver) {
     const bool sql = driver.find("sparkSqlParameters") != nullptr;
-    const std::vector<ShellWord> words =
-        split_shell_words(driver.text_of(sql ? "sparkSqlParameters" : "sparkSubmitParameters"));
-    Submission& job = jobs_.emplace_back(read_spark_submit(words, {}, /*in_shell=*/sql));
+    const auto words = split_shell_words(driver.text_of(sql ? "sparkSqlParameters" : "sparkSubmitParameters"));
+    Submission job = read_spark_submit(words, {}, /*in_shell=*/sql);
     job.form = SettingsForm::job_run;
     job.language = file_language(driver.text_of("entryPoint"));
-    if (to_lower(driver.key).ends_with("jobdriver")) {  // EMR on EKS
-      job.settings["spark.master"] = "k8s://host";
-      job.settings["spark.submit.deployMode"] = "cluster";
-    } else {
-      job.platform = Platform::emr_serverless;
-    }
-    return true;
+    const bool on_eks = to_lower(driver.key).ends_with("jobdriver");
+    job.platform = on_eks ? Platform::emr : Platform::emr_serverless;
+    if (on_eks) run_in_pods(job);
+    return job;
   }
 
-  bool take_step(const ConfigTree& arguments, bool is_spark_step) {
+  static std::optional<Submission> read_step(const ConfigTree& step) {
+    const ConfigTree* arguments = step.find("args");
+    if (arguments == nullptr) return std::nullopt;
     std::vector<ShellWord> words;
-    words.reserve(arguments.children.size());
-    for (const ConfigTree& argument : arguments.children) {
+    words.reserve(arguments->children.size());
+    for (const ConfigTree& argument : arguments->children) {
       words.push_back({argument.text, argument.text.find_first_of("${") != std::string::npos});
     }
     const bool named = !words.empty() && is_spark_submit(words.front());
-    if (!named && !is_spark_step) return false;
-    Submission& job = jobs_.emplace_back(read_spark_submit(Words{words}.subspan(named ? 1 : 0)));
+    if (!named && to_lower(step.text_of("type")) != "spark") return std::nullopt;
+    arguments->skipped = true;
+    Submission job = read_spark_submit(Words{words}.subspan(named ? 1 : 0));
     job.form = SettingsForm::emr_step;
     job.platform = Platform::emr;
     job.settings.try_emplace("spark.master", "yarn");
-    return true;
+    return job;
   }
 
-  void take_databricks_cluster(const ConfigTree& cluster) {
-    cluster_.platform = Platform::databricks;
-    const auto workers = whole_text_as<std::int64_t>(cluster.text_of("num_workers"));
-    if (workers > 0 && workers <= 100'000) cluster_.nodes = static_cast<int>(*workers);
+  /// A cluster of the Clusters API. One that scales is taken at its largest.
+  static std::optional<Submission> read_databricks_cluster(const ConfigTree& cluster) {
+    const auto has = [&](std::string_view key) {
+      return std::ranges::count(cluster.children, key, &ConfigTree::key) > 0;
+    };
+    const bool has_size = has("num_workers") || has("autoscale");
+    if (!has("node_type_id") && !has("instance_pool_id") && !(has_size && has("spark_version"))) return std::nullopt;
+    if (!has_size && !has("spark_conf")) return std::nullopt;
+    Submission job{.form = SettingsForm::key_map,
+                   .platform = Platform::databricks,
+                   .spark = spark_of_release(Platform::databricks, cluster.text_of("spark_version"))};
+    if (const ConfigTree* conf = cluster.find("spark_conf")) take_settings(*conf, job.settings);
+    if (to_lower(cluster.text_of("runtime_engine")) == "photon")
+      job.settings["spark.databricks.photon.enabled"] = "true";
+    const ConfigTree* autoscale = cluster.find("autoscale");
+    const ConfigTree* workers = autoscale != nullptr ? autoscale->find("max_workers") : cluster.find("num_workers");
+    if (workers != nullptr) job.nodes = worker_count(workers->text);
+    if (workers != nullptr) workers->read = job.nodes.has_value();
+    return job;
   }
 
   Submission cluster_;
-  std::vector<Submission> jobs_;
+  std::optional<Submission> job_;
+  int jobs_ = 0;
 };
 
 }  // namespace
+
+std::optional<SparkVersion> spark_of_release(Platform platform, std::string_view release) {
+  if (release.starts_with("emr-")) release.remove_prefix(4);
+  const auto take_number = [&] {
+    const std::string_view digits = release.substr(0, release.find_first_not_of("0123456789"));
+    release.remove_prefix(std::min(digits.size() + 1, release.size()));
+    return worker_count(digits).value_or(0);
+  };
+  const SparkVersion own{take_number(), take_number()};
+  std::optional<SparkVersion> spark;
+  for (const Release& row : kReleases) spark = row.platform == platform && own >= row.first ? row.spark : spark;
+  return spark;
+}
+
+std::optional<int> worker_count(std::string_view text, int masters) {
+  const auto count = whole_text_as<std::int64_t>(text);
+  return count > masters && count <= 100'000 ? std::optional{static_cast<int>(*count) - masters} : std::nullopt;
+}
+
+bool may_size_job(std::string_view name) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"memory", "core", "cpu", "heap", "instance", "replica", "executors", "worker", "nodetype", "machinetype",
+       "capacity", "disksize", "sizelimit", "javaoptions", "sparkconf", "podtemplate", "executorsize"});
+  const std::string letters = bare_letters(name);
+  return find_setting(name) != nullptr || name == "--conf" ||
+         std::ranges::any_of(kWords, [&](std::string_view word) { return letters.find(word) != std::string::npos; });
+}
 
 std::string_view without_file_prefix(std::string_view key) {
   const std::size_t colon = key.find(':');
@@ -150,25 +242,28 @@ std::string_view without_file_prefix(std::string_view key) {
   return file == "spark" || file == "yarn" || file == "capacity-scheduler" ? key.substr(colon + 1) : "";
 }
 
-void take_setting(const std::string& key, const ConfigTree& value, Settings& settings) {
-  const std::string place = value.line > 0 ? fmt::format("line {}: {}", value.line, printable(key)) : printable(key);
-  if (value.kind == ConfigTree::Kind::null) return;
-  const bool templated = value.kind != ConfigTree::Kind::scalar || value.text.find("{{") != std::string::npos ||
-                         value.text.starts_with('$');
+void take_setting(const std::string& key, const ConfigTree* value, Settings& settings) {
+  if (value == nullptr || value->kind == ConfigTree::Kind::null) return;
+  const std::string place = value->line > 0 ? fmt::format("line {}: {}", value->line, printable(key)) : printable(key);
+  const bool scalar = value->kind == ConfigTree::Kind::scalar;
   try {
-    if (value.kind != ConfigTree::Kind::scalar && find_setting(key) != nullptr) throw InputError{"", "", "", ""};
-    check_setting(key, value.text);
+    if (!scalar && find_setting(key) != nullptr) throw InputError{"", "", "", ""};
+    check_setting(key, value->text);
   } catch (const InputError& error) {
+    const bool templated = !scalar || value->text.find("{{") != std::string::npos || value->text.starts_with('$');
     if (!templated) throw InputError{"", place, error.problem(), error.fix()};
     throw InputError{"", place, "the value is a template, a list or a map", "write the value itself in its place"};
   }
-  settings[key] = trim(value.text);
+  value->read = true;
+  settings[key] = trim(value->text);
 }
 
 void take_settings(const ConfigTree& map, Settings& settings) {
   for (const ConfigTree& entry : map.children) {
     const std::string key{without_file_prefix(trim(entry.key))};
-    if (to_lower(key).starts_with("spark.") || key.starts_with("yarn.")) take_setting(key, entry, settings);
+    if (!to_lower(key).starts_with("spark.") && !key.starts_with("yarn.")) continue;
+    take_setting(key, &entry, settings);
+    map.read = true;
   }
 }
 

@@ -11,6 +11,7 @@
 namespace spillway::scenario {
 namespace {
 
+constexpr std::size_t kMaxConfigBytes = std::size_t{1} << 20U;
 constexpr int kMaxConfigDepth = 64;
 
 [[noreturn]] void refuse_large_config(std::string_view what) {
@@ -132,17 +133,22 @@ class ShorthandReader {
 }  // namespace
 
 const ConfigTree* ConfigTree::find(std::string_view name) const {
-  const std::string wanted = to_lower(name);
-  const auto found = std::find_if(children.rbegin(), children.rend(), [&](const ConfigTree& child) {
-    return child.key.size() == wanted.size() && to_lower(child.key) == wanted;
-  });
-  return kind != Kind::map || found == children.rend() || found->kind == Kind::null ? nullptr : &*found;
+  const ConfigTree* last = nullptr;
+  for (const ConfigTree& child : children) {
+    if (kind != Kind::map || child.key.size() != name.size() || to_lower(child.key) != to_lower(name)) continue;
+    child.read = true;
+    last = child.kind == Kind::null ? nullptr : &child;
+  }
+  return last;
 }
 
-std::string_view ConfigTree::text_of(std::string_view name) const {
+const ConfigTree& ConfigTree::at(std::string_view name) const {
+  thread_local const ConfigTree kNull;
   const ConfigTree* member = find(name);
-  return member == nullptr ? "" : trim(member->text);
+  return member == nullptr ? kNull : *member;
 }
+
+std::string_view ConfigTree::text_of(std::string_view name) const { return trim(at(name).text); }
 
 ConfigTree parse_yaml(std::string_view text) {
   if (text.size() > kMaxConfigBytes) refuse_large_config("larger than the limit of 1 MiB for JSON and YAML");

@@ -1,8 +1,11 @@
 #include "tools/scenario/settings/submission.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
@@ -22,80 +25,116 @@ std::string_view without_root_prompt(std::string_view text) {
   return same_line && command == text.rfind("spark-submit") ? text.substr(sign + 1) : text;
 }
 
-/// The words of one command. A pasted one may lack its continuation marks, so a line's end alone does not end it.
-Words command_from(Words words, std::size_t start) {
-  const Words rest = words.subspan(start);
-  return {rest.begin(), std::ranges::find_if(rest, &ShellWord::ends_command)};
+enum class CommandRole { submits, creates_cluster, shell, other };
+
+/// A command of a script that says something of a job.
+struct ScriptCommand {
+  std::size_t program = 0;  ///< the position of its name
+  Words arguments;
+  CommandRole role = CommandRole::other;
+};
+
+/// A pasted command may lack its continuation marks, so only a separator or the next such command ends one.
+Words until_separator(Words words) { return {words.begin(), std::ranges::find_if(words, &ShellWord::ends_command)}; }
+
+Words from_service(Words words) {
+  constexpr auto kServices = std::to_array<std::string_view>({"dataproc", "emr", "emr-serverless", "emr-containers"});
+  return {std::ranges::find_first_of(words, kServices, {}, &ShellWord::text), words.end()};
 }
 
-/// The positions of the words that `wanted` accepts and that may name a program, which a message or a variable does
-/// not.
-template <typename Wanted>
-std::vector<std::size_t> find_programs(Words words, Wanted wanted) {
-  std::vector<std::size_t> found;
+/// Moves the arguments of gcloud or aws up to the service's name, and finds what the command does there.
+void read_cloud_role(ScriptCommand& command) {
+  const auto find = [&](std::initializer_list<std::string_view> any) {
+    return std::ranges::find_first_of(command.arguments, any, {}, &ShellWord::text);
+  };
+  command.arguments = from_service(command.arguments);
+  const auto end = command.arguments.end();
+  if (find({"create", "create-cluster", "create-application"}) != end) command.role = CommandRole::creates_cluster;
+  if (find({"submit", "add-steps", "start-job-run", "add-job"}) != end) command.role = CommandRole::submits;
+}
+
+/// Whether gcloud or aws stands at `at`, with a service for Spark after its own few flags.
+bool calls_cloud(Words words, std::size_t at) {
+  constexpr std::size_t kMostWordsBefore = 12;
+  if (program_name(words[at]) != "gcloud" && program_name(words[at]) != "aws") return false;
+  return !from_service(words.subspan(at, std::min(kMostWordsBefore, words.size() - at))).empty();
+}
+
+std::vector<ScriptCommand> find_commands(Words words) {
+  std::vector<ScriptCommand> commands;
   bool in_message = false;
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const ShellWord& word = words[index];
-    if (word.starts_line || word.ends_command) in_message = false;
+  bool in_command = false;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const ShellWord& word = words[at];
+    if (word.starts_line || word.ends_command) in_message = in_command = false;
     in_message = in_message || word.text == "echo" || word.text == "printf" || word.text == "which";
-    if (!in_message && !word.assigns && wanted(word)) found.push_back(index);
+    // The names of the shells are also gcloud's types of job, and often a job's name.
+    const bool shell = commands.empty() && shell_language(word);
+    if (in_message || in_command || word.assigns || !(shell || is_spark_submit(word) || calls_cloud(words, at)))
+      continue;
+    in_command = !shell;
+    commands.push_back({at,
+                        {},
+                        shell                   ? CommandRole::shell
+                        : is_spark_submit(word) ? CommandRole::submits
+                                                : CommandRole::other});
   }
-  return found;
+  for (std::size_t index = 0; index < commands.size(); ++index) {
+    ScriptCommand& command = commands[index];
+    const std::size_t end = index + 1 < commands.size() ? commands[index + 1].program : words.size();
+    command.arguments = until_separator(words.first(end).subspan(command.program + 1));
+    if (calls_cloud(words, command.program)) read_cloud_role(command);
+  }
+  std::erase_if(commands, [&](const auto& each) { return calls_cloud(words, each.program) && each.arguments.empty(); });
+  return commands;
 }
 
-/// The position of a service's name among the arguments of a cloud's program.
-std::optional<std::size_t> find_service(Words words, std::string_view program,
-                                        std::initializer_list<std::string_view> services) {
-  std::optional<std::size_t> first;
-  for (const std::size_t at :
-       find_programs(words, [&](const ShellWord& word) { return program_name(word) == program; })) {
-    const Words command = command_from(words, at + 1);
-    const auto end =
-        std::ranges::find_if(command, [&](const ShellWord& word) { return program_name(word) == program; });
-    const auto service = std::find_if(
-        command.begin(), end, [&](const ShellWord& word) { return std::ranges::count(services, word.text) > 0; });
-    if (service == end) continue;
-    const std::size_t position = at + 1 + static_cast<std::size_t>(service - command.begin());
-    // Of a script's commands, the one that submits the job counts.
-    const auto submits = [](const ShellWord& word) {
-      return word.text == "submit" || word.text == "add-steps" || word.text == "start-job-run";
-    };
-    if (std::any_of(service, end, submits)) return position;
-    first = first.value_or(position);
-  }
-  return first;
+Submission read_command(Words words, const ScriptCommand& command, const ReadFile& read) {
+  const ShellWord& program = words[command.program];
+  if (program_name(program) == "gcloud") return read_gcloud(command.arguments);
+  if (program_name(program) == "aws") return read_aws(command.arguments, read);
+  const std::optional<Language> shell = shell_language(program);
+  Submission line = read_spark_submit(command.arguments, words.first(command.program), shell.has_value());
+  line.is_shell = shell.has_value();
+  if (shell) line.language = shell;
+  return line;
 }
 
-Submission read_command(Words words, const ReadFile& read) {
+/// The first job that a script submits, over the first cluster that it creates.
+Submission read_script(Words words, const ReadFile& read) {
   const auto first = std::ranges::find_if(words, [](const ShellWord& word) {
     return word.text != "$" && word.text != "export" && !word.assigns && !word.ends_command;
   });
   if (first != words.end() && first->text.starts_with('-')) {
-    const auto start = static_cast<std::size_t>(first - words.begin());
-    return read_spark_submit(command_from(words, start), words.first(start));
+    return read_spark_submit(until_separator({first, words.end()}), {words.begin(), first});
   }
-  if (const auto at = find_service(words, "gcloud", {"dataproc"})) return read_gcloud(command_from(words, *at + 1));
-  if (const auto at = find_service(words, "aws", {"emr", "emr-serverless", "emr-containers"})) {
-    return read_aws(command_from(words, *at), read);
-  }
-  std::vector<std::size_t> commands = find_programs(words, is_spark_submit);
-  const std::size_t submits = commands.size();
-  if (commands.empty()) commands = find_programs(words, shell_language);
+  const std::vector<ScriptCommand> commands = find_commands(words);
   if (commands.empty()) {
     throw InputError{"", "",
                      words.empty() ? "the line is empty"
                                    : "the line has no spark-submit command, nor one of gcloud dataproc or aws emr",
                      "paste it whole and in quotes, such as 'spark-submit --executor-memory 4g job.py'"};
   }
-  const std::size_t at = commands.front();
-  const std::optional<Language> shell = shell_language(words[at]);
-  const Words own = submits > 1 ? words.first(commands[1]) : words;
-  Submission line = read_spark_submit(command_from(own, at + 1), words.first(at), shell.has_value());
-  line.is_shell = shell.has_value();
-  if (shell) line.language = shell;
-  if (submits > 1)
-    line.warnings.push_back(fmt::format("There are {} spark-submit commands, and only the first is read.", submits));
+  const ScriptCommand& main = *std::ranges::min_element(commands, {}, &ScriptCommand::role);
+  Submission line = read_command(words, main, read);
+  const auto cluster = std::ranges::find(commands, CommandRole::creates_cluster, &ScriptCommand::role);
+  if (cluster != commands.end() && &*cluster != &main) line.lay_over(read_command(words, *cluster, read));
+  for (const auto& [role, deed] :
+       {std::pair{CommandRole::submits, "submit a job"}, {CommandRole::creates_cluster, "create a cluster"}}) {
+    const auto count = std::ranges::count(commands, role, &ScriptCommand::role);
+    if (count > 1) line.warnings.push_back(fmt::format("{} commands {}, and only the first is read.", count, deed));
+  }
   return line;
+}
+
+/// Names the keys only, because a value may be a secret.
+Submission with_unread_named(Submission all) {
+  const std::set<std::string> distinct{all.unread.begin(), all.unread.end()};
+  if (distinct.empty()) return all;
+  all.warnings.push_back(fmt::format(
+      "Not read: {:.1000}. If these size the job, give them as flags, such as --executor-memory or --node-memory.",
+      printable(fmt::to_string(fmt::join(distinct, ", ")))));
+  return all;
 }
 
 /// A spark-defaults.conf may also write `key: value`, but it has no indented maps and opens with no bracket.
@@ -117,27 +156,23 @@ bool is_json_or_yaml(std::string_view text) {
   return false;
 }
 
-template <typename T>
-void fill_if_absent(std::optional<T>& own, std::optional<T> other) {
-  if (!own) own = std::move(other);
-}
-
 }  // namespace
 
 void Submission::lay_over(Submission lower) {
   if (form == SettingsForm::unknown) form = lower.form;
   settings.merge(lower.settings);
   environment.merge(lower.environment);
-  fill_if_absent(language, lower.language);
-  fill_if_absent(platform, lower.platform);
-  fill_if_absent(spark, lower.spark);
-  fill_if_absent(nodes, lower.nodes);
+  if (!language) language = lower.language;
+  if (!platform) platform = lower.platform;
+  if (!spark) spark = lower.spark;
+  if (!nodes) nodes = lower.nodes;
+  std::ranges::move(lower.unread, std::back_inserter(unread));
   std::ranges::move(lower.warnings, std::back_inserter(warnings));
 }
 
 Submission parse_submit_line(std::string_view text, const std::string& source, const ReadFile& read) {
   try {
-    return read_command(split_shell_words(without_root_prompt(text)), read);
+    return with_unread_named(read_script(split_shell_words(without_root_prompt(text)), read));
   } catch (const InputError& error) {
     throw error.in(source);
   }
@@ -148,15 +183,15 @@ Submission parse_settings_file(std::string_view text, const std::string& source)
   Submission file{SettingsForm::properties};
   try {
     if (is_json_or_yaml(text)) {
-      file = read_config_tree(parse_yaml(text));
+      file = with_unread_named(read_config_tree(parse_yaml(text)));
     } else {
       file.settings = parse_properties(text, source);
     }
   } catch (const InputError& error) {
     throw error.in(source);
   }
-  // A job run that states nothing still says where it runs.
-  if (!file.settings.empty() || file.form == SettingsForm::job_run) return file;
+  // A job run or a cluster that sets nothing still says where the job runs.
+  if (!file.settings.empty() || file.form == SettingsForm::job_run || file.nodes) return file;
   throw InputError{
       source, "", "holds no setting of Spark's" + (file.warnings.empty() ? "" : ". " + file.warnings.front()),
       "give a spark-defaults.conf, a SparkApplication or EMR's JSON; a script goes in --submit \"$(cat FILE)\""};

@@ -28,6 +28,8 @@ struct Submission {
   std::optional<std::string> properties_file;
   /// Sentences about parts that Spark would not take as settings, or that are not read.
   std::vector<std::string> warnings;
+  /// The keys and flags that may size the job and that no reader took. The two functions below make a warning of them.
+  std::vector<std::string> unread;
 
   /// Takes from `lower` what this one does not say, with Spark's precedence: `settings` over those of `lower`, over
   /// `environment`.
