@@ -88,9 +88,10 @@ TEST_CASE("a source or a sink is harmless only if it is known to be", "[bind]") 
         "orc");
   CHECK(scan("|BatchScan db.t[a#1] db.t (branch=null) [filters=, groupedBy=] RuntimeFilters: []").iceberg);
   CHECK(scan("|BatchScan db.t[a#1] class com.example.Scan RuntimeFilters: []").source == Scan::Of::unknown);
-  CHECK(scan("|Scan JDBCRelation(t) [numPartitions=1] [a#1] PushedFilters: []").source == Scan::Of::unknown);
+  CHECK(scan("Scan JDBCRelation(t)|Scan JDBCRelation(t) [numPartitions=1] [a#1] PushedFilters: []").source ==
+        Scan::Of::unknown);
   CHECK(scan("|Range (0, 9, step=1, splits=2)").source == Scan::Of::rows);
-  CHECK(scan("|FileScan json [a#1] PushedFilters: [IsNotNull(a), EqualTo(a,1)], ReadSchema: x").source ==
+  CHECK(scan("Scan json |FileScan json [a#1] PushedFilters: [IsNotNull(a), EqualTo(a,1)], ReadSchema: x").source ==
         Scan::Of::files);
   CHECK(root_of("|AppendData IcebergWrite(table=db.t, format=ORC)").as<Write>()->may_fan_out);
   CHECK(root_of("|AppendData com.example.BulkLoad@1f").unknown == "the sink of AppendData");
