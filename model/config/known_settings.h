@@ -57,6 +57,9 @@ std::span<const KnownSetting> known_settings();
 /// Null for an unknown key. An old name finds the current entry.
 const KnownSetting* find_setting(std::string_view key);
 
+/// Whether Spark reads both as one value, as it does 1g and 1024m. Throws InputError if it would refuse either.
+bool same_value(const KnownSetting& setting, std::string_view a, std::string_view b);
+
 /// The value that Spark uses when a plan or unmodelled setting is absent; empty if there is none.
 std::string_view default_value(const KnownSetting& setting, SparkVersion version);
 

@@ -56,10 +56,6 @@ std::string canonical_value(const KnownSetting& setting, std::string_view value)
   return to_lower(trim(value));
 }
 
-bool same_value(const KnownSetting& setting, std::string_view a, std::string_view b) {
-  return a == b || (!a.empty() && !b.empty() && canonical_value(setting, a) == canonical_value(setting, b));
-}
-
 /// What may travel of a value; absent if nothing in it bears on the model.
 std::optional<std::string> shareable_value(const KnownSetting& setting, const std::string& value) {
   if (setting.type == ValueType::master) {
@@ -73,6 +69,10 @@ std::optional<std::string> shareable_value(const KnownSetting& setting, const st
 }
 
 }  // namespace
+
+bool same_value(const KnownSetting& setting, std::string_view a, std::string_view b) {
+  return a == b || (!a.empty() && !b.empty() && canonical_value(setting, a) == canonical_value(setting, b));
+}
 
 Settings model_settings(const Settings& settings) {
   Settings kept;

@@ -1,9 +1,9 @@
 """Predicted against real spill, as an SVG picture."""
 
 import math
+from typing import Any
 
 from event_log import MIB
-from score import Case
 
 SIDE, LEFT, TOP, PANEL = 320, 64, 30, 410
 LEAST, MOST = 4, 4096  # MiB; no spill is drawn at the least
@@ -28,12 +28,16 @@ def panel(title: str, points: list[tuple[float, float]], left: int) -> list[str]
     return [*parts, "</g></g>"]
 
 
-def scatter(cases: list[Case]) -> str:
+def scatter(runs: list[Any]) -> str:
+    """`runs` are those of `spillway verify --json`."""
+    def points(key: str) -> list[tuple[float, float]]:
+        return [(run["observed"][key], run["predicted"][key] or 0) for run in runs]
+
     width, height = 2 * PANEL, TOP + SIDE + 48
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         'font-family="sans-serif" font-size="12" text-anchor="middle">',
         '<rect width="100%" height="100%" fill="white"/>',
-        *panel("Memory spill", [(run.memory, answer.memory) for run, answer in cases], LEFT),
-        *panel("Disk spill", [(run.disk, answer.disk) for run, answer in cases], LEFT + PANEL),
+        *panel("Memory spill", points("memory_spill_bytes"), LEFT),
+        *panel("Disk spill", points("disk_spill_bytes"), LEFT + PANEL),
         "</svg>\n"])

@@ -49,6 +49,7 @@ Command recommend_command();
 Command headroom_command();
 Command check_command();
 Command plan_command();
+Command verify_command();
 
 using library::Arguments;
 

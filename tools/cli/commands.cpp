@@ -63,7 +63,8 @@ Command compare_command() {
       .inputs = "INPUT [MORE LOGS OF THE SAME JOB]",
       .examples = {"spillway compare app.zstd --vary spark.executor.memory=4g,8g,16g --vary spark.executor.cores=2,4",
                    "spillway compare scenarios/skewed_join.json --html shapes.html"},
-      .options = {{"--vary", OptionKind::repeated, "KEY=A,B,C", "try these values; several make a grid"}},
+      .options = {{"--vary", OptionKind::repeated, "KEY=A,B,C",
+                   "try these values of a setting, or of scale; several make a grid"}},
       .run = ask_job<&Job::compare>};
 }
 
@@ -121,6 +122,7 @@ const std::vector<Command>& commands() {
       diagnose_command(),   //
       check_command(),      //
       plan_command(),       //
+      verify_command(),     //
   };
   return kCommands;
 }

@@ -1,7 +1,8 @@
-"""Runs `spillway check` or `plan` on the executors of a Spark cluster, over logs on any of Hadoop's file systems.
+"""Runs `spillway check`, `plan` or `verify` on the executors of a Spark cluster, over logs on any Hadoop file system.
 
     spark-submit check_fleet.py INPUT... [--spillway PROGRAM] [--batch N] [options of spillway check]
     spark-submit check_fleet.py plan INPUT... [--spillway PROGRAM] [--batch N] [options of spillway plan]
+    spark-submit check_fleet.py verify INPUT... [--spillway PROGRAM] [--batch N] [options of spillway verify]
 
 The executors only fetch files and run the program; the program also merges their results into the report.
 """
@@ -17,7 +18,7 @@ import tarfile
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -29,7 +30,7 @@ BUNDLE = "spillway-bundle"
 # Spark hands a file to Python as one Java array.
 LARGEST_FILE = 2**31 - 2**20
 BATCH_BYTES = 2**30
-READ_OPTIONS = ("policy", "against", "baseline", "properties-file", "node-types")
+READ_OPTIONS = ("policy", "against", "baseline", "properties-file", "node-types", "plan")
 WRITTEN_OPTIONS = ("html", "junit", "markdown", "policy-out")
 PRINT_OPTIONS = ("json", "csv")
 # Rolling and Databricks logs: a folder of these is one log, and must stay on one executor.
@@ -78,7 +79,7 @@ def parse_options(words: list[str]) -> Options:
         parser.add_argument(f"--{name}", dest=name, metavar="FILE")
     for name in (*PRINT_OPTIONS, "update-baseline"):
         parser.add_argument(f"--{name}", dest=name, action="store_true")
-    command, words = ("plan", words[1:]) if words[:1] == ["plan"] else ("check", words)
+    command, words = (words[0], words[1:]) if words[:1] in (["plan"], ["verify"]) else ("check", words)
     first_option = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
     parsed, work = parser.parse_known_args(words[first_option:])
     given = {name: value for name, value in vars(parsed).items() if value}
@@ -111,7 +112,7 @@ def try_options(options: Options, scratch: Path) -> None:
         print(done.stderr, end="", file=sys.stderr)
     if done.returncode:
         sys.exit(done.returncode)
-    if json.loads(done.stdout)["results" if options.command == "check" else "jobs"]:
+    if json.loads(done.stdout)[{"check": "results", "plan": "jobs", "verify": "starts"}[options.command]]:
         raise BadInput("an input stands among the options: name them all first")
 
 
@@ -284,6 +285,19 @@ def finish_plan(cluster: Cluster, results: list[str], files: list[File], errors:
     return [json.dumps(plan)]
 
 
+def verify_jobs(cluster: Cluster, files: list[File], errors: dict[str, str]) -> list[str]:
+    """The first step of a plan groups the logs by job, and then each job is verified on one executor."""
+    options = cluster.options
+    settings = {name: path for name, path in options.files.items() if name != "plan"}
+    survey = replace(cluster, options=replace(options, command="plan", files=settings))
+    surveyed = survey.run((batch, None) for batch in batches(files, options.batch))
+    plan = survey.on_driver("--merge", *survey.saved(surveyed))
+    errors = errors | {job["input"]: job["reason"] for job in plan["jobs"] if not job["runs"]}
+    unread = cluster.on_driver(cluster.scratch / "no such log") | {"inputs": options.inputs}
+    unread["left_out"] = [unread["left_out"][0] | {"input": name, "reason": errors[name]} for name in sorted(errors)]
+    return [json.dumps(unread), *cluster.run((batch, None) for batch, _ in plan_tasks(options, plan, files))]
+
+
 def run_on_cluster(options: Options, scratch: Path) -> list[Path]:
     """The results of the parts."""
     archive, loader = bundle(options, scratch)
@@ -293,9 +307,11 @@ def run_on_cluster(options: Options, scratch: Path) -> list[Path]:
         context.addArchive(f"{archive}#{BUNDLE}")
         files, unreadable = list_files(context, options)
         errors = {name: f"{name}: {why}" for name, why in unreadable.items()}
-        results = cluster.run((batch, None) for batch in batches(files, options.batch))
-        if not results:
+        if not files:
             raise BadInput("; ".join(errors.values()) or "the folders are empty")
+        if options.command == "verify":
+            return cluster.saved(verify_jobs(cluster, files, errors))
+        results = cluster.run((batch, None) for batch in batches(files, options.batch))
         if options.command == "plan":
             return cluster.saved(finish_plan(cluster, results, files, errors))
     finally:
@@ -314,7 +330,7 @@ def main() -> int:
             print(f"error: {error}", file=sys.stderr)
             return BAD_INPUT
         merge = ["--merge", *map(str, parts), *options.merge]
-        command = options.on_driver(*merge) if options.command == "plan" else [str(options.program), "check", *merge]
+        command = [str(options.program), "check", *merge] if options.command == "check" else options.on_driver(*merge)
         return subprocess.run(command, check=False).returncode
 
 

@@ -6,7 +6,6 @@
 
 #include "model/config/spelling.h"
 #include "tools/library/renderer.h"
-#include "tools/planning/check/find_jobs.h"
 #include "tools/planning/fleet/plan.h"
 #include "tools/planning/fleet/plan_policy.h"
 #include "tools/report/plan/plan_report.h"
@@ -69,14 +68,19 @@ void FleetRequest::read_nodes() {
   if (!targets.empty()) options_.goal.node_types = std::move(targets);
 }
 
-results::FleetPlan FleetRequest::survey(std::span<const std::string> inputs, bool part) {
-  if (std::ranges::count(inputs, "-") > 0) {
-    throw InputError{"standard input", "", "a plan reads each log more than once", "save it, and name the file"};
-  }
+planning::FoundJobs FleetRequest::find(std::span<const std::string> inputs, bool part) {
   progress()("Looking for jobs");
   planning::FoundJobs found = planning::find_jobs(inputs, reading_);
   if (!part) planning::refuse_empty_folders(found);
   files_.insert(found.sources.begin(), found.sources.end());
+  return found;
+}
+
+results::FleetPlan FleetRequest::survey(std::span<const std::string> inputs, bool part) {
+  if (std::ranges::count(inputs, "-") > 0) {
+    throw InputError{"standard input", "", "a plan reads each log more than once", "save it, and name the file"};
+  }
+  planning::FoundJobs found = find(inputs, part);
   results::FleetPlan plan = planning::survey_fleet(found.sources, options_, progress());
   plan.skipped = std::move(found.skipped);
   return plan;
@@ -93,9 +97,7 @@ Plan FleetRequest::finish(results::FleetPlan plan) {
   Shape today = changes_.applied_to({});
   if (options_.from) today = planning::Relocation{&*options_.from}.applied_to(today);
   const results::SpendingChange total = totals_of(*result).total;
-  Plan answer{{report_of(result, report::plan_document, report::plan_json, report::plan_csv),
-               {},
-               {files_.begin(), files_.end()}},
+  Plan answer{{report_of(result, report::plan_document, report::plan_json, report::plan_csv), {}, files()},
               {},
               results::only_if(total.jobs > 0, total.before.amount),
               results::only_if(total.jobs > 0, total.after.amount),

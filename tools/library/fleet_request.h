@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tools/library/request.h"
+#include "tools/planning/check/find_jobs.h"
 #include "tools/planning/fleet/plan_options.h"
 #include "tools/results/fleet_plan.h"
 
@@ -22,7 +23,11 @@ class FleetRequest {
   [[nodiscard]] const planning::PlanOptions& options() const { return options_; }
   [[nodiscard]] planning::ReportProgress progress() const { return request_.progress(); }
 
-  /// Finds the runs among `inputs` and reads each once. A folder without any is an error, unless this is a `part`.
+  [[nodiscard]] std::vector<std::string> files() const { return {files_.begin(), files_.end()}; }
+
+  /// The runs among `inputs`. A folder without any is an error, unless this is a `part`.
+  planning::FoundJobs find(std::span<const std::string> inputs, bool part);
+  /// Finds them, and reads each once.
   results::FleetPlan survey(std::span<const std::string> inputs, bool part);
 
   /// Takes the steps that are left after planning::join_parts. Throws InputError if no job could be read.

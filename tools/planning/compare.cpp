@@ -10,6 +10,7 @@
 #include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
+#include "model/config/units.h"
 #include "tools/planning/check/expectations.h"
 #include "tools/planning/evaluate.h"
 
@@ -41,10 +42,16 @@ std::vector<std::string> grid_values(std::string_view text) {
 }
 
 [[noreturn]] void refuse_grid_key(const std::string& key) {
-  std::vector<std::string_view> keys;
+  std::vector<std::string_view> keys{results::kScaleAxis};
   for (const KnownSetting& setting : known_settings()) keys.push_back(setting.key);
   throw InputError{"--vary", printable(key), "is no setting that the model reads, so every shape would be the same",
                    scenario::suggestion(key, keys, kVaryExample)};
+}
+
+double parse_scale(const std::string& text) {
+  const double scale = parse_number(text, "--vary scale");
+  if (scale >= 1e-9 && scale <= 1e12) return scale;
+  throw InputError{"--vary", "scale", quote(text) + " is not between 1e-9 and 1e12", "write it as in scale=1,2,4"};
 }
 
 GridAxis parse_axis(std::string_view text) {
@@ -54,8 +61,14 @@ GridAxis parse_axis(std::string_view text) {
                      kVaryExample};
   }
   GridAxis axis{std::string{trim(text.substr(0, equals))}, {}};
-  if (find_setting(axis.key) == nullptr) refuse_grid_key(axis.key);
+  const bool of_data = to_lower(axis.key) == results::kScaleAxis;
+  if (of_data) axis.key = results::kScaleAxis;
+  if (!of_data && find_setting(axis.key) == nullptr) refuse_grid_key(axis.key);
   for (const std::string& value : grid_values(text.substr(equals + 1))) {
+    if (of_data) {
+      axis.values.push_back(fmt::format("{}", parse_scale(value)));
+      continue;
+    }
     try {
       check_setting(axis.key, value);
     } catch (const InputError& error) {
@@ -71,14 +84,29 @@ GridAxis parse_axis(std::string_view text) {
   return axis;
 }
 
-std::vector<NamedShape> grid_points(const Shape& base, const std::vector<GridAxis>& grid) {
-  std::vector<NamedShape> points{{"", base}};
+struct GridPoint : NamedShape {
+  std::vector<std::string> values;
+  double scale = 1;  ///< times that of the question
+};
+
+std::vector<GridPoint> grid_points(const input::Input& input, const std::vector<GridAxis>& grid) {
+  std::vector<GridPoint> points;
+  if (grid.empty()) {
+    for (const NamedShape& named : input.shapes) points.push_back({named});
+  }
+  if (points.empty()) points.push_back({{grid.empty() ? "as-is" : "", input.shape}});
   for (const GridAxis& axis : grid) {
-    std::vector<NamedShape> wider;
-    for (const NamedShape& point : points) {
+    std::vector<GridPoint> wider;
+    for (const GridPoint& narrower : points) {
       for (const std::string& value : axis.values) {
-        wider.push_back({fmt::format("{}{}{}={}", point.name, point.name.empty() ? "" : ", ", axis.key, value),
-                         with_overrides(point.shape, {{axis.key, value}})});
+        GridPoint& point = wider.emplace_back(narrower);
+        point.name += fmt::format("{}{}={}", point.name.empty() ? "" : ", ", axis.key, value);
+        point.values.push_back(value);
+        if (axis.key == results::kScaleAxis) {
+          point.scale = parse_scale(value);
+        } else {
+          point.shape = with_overrides(point.shape, {{axis.key, value}});
+        }
       }
     }
     points = std::move(wider);
@@ -93,8 +121,12 @@ Difference difference_from(const Ranged<T>& first, const Ranged<T>& other) {
   return other.low > first.high ? Difference::higher : Difference::within_range;
 }
 
-results::ComparedShape compared(const NamedShape& named, Prediction prediction) {
-  results::ComparedShape shape{{named.name, named.shape.overrides, std::move(prediction)}};
+results::ComparedShape compared(const Workload& workload, const GridPoint& named, SimulationOptions options) {
+  options.scale *= named.scale;
+  results::ComparedShape shape{
+      .result = {named.name, named.shape.overrides, try_simulate(workload, named.shape, options)},
+      .point = named.values,
+      .scale = options.scale};
   const Layout& layout = shape.result.prediction.layout;
   const Node& node = named.shape.cluster.node;
   if (const int count = layout.executors_per_node.value_or(0); count > 0) {
@@ -146,6 +178,7 @@ std::vector<GridAxis> parse_grid(std::span<const std::string> assignments) {
 std::vector<std::string> grid_warnings(const std::vector<GridAxis>& grid, const Shape& shape) {
   Settings varied;
   for (const GridAxis& axis : grid) varied[axis.key] = axis.values.front();
+  varied.erase(std::string{results::kScaleAxis});
   std::vector<std::string> warnings = setting_warnings(varied, shape.cluster.spark);
   const Shape first = with_overrides(shape, {varied.begin(), varied.end()});
   const auto known = ignored_overrides(shape);
@@ -157,9 +190,7 @@ std::vector<std::string> grid_warnings(const std::vector<GridAxis>& grid, const 
 
 results::Comparison compare(const input::Input& input, const std::vector<GridAxis>& grid, SimulationOptions options,
                             const ReportProgress& progress) {
-  std::vector<NamedShape> points = grid_points(input.shape, grid);
-  if (grid.empty()) points.front().name = "as-is";
-  const std::vector<NamedShape>& shapes = grid.empty() && !input.shapes.empty() ? input.shapes : points;
+  const std::vector<GridPoint> shapes = grid_points(input, grid);
   const auto workload_of = [&](const NamedShape& named) -> const Workload& {
     return named.workload ? *named.workload : input.workload;
   };
@@ -169,8 +200,7 @@ results::Comparison compare(const input::Input& input, const std::vector<GridAxi
   std::atomic<int> started = 0;
   const auto predict = [&](std::size_t index) {
     progress(fmt::format("Simulating shape {} of {}", ++started, shapes.size()));
-    const NamedShape& named = shapes[index];
-    comparison.shapes[index] = compared(named, try_simulate(workload_of(named), named.shape, options));
+    comparison.shapes[index] = compared(workload_of(shapes[index]), shapes[index], options);
     return comparison.shapes[index].result.prediction.trials;
   };
   // The first shape that runs decides the number of trials for all.
@@ -184,8 +214,12 @@ results::Comparison compare(const input::Input& input, const std::vector<GridAxi
   }
   options.trials = trials;
   const NamedShape& measure = shapes[done - 1];
-  const double each = estimated_work(workload_of(measure), measure.shape, options.scale) * trials;
-  limit_total_work(each * static_cast<double>(shapes.size()), shapes.size(), options.max_work);
+  std::map<double, int> shapes_at;
+  for (const GridPoint& point : shapes) ++shapes_at[point.scale * options.scale];
+  double steps = 0;
+  for (const auto& [scale, count] : shapes_at)
+    steps += estimated_work(workload_of(measure), measure.shape, scale) * count;
+  limit_total_work(steps * trials, shapes.size(), options.max_work);
   for_each_index(options, shapes.size() - done, [&](std::size_t index) { predict(done + index); });
   mark_differences(comparison.shapes);
   return comparison;

@@ -1,9 +1,14 @@
 #include "tools/planning/headroom.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "model/config/effective_cluster.h"
+#include "tools/planning/check/check.h"
+#include "tools/planning/evaluate.h"
 #include "tools/planning/scale_scan.h"
 
 namespace spillway::planning {
@@ -79,6 +84,36 @@ results::Headroom find_headroom(const input::Input& input, std::optional<double>
     headroom.reason = "larger scales take long to simulate; --max-scale goes on";
   }
   return headroom;
+}
+
+results::FleetHeadroom find_headroom(const results::FleetPlan& fleet, std::optional<double> max_scale,
+                                     const PlanOptions& options, const ReportProgress& progress) {
+  std::vector<results::Headroom> found(fleet.jobs.size());
+  std::vector<std::optional<std::string>> errors(fleet.jobs.size());
+  std::atomic<int> started = 0;
+  for_each_index(options.simulation, found.size(), [&](std::size_t index) {
+    const results::PlannedJob& job = fleet.jobs[index];
+    progress(fmt::format("Growing job {} of {}: {}", ++started, found.size(), job.input));
+    const auto largest = std::ranges::find(job.runs, job.input, &results::FleetRun::input);
+    errors[index] = largest == job.runs.end() ? job.reason : error_of(job.input, options.simulation, [&] {
+      found[index] = find_headroom(load_run(largest->source, options), max_scale, options.simulation, [](auto) {});
+    });
+    found[index].name = job.name;
+    for (auto& step : found[index].steps) step.prediction.stages = std::vector<StagePrediction>{};  // the bulk of it
+  });
+  results::FleetHeadroom result;
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    if (errors[index]) {
+      result.unreadable.push_back(*errors[index]);
+    } else {
+      result.jobs.push_back({fleet.jobs[index].input, std::move(found[index])});
+    }
+  }
+  std::ranges::stable_sort(result.jobs, {}, [](const results::FleetHeadroom::Job& job) {
+    const auto scale = [](const auto& edge) { return scale_of(edge).value_or(HUGE_VAL); };
+    return std::tuple{scale(job.headroom.at_risk), scale(job.headroom.inconclusive), scale(job.headroom.spills)};
+  });
+  return result;
 }
 
 }  // namespace spillway::planning

@@ -67,6 +67,14 @@ auto question(Reply (Job::*ask)(const Options&) const) {
   };
 }
 
+template <typename Reply>
+auto fleet_question(Reply (*ask)(const std::vector<std::string>&, const Options&)) {
+  return [ask](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) -> Answer {
+    return interruptible(progress,
+                         [&](const Monitor& monitor) { return ask(inputs, {.flags = flags, .monitor = monitor}); });
+  };
+}
+
 template <typename Render>
 auto rendering(Render render) {
   return [render](const Answer& answer) {
@@ -117,6 +125,8 @@ void define_module(py::module_& core) {
     return interruptible(
         progress, [&](const Monitor& monitor) { return Job::parse(scenario, {.flags = flags, .monitor = monitor}); });
   });
+  core.def("verify", fleet_question(verify));
+  core.def("headroom", fleet_question(headroom));
   core.def("plan", [](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) {
     const Plan planned = interruptible(
         progress, [&](const Monitor& monitor) { return plan(inputs, {.flags = flags, .monitor = monitor}); });

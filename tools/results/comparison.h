@@ -2,12 +2,16 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tools/results/shape_result.h"
 #include "tools/results/violation.h"
 
 namespace spillway::results {
+
+/// The key of the axis that varies the data.
+inline constexpr std::string_view kScaleAxis = "scale";
 
 /// One setting and the values to try, as in `--vary KEY=A,B,C`.
 struct GridAxis {
@@ -25,6 +29,8 @@ struct ComparedShape {
   Difference disk_spill = Difference::unknown;
   Difference seconds = Difference::unknown;
   std::vector<Violation> violations;  ///< of a named shape's `expect`
+  std::vector<std::string> point;     ///< its value on each axis of the grid
+  double scale = 1;
 };
 
 struct Comparison {

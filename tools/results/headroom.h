@@ -13,6 +13,10 @@ struct ScaledPrediction {
   Prediction prediction;
 };
 
+inline std::optional<double> scale_of(const std::optional<ScaledPrediction>& edge) {
+  return edge ? std::optional{edge->scale} : std::nullopt;
+}
+
 struct Headroom {
   std::string name;
   Cluster cluster;
@@ -26,6 +30,15 @@ struct Headroom {
   std::optional<ScaledPrediction> inconclusive;
   std::optional<double> safe_up_to;  ///< every scale that was tried up to this one is safe
   std::string reason;                ///< why the search ended early or never began; else empty
+};
+
+struct FleetHeadroom {
+  struct Job {
+    std::string input;  ///< its largest run
+    Headroom headroom;  ///< under the name that its runs share
+  };
+  std::vector<Job> jobs;  ///< the first to give way first
+  std::vector<std::string> unreadable;
 };
 
 }  // namespace spillway::results

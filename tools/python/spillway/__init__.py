@@ -8,10 +8,21 @@ stops at Ctrl-C, and raises `Error` for bad input.
 """
 
 from . import _core
-from ._answers import Answer, Comparison, Diagnosis, Headroom, Plan, Prediction, Recommendation, Result
+from ._answers import (
+    Answer,
+    Comparison,
+    Diagnosis,
+    FleetAnswer,
+    Headroom,
+    Plan,
+    Prediction,
+    Recommendation,
+    Result,
+    Verification,
+)
 from ._errors import Error, InputWarning
-from ._job import Job, load, loads, plan
+from ._job import Job, headroom, load, loads, plan, verify
 
 __version__ = _core.version
-__all__ = ["Answer", "Comparison", "Diagnosis", "Error", "Headroom", "InputWarning", "Job", "Plan", "Prediction",
-           "Recommendation", "Result", "load", "loads", "plan"]
+__all__ = ["Answer", "Comparison", "Diagnosis", "Error", "FleetAnswer", "Headroom", "InputWarning", "Job", "Plan",
+           "Prediction", "Recommendation", "Result", "Verification", "headroom", "load", "loads", "plan", "verify"]

@@ -154,18 +154,36 @@ class Diagnosis(Answer):
         return cast(Optional[Fields], self._fields["fix"])
 
 
-class Plan(Answer):
+class FleetAnswer(Answer):
+    """An answer about many jobs."""
+
+    @property
+    def jobs(self) -> list[Fields]:
+        """Each job's name and figures, as in the command's JSON."""
+        return cast(list[Fields], self._fields["jobs"])
+
+
+class Verification(FleetAnswer):
+    """The answer of `verify`. Its table has a row for each predicted run, or against a plan for each job."""
+
+    @property
+    def runs(self) -> list[Fields]:
+        """Each run as it was predicted and observed. Empty against a plan."""
+        return cast(list[Fields], self._fields.get("runs", []))
+
+    @property
+    def summary(self) -> Fields | None:
+        """The errors over all the jobs. None against a plan."""
+        return cast(Optional[Fields], self._fields.get("summary"))
+
+
+class Plan(FleetAnswer):
     """The answer of `plan`. Its table has a row for each job."""
 
     def __init__(self, answer: _core.Answer, policy: str) -> None:
         super().__init__(answer)
         self.policy = policy
         """The text of a policy file that holds the jobs to the plan."""
-
-    @property
-    def jobs(self) -> list[Fields]:
-        """Each job's name and status, with its figures before and after."""
-        return cast(list[Fields], self._fields["jobs"])
 
     @property
     def total(self) -> Fields:

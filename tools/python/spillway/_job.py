@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Optional, Union
 
 from . import _core
-from ._answers import Comparison, Diagnosis, Headroom, Plan, Recommendation, Result
+from ._answers import Comparison, Diagnosis, FleetAnswer, Headroom, Plan, Recommendation, Result, Verification
 from ._errors import InputWarning
 from ._flags import flags_of, several, spelled
 
@@ -107,3 +107,15 @@ def plan(*inputs: Source | Iterable[Source], node_types: Source | None = None, f
     """
     flags = flags_of(conf, {"node_types": node_types, "from_node": from_node, "shapes": shapes, **options})
     return Plan(*_core.plan(_paths(inputs), flags, progress))
+
+
+def verify(*inputs: Source | Iterable[Source], plan: Source | None = None, progress: Progress = None,
+           **options: object) -> Verification:
+    """Predicts each logged run from the job's earlier ones, or holds the runs against `plan`, a file of its JSON."""
+    return Verification(_core.verify(_paths(inputs), flags_of(None, {"plan": plan, **options}), progress))
+
+
+def headroom(*inputs: Source | Iterable[Source], max_scale: float | None = None, conf: Conf = None,
+             progress: Progress = None, **options: object) -> FleetAnswer:
+    """How far the data of each job of a fleet can grow. The first to give way is first."""
+    return FleetAnswer(_core.headroom(_paths(inputs), flags_of(conf, {"max_scale": max_scale, **options}), progress))

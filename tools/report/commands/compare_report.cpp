@@ -35,11 +35,12 @@ bool costs_share_a_unit(const Comparison& comparison) {
   return !(seen[0] && seen[1]);
 }
 
+/// Where the data varies, it is the cheapest on the most data that any shape is safe with.
 const ComparedShape* cheapest_safe(const Comparison& comparison) {
   const bool by_amount = costs_share_a_unit(comparison);
   const auto cost = [&](const ComparedShape& shape) {
     const Cost& figures = shape.result.prediction.cost;
-    return by_amount ? results::cost_figure(figures) : figures.unit_hours;
+    return std::pair{-shape.scale, by_amount ? results::cost_figure(figures) : figures.unit_hours};
   };
   const ComparedShape* cheapest = nullptr;
   for (const auto& shape : comparison.shapes) {
@@ -58,7 +59,11 @@ Lead comparison_lead(const Comparison& comparison) {
       comparison.shapes, [](const ComparedShape& shape) { return is_safe(shape.result.prediction.verdict); });
   const Prediction& prediction = cheapest->result.prediction;
   return {Tone::good, fmt::format("{} OF {} SAFE", safe, comparison.shapes.size()),
-          fmt::format("The cheapest is {}: it {}, takes {} and costs {}.", cheapest->result.name,
+          fmt::format("The cheapest {}is {}: it {}, takes {} and costs {}.",
+                      std::ranges::count(comparison.grid, results::kScaleAxis, &results::GridAxis::key) > 0
+                          ? "on the most data "
+                          : "",
+                      cheapest->result.name,
                       prediction.verdict == Verdict::fits ? "fits" : "spills " + finished_spill(prediction),
                       finished_time(prediction), finished_cost(prediction))};
 }
@@ -103,7 +108,7 @@ Table comparison_table(const Comparison& comparison) {
     const Tone tone = &shape == cheapest ? Tone::strong : Tone::plain;
     auto& row = table.rows.emplace_back();
     if (comparison.grid.empty()) row.emplace_back(shorten(shape.result.name, kShapeNameColumns), tone);
-    for (const auto& axis : comparison.grid) row.emplace_back(shape.result.conf.at(axis.key).value_or(""), tone);
+    for (const std::string& value : shape.point) row.emplace_back(value, tone);
     const auto per_node = prediction.layout.executors_per_node;
     row.insert(row.end(), {verdict_cell(prediction.verdict),
                            marked(finished_spill(prediction), shape.disk_spill),
@@ -121,7 +126,7 @@ void add_causes(Document& document, const Comparison& comparison) {
   Bullets causes;
   Bullets unmet;
   std::size_t troubled = 0;
-  for (const auto& [result, memory, cores, spill, seconds, violations] : comparison.shapes) {
+  for (const auto& [result, memory, cores, spill, seconds, violations, point, scale] : comparison.shapes) {
     for (const auto& violation : violations) unmet.items.push_back(result.name + ": " + describe_violation(violation));
     const Verdict verdict = result.prediction.verdict;
     const bool worth_a_line = comparison.grid.empty() ? verdict != Verdict::fits : !is_safe(verdict);
@@ -168,6 +173,7 @@ Document compare_document(const Comparison& comparison, Medium medium) {
 Json compare_json(const Comparison& comparison) {
   const auto compared_json = [](const ComparedShape& shape) {
     return shape_json(shape.result)
+        .set("scale", shape.scale)
         .set("stranded_memory_bytes", shape.stranded_memory)
         .set("stranded_cores", shape.stranded_cores)
         .set("against_first", Json::object({{"disk_spill", difference_name(shape.disk_spill)},
@@ -188,7 +194,7 @@ std::string compare_csv(const Comparison& comparison) {
   std::vector<CsvRow> rows{header};
   for (const auto& shape : comparison.shapes) {
     CsvRow& row = rows.emplace_back(CsvRow{shape.result.name});
-    for (const auto& axis : comparison.grid) row.emplace_back(shape.result.conf.at(axis.key));
+    row.insert(row.end(), shape.point.begin(), shape.point.end());
     std::ranges::move(summary_row(shape.result.prediction), std::back_inserter(row));
     row.insert(row.end(), {shape.stranded_memory, shape.stranded_cores, difference_name(shape.disk_spill),
                            difference_name(shape.seconds)});

@@ -4,6 +4,7 @@
 
 #include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
+#include "tools/report/document/fleet_tables.h"
 #include "tools/report/document/phrases.h"
 #include "tools/report/document/sections.h"
 #include "tools/report/document/text.h"
@@ -82,8 +83,6 @@ Table steps_table(const Headroom& headroom) {
   return table;
 }
 
-Json scale_json(const Threshold& from) { return from ? Json{from->scale} : Json{}; }
-
 Json first_spill_json(const Threshold& from) {
   const StagePrediction* stage = from ? first_to_spill(from->prediction) : nullptr;
   if (stage == nullptr) return {};
@@ -129,10 +128,10 @@ Json headroom_json(const Headroom& headroom) {
       {"seed", today.seed},
       {"trials", today.trials},
       {"verdict", name_of(today.verdict)},
-      {"spills_at_scale", scale_json(headroom.spills)},
-      {"at_risk_at_scale", scale_json(headroom.at_risk)},
-      {"fails_at_scale", scale_json(headroom.fails)},
-      {"inconclusive_at_scale", scale_json(headroom.inconclusive)},
+      {"spills_at_scale", scale_of(headroom.spills)},
+      {"at_risk_at_scale", scale_of(headroom.at_risk)},
+      {"fails_at_scale", scale_of(headroom.fails)},
+      {"inconclusive_at_scale", scale_of(headroom.inconclusive)},
       {"safe_up_to_scale", headroom.safe_up_to},
       {"first_spill", first_spill_json(headroom.spills)},
       {"risk", headroom.at_risk ? failure_json(headroom.at_risk->prediction) : Json{}},
@@ -157,6 +156,40 @@ std::string headroom_csv(const Headroom& headroom) {
   if (headroom.fails) add("fails_at", *headroom.fails);
   if (headroom.inconclusive) add("inconclusive_at", *headroom.inconclusive);
   for (const auto& step : headroom.steps) add("step", step);
+  return csv_text(rows);
+}
+
+Document fleet_headroom_document(const results::FleetHeadroom& fleet, Medium medium) {
+  const Headroom& first = fleet.jobs.front().headroom;
+  Document document{"Headroom of " + counted(std::ssize(fleet.jobs), "job")};
+  const Lead lead = headroom_lead(first);
+  document.add(first.at_risk ? Lead{Tone::warning, "FIRST TO GIVE WAY", first.name + ": " + lead.text}
+                             : Lead{Tone::good, "NONE GIVES WAY", "No job is at risk as far as it could be followed."});
+  Table table{
+      {{"Job", Align::left}, {"Today", Align::left}, {"Spills at"}, {"At risk at"}, {"Fails at"}, {"Safe up to"}}};
+  for (const auto& [input, job] : fleet.jobs) {
+    table.rows.push_back({job.name, verdict_cell(job.today.prediction.verdict), format_number(scale_of(job.spills)),
+                          format_number(scale_of(job.at_risk)), format_number(scale_of(job.fails)),
+                          format_number(job.safe_up_to)});
+    table.details.push_back({.blocks = {headroom_lead(job), thresholds_table(job), Paragraph{input, Tone::muted}}});
+  }
+  add_fleet_table(document, medium, "Times the data of each job's largest run", std::move(table));
+  add_fleet_list(document, medium, "Unreadable", {fleet.unreadable});
+  return document;
+}
+
+Json fleet_headroom_json(const results::FleetHeadroom& fleet) {
+  const auto job_json = [](const auto& job) { return headroom_json(job.headroom).set("input", job.input); };
+  return json_answer().set("jobs", json_array(fleet.jobs, job_json)).set("unreadable", json_array(fleet.unreadable));
+}
+
+std::string fleet_headroom_csv(const results::FleetHeadroom& fleet) {
+  std::vector<CsvRow> rows{{"name", "input", "verdict", "spills_at_scale", "at_risk_at_scale", "fails_at_scale",
+                            "inconclusive_at_scale", "safe_up_to_scale"}};
+  for (const auto& [input, job] : fleet.jobs) {
+    rows.push_back({job.name, input, name_of(job.today.prediction.verdict), scale_of(job.spills), scale_of(job.at_risk),
+                    scale_of(job.fails), scale_of(job.inconclusive), job.safe_up_to});
+  }
   return csv_text(rows);
 }
 

@@ -45,6 +45,11 @@ Document headroom_document(const results::Headroom& headroom, Medium medium);
 Json headroom_json(const results::Headroom& headroom);
 std::string headroom_csv(const results::Headroom& headroom);
 
+Document fleet_headroom_document(const results::FleetHeadroom& fleet, Medium medium);
+Json fleet_headroom_json(const results::FleetHeadroom& fleet);
+/// One row for each job.
+std::string fleet_headroom_csv(const results::FleetHeadroom& fleet);
+
 Document diagnose_document(const results::DiagnoseResult& result, Medium medium);
 Json diagnose_json(const results::DiagnoseResult& result);
 /// One row for each replay: the job as it is, the fix, the alternatives and what will not help.

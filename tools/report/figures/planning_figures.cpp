@@ -99,9 +99,8 @@ Figure heat_map_figure(const results::Comparison& comparison) {
   }
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t first = (row / stride * stride * columns) + (row % stride);
-    std::vector<std::string> values;
-    values.reserve(down.size());
-    for (const auto& key : down) values.push_back(comparison.shapes[first].result.conf.at(key).value_or(""));
+    std::vector<std::string> values = comparison.shapes[first].point;
+    values.erase(values.begin() + (across - grid.begin()));
     svg.text({left - 12, y_of(row) + 21}, shorten(fmt::format("{}", fmt::join(values, ", ")), characters_in(left - 12)),
              Tone::strong, Anchor::end);
     for (std::size_t column = 0; column < columns; ++column) {

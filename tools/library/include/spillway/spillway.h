@@ -168,6 +168,34 @@ struct Plan : Answer {
 /// Sizes a fleet: logs, scenarios, folders of them, or a History Server. Throws Error and Cancelled.
 Plan plan(const std::vector<std::string>& inputs, const Options& options = {});
 
+struct FleetHeadroom : Answer {
+  struct Entry {
+    std::string name;
+    std::optional<double> spills;  ///< as in Headroom
+    std::optional<double> at_risk;
+    std::optional<double> fails;
+  };
+
+  std::vector<Entry> jobs;  ///< the first to give way first
+};
+
+/// How far the data of each job's largest run can grow. It takes the inputs of `plan`, and throws as that does.
+FleetHeadroom headroom(const std::vector<std::string>& inputs, const Options& options = {});
+
+/// An error is the total miss over the real total within a job, averaged over jobs. Repeated runs are not in it.
+struct Verification : Answer {
+  int runs = 0;  ///< that were predicted
+  std::optional<double> memory_error;
+  std::optional<double> disk_error;
+  std::optional<double> time_error;
+  int wrong_safe = 0;       ///< real failures that were called safe
+  int broken_promises = 0;  ///< jobs that adopted the plan, and failed or broke its promise
+};
+
+/// Predicts each logged run from the job's earlier ones. With the flag {"--plan", FILE} it holds the runs against the
+/// JSON of a plan instead. It takes the inputs of `plan`, and throws as that does.
+Verification verify(const std::vector<std::string>& inputs, const Options& options = {});
+
 struct Result : Figures {
   std::vector<std::string> warnings;  ///< about the input and the options
   std::string json;                   ///< the whole result, as `spillway run --json` prints it

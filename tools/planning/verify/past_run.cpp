@@ -1,0 +1,146 @@
+#include "tools/planning/verify/past_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <ranges>
+
+#include "model/config/input_error.h"
+#include "model/config/settings_catalog.h"
+#include "tools/eventlog/text.h"
+#include "tools/eventlog/totals.h"
+#include "tools/planning/fleet/run_name.h"
+#include "tools/planning/run.h"
+#include "tools/symptoms/symptoms.h"
+
+namespace spillway::planning {
+namespace {
+
+using eventlog::contains;
+using results::Ending;
+
+/// The operator as the job's author asked for it. Empty for one that Spark adds or drops by sizes and settings.
+std::string logical_name(const eventlog::PlanNode& node) {
+  const std::string name = node.name.substr(0, node.name.find(' '));
+  if (contains(name, "Join") || name == "CartesianProduct") return "Join";
+  if (contains(name, "Aggregate")) return contains(node.text, "bloom_filter_agg") ? "" : "Aggregate";
+  if (name == "Sort") return contains(node.text, "], true") ? name : "";
+  if (contains(name, "Exchange")) return contains(node.text, "REPARTITION") ? "Repartition" : "";
+  return contains(name, "Subquery") ? "" : name;
+}
+
+/// Ids, literals and the digits in generated names differ from run to run, so they are left out.
+std::set<std::string> query_of(const eventlog::ObservedRun& run) {
+  std::set<std::string> parts;
+  for (const auto& [id, execution] : run.executions) {
+    if (execution.plans.empty()) continue;
+    for (const eventlog::PlanNode& node : execution.plans.front().nodes) {
+      const std::string name = logical_name(node);
+      std::string word;
+      for (const unsigned char c : name.empty() ? std::string_view{} : node.text) {
+        if (c == '#' && !word.empty() && word != "subquery" && word != "dynamicpruning")
+          parts.insert(fmt::format("{} of {}", name, word));
+        if (std::isalpha(c) != 0 || c == '_' || c > 127) {
+          word += static_cast<char>(c);
+        } else if (std::isdigit(c) == 0) {
+          word.clear();
+        }
+      }
+    }
+  }
+  for (const auto& [id, stage] : run.stages) {
+    if (stage.execution || !stage.submitted) continue;
+    for (const eventlog::ObservedRdd& rdd : stage.rdds) {
+      // The methods of an RDD start in lower case, and the operators of a plan do not.
+      if (!rdd.scope.empty() && rdd.scope[0] >= 'a') parts.insert(rdd.scope.substr(0, rdd.scope.find_first_of(" \n")));
+    }
+  }
+  return parts;
+}
+
+Submitted submitted_as(const input::Input& input, Ending ending) {
+  const eventlog::ObservedRun& run = input.log->run;
+  Submitted submitted{.shape = input.shape,
+                      .settings = model_settings(run.settings.value_or(Settings{})),
+                      .query = query_of(run),
+                      .whole = ending <= Ending::retried};
+  for (const Stage& stage : input.workload.stages) {
+    for (const auto& [key, value] : stage.conf) submitted.settings[key] = submitted.in_code[key] = value;
+    for (const Operator& op : stage.operators) {
+      const auto* files = std::get_if<FileRead>(&op.kind);
+      const auto* parts = std::get_if<PartitionRead>(&op.kind);
+      if (files == nullptr && parts == nullptr) continue;
+      const Volume& volume = files != nullptr ? files->volume : parts->volume;
+      // A table that is named for its day is the same table on the next.
+      submitted.reads[parse_run_name(volume.source).job].push_back(
+          {.bytes = files != nullptr ? files->bytes : 0_B, .volume = volume});
+    }
+  }
+  return submitted;
+}
+
+const FileRead& largest_read(std::span<const FileRead> reads) {
+  return *std::ranges::max_element(reads, {}, [](const FileRead& read) { return read.volume.rows; });
+}
+
+/// A scan counts only the rows that it reaches, so where the run broke off, only the size of its files can show that
+/// the table shrank.
+std::optional<double> growth_of_table(std::span<const FileRead> later, std::span<const FileRead> earlier, bool whole) {
+  const FileRead& now = largest_read(later);
+  const FileRead& then = largest_read(whole ? earlier : earlier.first(std::min(later.size(), earlier.size())));
+  const bool by_files = now.bytes > 0_B && then.bytes > 0_B && (!whole || now.bytes == then.bytes);
+  const double growth = by_files ? now.bytes.real() / then.bytes.real() : now.volume.rows / then.volume.rows;
+  if (!std::isfinite(growth)) return std::nullopt;
+  if (!whole && !by_files && growth < 1) return 1;
+  constexpr double kLeastGrowth = 1e-6;
+  return std::stod(fmt::format("{:.3g}", std::max(growth, kLeastGrowth)));
+}
+
+}  // namespace
+
+PastRun past_run(input::Input input) {
+  if (!input.log) throw InputError{input.source, "", "a scenario has no real run to compare with", "give event logs"};
+  const eventlog::ObservedRun& run = input.log->run;
+  PastRun past{.job = recurring_name(input),
+               .input = input.source,
+               .start = run.start > 0 ? eventlog::seconds_between(0, run.start.value_or(0))
+                                      : parse_run_name(input.name).start.value_or(0),
+               .rows = eventlog::rows_read(run),
+               .observed = summarise(run)};
+  const results::ObservedTotals& totals = past.observed.totals;
+  past.identity =
+      fmt::format("{} {} {} {} {}", run.app_id, input.name, past.start, totals.seconds, totals.memory_spill.count());
+  const bool succeeded = run.outcome == eventlog::RunOutcome::succeeded;
+  if (const auto trouble = symptoms::memory_trouble(run)) {
+    past.ending = succeeded ? Ending::retried : Ending::failed;
+    past.failed_stage = trouble->stage;
+    for (const FailureKind kind : trouble->kinds) past.failures.emplace_back(name_of(kind));
+  } else if (succeeded) {
+    past.ending = Ending::succeeded;
+  }
+  past.submitted = submitted_as(input, past.ending);
+  past.workload = std::move(input.workload);
+  return past;
+}
+
+SimulationOptions with_input_of(const Submitted& later, const Submitted& earlier, SimulationOptions options) {
+  // Rows without a table can only follow the overall scale. Otherwise the largest table sets it.
+  double most_rows = 0;
+  for (const auto& [table, reads] : earlier.reads) {
+    const auto now = later.reads.find(table);
+    const bool renamed = now == later.reads.end() && earlier.reads.size() == 1 && later.reads.size() == 1;
+    if (now == later.reads.end() && !renamed) continue;
+    const auto growth =
+        growth_of_table((renamed ? later.reads.begin() : now)->second, reads, later.whole && earlier.whole);
+    if (!growth) continue;
+    const double rows = table.empty() ? HUGE_VAL : largest_read(reads).volume.rows;
+    if (rows > most_rows) std::tie(most_rows, options.scale) = std::pair{rows, *growth};
+    for (const FileRead& read : reads) options.table_scales[read.volume.source] = {*growth, 1, /*fixed=*/true};
+  }
+  std::erase_if(options.table_scales, [&](const auto& table) { return table.second.times == options.scale; });
+  return options;
+}
+
+}  // namespace spillway::planning

@@ -1,0 +1,145 @@
+#include "tools/planning/verify/rollout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/config/known_settings.h"
+#include "tools/planning/evaluate.h"
+#include "tools/planning/fleet/run_name.h"
+#include "tools/results/recommendation.h"
+#include "tools/scenario/json/json.h"
+
+namespace spillway::planning {
+namespace {
+
+using results::RolloutStatus;
+
+/// A promise holds up to this factor beyond its range, which leaves out how much one run differs from the next.
+constexpr double kPromiseSlack = 1.1;
+constexpr const char* kGiveAPlan = "give the file that `spillway plan --json` printed";
+
+std::optional<double> number_in(scenario::JsonObject& object, std::string_view key) {
+  const auto value = object.get(key);
+  return value ? std::optional{value->number(0, 1e300)} : std::nullopt;
+}
+
+void read_offer(scenario::JsonObject after, Promise& promise) {
+  for (const scenario::Json change : after.require("conf", kGiveAPlan).members()) {
+    auto& value = promise.conf[std::string{change.key()}];
+    if (!change.is(scenario::JsonKind::null)) value = change.text();
+  }
+  scenario::JsonObject node{after.require("node", kGiveAPlan)};
+  if (const auto memory = node.get("memory_bytes")) promise.node.memory = memory->bytes();
+  promise.node.cores = number_in(node, "cores");
+  promise.node.price_per_hour = number_in(node, "price_per_hour");
+  if (after.require("verdict", kGiveAPlan).choice(kVerdictNames) >= static_cast<std::size_t>(Verdict::fails)) return;
+  promise.most_seconds = promise.seconds = number_in(after, "seconds").value_or(0);
+  for (const scenario::Json end : after.require("seconds_range", kGiveAPlan).elements())
+    promise.most_seconds = std::max(promise.most_seconds, end.number());
+  scenario::JsonObject cost{after.require("cost", kGiveAPlan)};
+  promise.cost = number_in(cost, "amount").value_or(number_in(cost, "unit_hours").value_or(0));
+}
+
+/// The first of the plan's settings that the run does not have; empty if it has all.
+std::string setting_not_adopted(const Promise& promise, const Submitted& run) {
+  for (const auto& [key, value] : promise.conf) {
+    const auto logged = run.settings.find(key);
+    const KnownSetting* known = find_setting(key);
+    if (known == nullptr) continue;
+    if (logged == run.settings.end() ? !value : value && same_value(*known, logged->second, *value)) continue;
+    return fmt::format("{} is {}, and the plan has {}", key, logged == run.settings.end() ? "unset" : logged->second,
+                       value.value_or("it unset"));
+  }
+  return "";
+}
+
+/// The real time, and the cost that goes with it, times what a replay says that the plan's data would change.
+std::pair<double, double> on_data_of_plan(const Promise& promise, const PastRun& run, SimulationOptions options) {
+  Shape shape = run.submitted.shape;
+  if (promise.node != Node{}) shape.cluster.node = promise.node;
+  const Prediction as_run = try_simulate(run.workload, shape, options);
+  if (promise.rows > 0 && run.rows > 0) options.scale = promise.rows / run.rows;
+  const Prediction as_planned = options.scale == 1 ? as_run : try_simulate(run.workload, shape, options);
+  const double seconds = run.observed.totals.seconds;
+  if (as_run.seconds.median <= 0 || as_planned.seconds.median <= 0) return {seconds * options.scale, 0};
+  const double real_over_replay = seconds / as_run.seconds.median;
+  return {as_planned.seconds.median * real_over_replay, results::cost_figure(as_planned.cost) * real_over_replay};
+}
+
+void judge_figures(const Promise& promise, std::vector<std::pair<double, double>> realised, results::Rollout& rollout) {
+  std::ranges::sort(realised);
+  std::tie(rollout.realised_seconds, rollout.realised_cost) = realised[realised.size() / 2];
+  if (rollout.status != RolloutStatus::kept || promise.seconds == 0) return;
+  const double allowed = kPromiseSlack * promise.most_seconds / promise.seconds;
+  const double time = rollout.realised_seconds / promise.seconds;
+  const double cost = promise.cost > 0 ? rollout.realised_cost / promise.cost : 0;
+  if (std::max(time, cost) <= allowed) return;
+  rollout.status = RolloutStatus::broken;
+  rollout.reason = fmt::format("it {} {:.0f}% more than promised", time > allowed ? "takes" : "costs",
+                               100 * ((time > allowed ? time : cost) - 1));
+}
+
+}  // namespace
+
+std::vector<Promise> read_promises(const std::string& path) {
+  const auto document = scenario::JsonDocument::read(path);
+  scenario::JsonObject root{document.root()};
+  root.require("total", kGiveAPlan);
+  std::vector<Promise> promises;
+  for (const scenario::Json each : root.require("jobs", kGiveAPlan).elements()) {
+    scenario::JsonObject job{each};
+    const auto after = job.get("after");
+    if (!after) continue;  // the plan could not read it
+    Promise& promise = promises.emplace_back(Promise{std::string{job.require("name", kGiveAPlan).text()}});
+    read_offer(scenario::JsonObject{*after}, promise);
+    for (const scenario::Json item : job.require("runs", kGiveAPlan).elements()) {
+      scenario::JsonObject run{item};
+      if (const auto start = run.get("start"))
+        promise.last_start = parse_run_name(std::string{start->text()}).start.value_or(0);
+      if (run.require("input", kGiveAPlan).text() == job.require("input", kGiveAPlan).text())
+        promise.rows = number_in(run, "rows").value_or(0);
+    }
+  }
+  return promises;
+}
+
+results::Rollout hold_against(const Promise& promise, std::span<const PastRun> runs, const SimulationOptions& options) {
+  constexpr double kMinute = 60;
+  results::Rollout rollout{.name = promise.job,
+                           .reason = "it has no run since the plan",
+                           .priced = promise.node.price_per_hour.has_value(),
+                           .promised_seconds = promise.seconds,
+                           .promised_cost = promise.cost};
+  std::vector<std::pair<double, double>> realised;
+  for (const PastRun& run : runs) {
+    // The latest run shows which settings the job has now. Without new settings only the time tells old runs from new.
+    const bool is_new = run.start >= promise.last_start + kMinute || (!promise.conf.empty() && &run == &runs.back());
+    if (!is_new) continue;
+    const auto note = [&](RolloutStatus status, const std::string& reason) {
+      if (!rollout.breaks_promise() || status < rollout.status)
+        std::tie(rollout.status, rollout.reason) = std::pair{status, reason};
+    };
+    if (const std::string missing = setting_not_adopted(promise, run.submitted); !missing.empty()) {
+      note(RolloutStatus::not_adopted, missing);
+      continue;
+    }
+    rollout.runs.push_back(run.input);
+    if (run.ending == results::Ending::failed || run.observed.outcome == "failed") {
+      note(RolloutStatus::failed,
+           run.input + (run.failures.empty() ? " failed" : " failed of " + run.failures.front()));
+    } else if (run.ending == results::Ending::retried) {
+      note(RolloutStatus::broken, run.input + " lost tasks for lack of memory");
+    } else if (run.ending == results::Ending::succeeded) {
+      note(RolloutStatus::kept, "");
+      realised.push_back(on_data_of_plan(promise, run, options));
+      if (promise.rows > 0) rollout.growth = run.rows / promise.rows;
+    } else if (realised.empty()) {
+      note(RolloutStatus::no_runs, "no run with the plan's settings has finished");
+    }
+  }
+  if (!realised.empty()) judge_figures(promise, std::move(realised), rollout);
+  return rollout;
+}
+
+}  // namespace spillway::planning

@@ -1,0 +1,227 @@
+#include "tools/planning/verify/verify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+
+#include "tools/planning/check/expectations.h"
+#include "tools/planning/evaluate.h"
+#include "tools/planning/verify/rollout.h"
+
+namespace spillway::planning {
+namespace {
+
+using results::Compared;
+using results::Ending;
+using results::LeftOutKind;
+using results::VerifiedRun;
+
+/// A run whose input is this close to that of its predecessor, with the same settings, repeats it.
+constexpr double kSameInput = 0.05;
+
+/// The earlier run's job on the later one's settings and input.
+Prediction predict_from(const PastRun& earlier, const Submitted& later, const SimulationOptions& options) {
+  results::Overrides in_code;
+  for (const Settings* each : {&earlier.submitted.in_code, &later.in_code}) {
+    for (const auto& [key, value] : *each) {
+      const auto now = later.settings.find(key);
+      in_code[key] = now != later.settings.end() ? std::optional{now->second} : std::nullopt;
+    }
+  }
+  // An override beats the value of every stage, so a job that changes a setting between stages keeps its own.
+  if (earlier.submitted.in_code == later.in_code) in_code.clear();
+  return try_simulate(earlier.workload, with_overrides(later.shape, in_code),
+                      with_input_of(later, earlier.submitted, options));
+}
+
+/// Stages are matched by what they do and read, since their ids differ from run to run.
+std::string stage_most_off(const Prediction& prediction, const PastRun& run,
+                           double (*predicted)(const StagePrediction&),
+                           double (*observed)(const results::ObservedTotals&)) {
+  struct Matched {
+    double difference = 0;
+    std::string label;
+  };
+  std::map<std::pair<std::string, std::set<std::string>>, Matched> stages;
+  const auto matched = [&](const auto& stage) -> Matched& {
+    const std::set<std::string> tables{stage.tables.begin(), stage.tables.end()};
+    return stages.try_emplace({stage.name, tables}, Matched{0, stage.name}).first->second;
+  };
+  for (const StagePrediction& stage : prediction.stages) matched(stage).difference += predicted(stage);
+  for (const Stage& stage : run.workload.stages) {
+    const auto totals = run.observed.stages.find(stage.id.value_or(-1));
+    if (totals == run.observed.stages.end()) continue;
+    matched(stage).difference -= observed(totals->second);
+    matched(stage).label = fmt::format("{} {}", totals->first, stage.name);
+  }
+  const auto worst =
+      std::ranges::max_element(stages, {}, [](const auto& stage) { return std::abs(stage.second.difference); });
+  return worst == stages.end() || worst->second.difference == 0 ? "" : worst->second.label;
+}
+
+void compare_figures(const Prediction& prediction, const PastRun& run, const PastRun& base, VerifiedRun& verified) {
+  const auto compare = [&](Ranged<double> range, auto predicted, auto observed) {
+    return Compared{range.median,
+                    range.low,
+                    range.high,
+                    observed(run.observed.totals),
+                    observed(base.observed.totals),
+                    stage_most_off(prediction, run, predicted, observed)};
+  };
+  const auto real = [](const Ranged<Bytes>& size) {
+    return Ranged<double>{size.median.real(), size.low.real(), size.high.real()};
+  };
+  using Totals = results::ObservedTotals;
+  verified.memory = compare(
+      real(prediction.spill.memory), [](const StagePrediction& stage) { return stage.spill.memory.median.real(); },
+      [](const Totals& totals) { return totals.memory_spill.real(); });
+  verified.disk = compare(
+      real(prediction.spill.disk), [](const StagePrediction& stage) { return stage.spill.disk.median.real(); },
+      [](const Totals& totals) { return totals.disk_spill.real(); });
+  verified.seconds = compare(
+      prediction.seconds, [](const StagePrediction& stage) { return stage.seconds; },
+      [](const Totals& totals) { return totals.seconds; });
+}
+
+/// `base` gives the figures. If the `last` run is another, it ran out of memory since. Where `base` does not foresee
+/// that failure, `last` may overrule a safe verdict.
+VerifiedRun verify_run(const PastRun& run, const PastRun& base, const PastRun& last, const SimulationOptions& options) {
+  Prediction prediction = predict_from(base, run.submitted, options);
+  const SimulationOptions grown = with_input_of(run.submitted, last.submitted, {});
+  const auto is_same = [](const TableScale& scale) { return std::abs(scale.times - 1) <= kSameInput; };
+  VerifiedRun verified{.job = run.job,
+                       .input = run.input,
+                       .from = base.input,
+                       .scale = with_input_of(run.submitted, base.submitted, {}).scale,
+                       .repeat = run.submitted.settings == last.submitted.settings && is_same({grown.scale}) &&
+                                 std::ranges::all_of(grown.table_scales | std::views::values, is_same),
+                       .has_figures = results::has_figures(prediction),
+                       .ending = run.ending,
+                       .last_ending = last.ending,
+                       .failures = run.failures};
+  compare_figures(prediction, run, base, verified);
+  if (&last != &base && is_safe(prediction.verdict) && is_safe(predict_from(base, last.submitted, options).verdict)) {
+    if (Prediction since = predict_from(last, run.submitted, options); since.failure) prediction = std::move(since);
+  }
+  verified.verdict = prediction.verdict;
+  if (prediction.failure) verified.predicted_failure = name_of(prediction.failure->kind);
+  if (!is_safe(prediction.verdict)) verified.predicted_cause = cause_in_brief(prediction);
+  for (const Stage& stage : run.workload.stages) {
+    if (stage.id && stage.id == run.failed_stage) verified.failed_stage = fmt::format("{} {}", *stage.id, stage.name);
+  }
+  return verified;
+}
+
+/// How the later run's query differs; empty if it does not.
+std::string change_of_query(const Submitted& earlier, const Submitted& later) {
+  for (const std::string& part : later.query) {
+    if (!earlier.query.contains(part)) return "now has " + part;
+  }
+  for (const std::string& part : earlier.query) {
+    if (later.whole && !later.query.contains(part)) return "no longer has " + part;
+  }
+  return "";
+}
+
+/// Verifies the last of one job's `runs`.
+std::variant<VerifiedRun, results::LeftOutRun> verify_last(std::span<const PastRun> runs,
+                                                           const SimulationOptions& options) {
+  const PastRun& run = runs.back();
+  const auto left_out = [&](LeftOutKind kind, std::string reason) {
+    return results::LeftOutRun{run.job, run.input, kind, std::move(reason)};
+  };
+  if (const auto& why = run.workload.evidence.inconclusive) return left_out(LeftOutKind::unusable, *why);
+  if (run.ending == Ending::stopped)
+    return left_out(LeftOutKind::stopped, "it is unfinished, or failed with no sign that memory ran out");
+  const PastRun* last = nullptr;
+  std::string change;
+  for (const PastRun& earlier : runs.first(runs.size() - 1) | std::views::reverse) {
+    if (earlier.identity == run.identity) return left_out(LeftOutKind::unusable, "it is a copy of " + earlier.input);
+    if (earlier.ending == Ending::stopped || earlier.workload.evidence.inconclusive) continue;
+    if (!earlier.submitted.whole) {
+      if (last == nullptr && std::ranges::includes(run.submitted.query, earlier.submitted.query)) last = &earlier;
+    } else if (std::string difference = change_of_query(earlier.submitted, run.submitted); difference.empty()) {
+      return verify_run(run, earlier, last != nullptr ? *last : earlier, options);
+    } else if (change.empty()) {
+      change = std::move(difference);
+    }
+  }
+  if (!change.empty()) return left_out(LeftOutKind::changed, "the job changed: its query plan " + change);
+  return left_out(LeftOutKind::first, "no earlier run of the job finished");
+}
+
+/// Widens each range of time to that of the job's earlier runs around their own predictions.
+void allow_for_spread(std::span<VerifiedRun> runs) {
+  TimeSpread spread;
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    VerifiedRun& run = runs[index];
+    if (index > 0 && run.job != runs[index - 1].job) spread = {};
+    run.seconds.low = std::min(run.seconds.low, run.seconds.predicted / spread.factor());
+    run.seconds.high = std::max(run.seconds.high, run.seconds.predicted * spread.factor());
+    spread.add(run);
+  }
+}
+
+}  // namespace
+
+void TimeSpread::add(const VerifiedRun& run) {
+  if (!run.repeat || run.ending != Ending::succeeded || run.verdict >= Verdict::fails) return;
+  if (run.seconds.observed > 0 && run.seconds.predicted > 0)
+    misses_.push_back(std::log(run.seconds.observed / run.seconds.predicted));
+}
+
+double TimeSpread::factor() const {
+  constexpr double kDeviationsTo95 = 1.645;
+  if (misses_.size() < 2) return 1;
+  const double squares = std::inner_product(misses_.begin(), misses_.end(), misses_.begin(), 0.0);
+  return std::exp(kDeviationsTo95 * std::sqrt(squares / static_cast<double>(misses_.size())));
+}
+
+results::Verification verify(std::span<const std::string> sources, const std::optional<std::string>& plan,
+                             const LoadJob& load, const SimulationOptions& options, const ReportProgress& progress) {
+  const std::vector<Promise> promises = plan ? read_promises(*plan) : std::vector<Promise>{};
+  results::Verification result{.plan = plan.value_or("")};
+  std::vector<PastRun> runs(sources.size());
+  std::vector<std::optional<std::string>> errors(sources.size());
+  std::atomic<int> started = 0;
+  for_each_index(options, sources.size(), [&](std::size_t index) {
+    const std::string shown = runs[index].input = eventlog::display_name(sources[index]);
+    progress(fmt::format("Reading {} of {}: {}", ++started, sources.size(), shown));
+    errors[index] = error_of(shown, options, [&] { runs[index] = past_run(load(sources[index])); });
+  });
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    if (errors[index]) result.left_out.push_back({"", runs[index].input, LeftOutKind::unreadable, *errors[index]});
+  }
+  std::erase_if(runs, [](const PastRun& run) { return run.identity.empty(); });
+  std::ranges::sort(runs, {}, [](const PastRun& run) { return std::tie(run.job, run.start, run.input); });
+  for (const PastRun& run : runs) result.starts.push_back(run.start);
+  const auto runs_of = [&](const std::string& job) {
+    const auto [first, end] = std::ranges::equal_range(runs, job, {}, &PastRun::job);
+    return std::span<const PastRun>{first, end};
+  };
+
+  result.rollouts.resize(promises.size());
+  for_each_index(options, promises.size(), [&](std::size_t index) {
+    result.rollouts[index] = hold_against(promises[index], runs_of(promises[index].job), options);
+  });
+  if (plan) return result;
+
+  std::vector<std::variant<VerifiedRun, results::LeftOutRun>> answers(runs.size());
+  started = 0;
+  for_each_index(options, runs.size(), [&](std::size_t index) {
+    progress(fmt::format("Predicting {} of {}: {}", ++started, runs.size(), runs[index].input));
+    answers[index] = verify_last({runs_of(runs[index].job).data(), &runs[index] + 1}, options);
+  });
+  for (auto& answer : answers) {
+    if (auto* run = std::get_if<VerifiedRun>(&answer)) result.runs.push_back(std::move(*run));
+    if (auto* run = std::get_if<results::LeftOutRun>(&answer)) result.left_out.push_back(std::move(*run));
+  }
+  allow_for_spread(result.runs);
+  return result;
+}
+
+}  // namespace spillway::planning

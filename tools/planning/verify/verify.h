@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tools/planning/check/check.h"
+#include "tools/planning/verify/past_run.h"
+
+namespace spillway::planning {
+
+/// How far a job's time varies between runs that are alike, beyond what its predictions follow.
+class TimeSpread {
+ public:
+  void add(const results::VerifiedRun& run);
+  /// Nine runs in ten lie within this factor of their prediction. It is 1 until two runs have repeated another.
+  [[nodiscard]] double factor() const;
+
+ private:
+  std::vector<double> misses_;  ///< logarithms
+};
+
+/// Reads each source once. Each run is predicted from the job's earlier runs, or with a `plan`, which is the path of
+/// what `spillway plan --json` printed, held against that. Throws InputError for a bad plan.
+results::Verification verify(std::span<const std::string> sources, const std::optional<std::string>& plan,
+                             const LoadJob& load, const SimulationOptions& options, const ReportProgress& progress);
+
+// A verification of some of the jobs as JSON, on its way from the machine that made it.
+std::string write_verification_part(const results::Verification& part);
+/// Throws InputError for a file that write_verification_part did not write.
+results::Verification join_verification_parts(std::span<const std::string> paths);
+
+}  // namespace spillway::planning
