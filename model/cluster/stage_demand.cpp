@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace spillway {
 namespace {
@@ -46,12 +47,17 @@ StageDemand::StageDemand(const std::optional<TaskTime>& stated, const Cluster& c
   const TaskTime time = stated.value_or(TaskTime{});
   const int executors = std::max(layout.executors_granted, 1);
   const int together = executors_on_node(cluster, layout);
-  core_seconds_ = time.core_share / cores_;
+  double core_share = time.core_share;
+  core_seconds_ = core_share / cores_;
   if (queues_as_logged(time, cluster)) {
-    pace_ = time.core_share;
+    pace_ = std::exchange(core_share, 1);
     core_seconds_ = 1 / std::min(*time.machine_cores, cpus_of(cluster.node).value_or(*time.machine_cores));
   }
-  pace_ *= gc_pace(time, layout);
+  // A faster core shortens only the part of a task that runs on it.
+  const double speed = cluster.node.cpu_speed.value_or(1);
+  const double shortened = 1 - (core_share * (1 - (1 / speed)));
+  pace_ *= gc_pace(time, layout) * shortened;
+  core_seconds_ /= speed * shortened;
 
   remote_share_ = 1 - (1.0 / std::min(executors, cluster.nodes.value_or((executors + together - 1) / together)));
   disk_ = channel(cluster.node.disk_speed, time.disk_speed, cores_);

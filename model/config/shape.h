@@ -32,6 +32,7 @@ struct Node {
   /// Bytes a second, for all its tasks together.
   std::optional<Bytes> disk_speed;
   std::optional<Bytes> network_speed;
+  std::optional<double> cpu_speed;  ///< of a core, where 1 is that on which the job was timed
   friend bool operator==(const Node&, const Node&) = default;
 };
 

@@ -117,6 +117,26 @@ TEST_CASE("without a price, cost counts the cores and memory of executors and dr
   CHECK_FALSE(cost.amount);
 }
 
+TEST_CASE("each platform is billed as it sells", "[cost]") {
+  const auto cost = [](const std::string& platform, double seconds) {
+    const std::string cluster =
+        "'platform': '" + platform + "', 'node': {'memory': '16g', 'cores': 4, 'price_per_hour': 1}";
+    return predict({timed_stage("a", 4, seconds), "'spark.dynamicAllocation.enabled': false", cluster}).cost;
+  };
+  // Two executors of two cores: on a worker each beside the driver's; on one node beside the primary; on no node.
+  CHECK(cost("glue", 3600).amount.value() == about(3));
+  CHECK(cost("emr", 3600).amount.value() == about(2));
+  CHECK_FALSE(cost("emr-serverless", 3600).amount);
+  CHECK(cost("glue", 10).amount.value() == about(3.0 / 60));
+}
+
+TEST_CASE("a faster core shortens a task's time on it, and not its waits", "[node]") {
+  const scenario::Scenario file = scenario_of({with_time("'core_share': 0.6"), "'spark.master': 'local[8]'"});
+  Shape shape = file.shape;
+  shape.cluster.node.cpu_speed = 2;
+  CHECK(simulate(file.workload.value(), shape).seconds.median == about((6.0 / 2) + 4));
+}
+
 TEST_CASE("with a price, cost counts whole nodes, the driver's too", "[cost]") {
   const auto amount = [](const std::string& cluster, const std::string& conf = "") {
     return predict({timed_stage("a", 4, 3600), conf, cluster}).cost.amount.value();

@@ -169,6 +169,17 @@ TEST_CASE("Databricks parts are read oldest first, among stray files") {
   CHECK(read_log_bytes(zip(files), "log").missing_parts == numbered);
 }
 
+TEST_CASE("a Databricks log whose jobs all ended is a whole run, and half a download is not") {
+  const std::string elsewhere = without_lines(fixture(), "ApplicationEnd");
+  const std::string log = replaced(elsewhere, R"("Spark Properties":{)",
+                                   R"("Spark Properties":{"spark.databricks.clusterUsageTags.clusterId":"1",)");
+  CHECK(read_log_bytes(log, "log").outcome == RunOutcome::succeeded);
+  for (const std::string& part : {elsewhere, log + R"({"Event":"SparkListenerJobSt)", without_lines(log, "JobEnd"),
+                                  zip({{"eventlog-2024-05-01--10-00.gz", gzip(log)}})}) {
+    CHECK(read_log_bytes(part, "log").outcome == RunOutcome::incomplete);
+  }
+}
+
 TEST_CASE("the last attempt is read unless another is asked for") {
   const std::string first = without_lines(fixture(), "ApplicationEnd");
   const std::string second = replaced(fixture(), R"("App Attempt ID":"1")", R"("App Attempt ID":"2")");

@@ -1,5 +1,7 @@
 #include "tools/scenario/nodes/node_types.h"
 
+#include <algorithm>
+
 #include "tests/scenario/refusal.h"
 
 namespace spillway::scenario {
@@ -18,7 +20,20 @@ TEST_CASE("a price list reads the same however it is saved", "[node-types]") {
       R"([{"name": "small, old", "memory": 27917287424, "cores": 7, "price_per_hour": 0.39},
           {"name": "large", "memory": "112Gi", "cores": 15.5, "price_per_hour": 1.02, "nodes": 40}])");
   CAPTURE(text);
-  CHECK(parse_node_types(text, "nodes") == expected);
+  CHECK(std::ranges::equal(parse_node_types(text, "nodes"), expected, [](const NodeType& a, const NodeType& b) {
+    return a.name == b.name && a.node == b.node && a.nodes == b.nodes;
+  }));
+}
+
+TEST_CASE("a price includes its fees and has a currency, and a column that is not read is named", "[node-types]") {
+  const NodeType type =
+      parse_node_types(
+          "name,RAM,vCPU,Price (EUR),Fee per hour,fee_per_core_hour,CPU speed,GPUs\na,8g,4,1,0.25,0.01,1.2,2", "")
+          .at(0);
+  CHECK(type.node.price_per_hour.value() == Approx(1 + 0.25 + (4 * 0.01)));
+  CHECK(type.currency == "EUR");
+  CHECK(type.node.cpu_speed == 1.2);
+  CHECK(type.unread_columns == std::vector<std::string>{"GPUs"});
 }
 
 TEST_CASE("a node's speeds may be in bytes or in bits", "[node-types]") {
@@ -48,6 +63,8 @@ TEST_CASE("a price list that cannot be trusted is refused with its place", "[nod
       {header + "a,8g,2,\"1,020\"\n", "decimals or thousands"},
       {header + "\"a,8g,2,1\nb,8g,2,1\n", "never closed"},
       {header + "a,8g,2,1\na,8g,2,2\n", "listed twice"},
+      {header + "a,8g,2,$1\nb,8g,2,€1\n", "two currencies"},
+      {"name;memory;cores;price\na;8g;2;1.020\nb;8g;2;950,50\n", "nodes:2: other rows have decimal commas"},
       {std::string{"n\0a\0", 4}, "UTF-16"},
       {R"([{"name": "a", "memory": "8g", "cores": 2}])", "price_per_hour"},
       {R"([{"name": "a", "memroy": "8g", "cores": 2, "price_per_hour": 1}])", "did you mean \"memory\""},

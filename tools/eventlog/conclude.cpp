@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/config/platform.h"
 #include "tools/eventlog/run_builder.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
@@ -45,6 +46,13 @@ const ObservedJob* interrupted_job(const ObservedRun& run) {
     if ((stopped || left_running) && !query_succeeded(run, job)) return &job;
   }
   return nullptr;
+}
+
+/// Databricks stops a cluster without ending its application. Its log is whole if nothing in it is left running.
+bool ends_as_on_databricks(const ObservedRun& run) {
+  return run.start && run.settings && platform_that_wrote(*run.settings) == Platform::databricks &&
+         !run.missing_parts && !run.jobs.empty() && interrupted_job(run) == nullptr &&
+         std::ranges::all_of(run.executions, [](const auto& query) { return query.second.end.has_value(); });
 }
 
 void settle_outcome(ObservedRun& run) {
@@ -132,7 +140,7 @@ void check_executors(ObservedRun& run) {
 
 }  // namespace
 
-ObservedRun RunBuilder::finish() {
+ObservedRun RunBuilder::finish(bool broke_off) {
   ObservedRun run = std::move(run_);
   for (const auto& [id, block] : blocks_) run.blocks.push_back(block);
   if (run.compacted)
@@ -147,6 +155,7 @@ ObservedRun RunBuilder::finish() {
   check_jobs(run);
   check_stages(run);
   check_queries(run);
+  if (!run.end && !broke_off && ends_as_on_databricks(run)) run.end = run.last_seen;
   settle_outcome(run);
   totals_of(run);  // refuses sums that pass the limit for sizes
   return run;

@@ -112,7 +112,9 @@ LogFiles databricks_log(std::string_view folder, const std::vector<DatabricksPar
   }
   LogFiles log{.name = fmt::format("{}eventlog", folder), .rolled = true};
   for (const auto& [key, entry] : ordered) log.parts.push_back(entry);
-  log.missing_parts = numbered && ordered.rbegin()->first.first >= std::ssize(ordered);
+  const bool lacks_newest =
+      std::ranges::all_of(parts, [](const auto& part) { return part.name.starts_with("eventlog-2"); });
+  log.missing_parts = lacks_newest || (numbered && ordered.rbegin()->first.first >= std::ssize(ordered));
   return log;
 }
 

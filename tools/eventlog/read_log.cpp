@@ -140,7 +140,7 @@ class LogReader {
       builder_.run().gaps.push_back(
           fmt::format("The log repeats {} of its events, which count once.", events_.repeats()));
     }
-    return builder_.finish();
+    return builder_.finish(broke_off_);
   }
 
  private:

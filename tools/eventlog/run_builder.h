@@ -38,7 +38,8 @@ class RunBuilder {
   void add_block(std::string_view block_id, Bytes memory, Bytes disk);
 
   /// Settles the outcome, and says in `gaps` what the run lacks.
-  ObservedRun finish();
+  /// `broke_off` says that a file of the log is cut short.
+  ObservedRun finish(bool broke_off = false);
 
  private:
   ReadLimits limits_;

@@ -1,30 +1,55 @@
 #include "model/cluster/summary/cost.h"
 
 #include <algorithm>
+#include <array>
+
+#include "model/config/platform.h"
 
 namespace spillway {
 namespace {
 
+/// In the order of Platform, from each vendor's pricing page. Fees are money, and so stand in the list of node types.
+constexpr auto kBilling = std::to_array<Billing>({
+    {Sold::nodes, true, 60},       // EMR
+    {Sold::resources, false, 60},  // EMR Serverless
+    {Sold::nodes, true, 60},       // Dataproc
+    {Sold::workers, true, 60},     // Databricks: the minimum is that of the machines
+    {Sold::workers, true, 60},     // Glue, from 2.0
+});
+
 double units_of(double cores, Bytes memory) { return cores + (memory.real() / (1_GiB).real() / kGibPerUnit); }
 
 int worker_nodes(const Layout& layout, int executors) {
-  const int per_node = *layout.executors_per_node;
+  const int per_node = layout.executors_per_node.value_or(1);
   return (executors + layout.executors_displaced + per_node - 1) / per_node;
 }
 
 }  // namespace
 
+Billing billing_of(const Cluster& cluster) {
+  const auto platform = platform_in_force(cluster);
+  return platform ? kBilling.at(static_cast<std::size_t>(*platform)) : Billing{};
+}
+
 double executor_units(const Layout& layout) { return units_of(layout.cores, layout.granted); }
 
 double driver_units(const Layout& layout, const Cluster& cluster) {
-  return cluster.manager == Manager::local ? 0 : units_of(layout.driver_cores, layout.driver_granted);
+  if (cluster.manager == Manager::local) return 0;
+  if (billing_of(cluster).sold == Sold::workers) return executor_units(layout) * layout.executors_per_node.value_or(1);
+  return units_of(layout.driver_cores, layout.driver_granted);
+}
+
+int nodes_beside_workers(const Cluster& cluster) {
+  const bool driver_apart = cluster.manager != Manager::local && cluster.deploy_mode == DeployMode::client;
+  return driver_apart || billing_of(cluster).control_node ? 1 : 0;
 }
 
 std::optional<int> nodes_held(const Layout& layout, const Cluster& cluster, int executors) {
-  if (layout.executors_per_node.value_or(0) == 0) return std::nullopt;
-  const int workers = worker_nodes(layout, executors);
-  const bool driver_apart = cluster.manager != Manager::local && cluster.deploy_mode == DeployMode::client;
-  return driver_apart ? workers + 1 : std::max(workers, 1);
+  const Sold sold = billing_of(cluster).sold;
+  if (sold == Sold::resources || layout.executors_per_node.value_or(sold == Sold::workers ? 1 : 0) == 0) {
+    return std::nullopt;
+  }
+  return std::max(worker_nodes(layout, executors) + nodes_beside_workers(cluster), 1);
 }
 
 int executors_on_same_nodes(const Layout& layout, int executors) {
@@ -36,6 +61,17 @@ double hourly_cost(const Layout& layout, const Cluster& cluster) {
   const std::optional<int> nodes = nodes_held(layout, cluster, layout.executors_granted);
   if (nodes && cluster.node.price_per_hour) return *nodes * *cluster.node.price_per_hour;
   return (layout.executors_granted * executor_units(layout)) + driver_units(layout, cluster);
+}
+
+Cost billed(Cost used, const Cluster& cluster, double seconds) {
+  const Billing billing = billing_of(cluster);
+  const double rounded_up = seconds > 0 ? std::max(billing.minimum_seconds / seconds, 1.0) : 1;
+  used.unit_hours *= rounded_up;
+  if (billing.sold == Sold::resources) used.node_hours.reset();
+  if (used.node_hours && cluster.node.price_per_hour) {
+    used.amount = *used.node_hours * rounded_up * *cluster.node.price_per_hour;
+  }
+  return used;
 }
 
 }  // namespace spillway

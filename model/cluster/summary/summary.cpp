@@ -208,9 +208,7 @@ Cost cost_of(const JobPlan& plan, const Trials& trials, double seconds) {
       cost.node_hours = cost.node_hours.value_or(0) + median_hours(&HeldTime::node_seconds);
   }
   if (!cost.node_hours && plan.cluster.nodes) cost.node_hours = *plan.cluster.nodes * seconds / kHour;
-  if (cost.node_hours && plan.cluster.node.price_per_hour)
-    cost.amount = *cost.node_hours * *plan.cluster.node.price_per_hour;
-  return cost;
+  return billed(cost, plan.cluster, seconds);
 }
 
 void add_shares_of_task_time(const JobPlan& plan, const TrialResult& typical, Prediction& prediction) {

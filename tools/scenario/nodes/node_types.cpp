@@ -21,6 +21,7 @@ namespace {
 
 constexpr Bytes kMaxNodeTypesFile = 1_MiB;
 constexpr std::size_t kMaxNodeTypes = 1000;
+constexpr double kMostCpuSpeed = 10;
 
 enum NodeField : std::size_t {
   kTypeName,
@@ -29,13 +30,18 @@ enum NodeField : std::size_t {
   kTypePrice,
   kTypeDisk,
   kTypeNodes,
+  kTypeNodeFee,
+  kTypeCoreFee,
+  kTypeCurrency,
+  kTypeCpuSpeed,
   kTypeDiskSpeed,
   kTypeNetworkSpeed,
   kNodeFields
 };
 constexpr std::size_t kRequiredNodeFields = kTypeDisk;
-constexpr std::array<std::string_view, kNodeFields> kNodeFieldNames{"name", "memory", "cores",      "price_per_hour",
-                                                                    "disk", "nodes",  "disk_speed", "network_speed"};
+constexpr std::array<std::string_view, kNodeFields> kNodeFieldNames{
+    "name",     "memory",    "cores",      "price_per_hour", "disk", "nodes", "fee_per_hour", "fee_per_core_hour",
+    "currency", "cpu_speed", "disk_speed", "network_speed"};
 
 /// Other titles that price lists give the columns, as `squeezed` leaves them.
 constexpr auto kNodeColumnTitles = std::to_array<std::pair<std::string_view, NodeField>>({
@@ -52,9 +58,23 @@ constexpr auto kNodeColumnTitles = std::to_array<std::pair<std::string_view, Nod
     {"price", kTypePrice},
     {"disk", kTypeDisk},
     {"nodes", kTypeNodes},
+    {"feeperhour", kTypeNodeFee},
+    {"feepercorehour", kTypeCoreFee},
+    {"currency", kTypeCurrency},
+    {"cpuspeed", kTypeCpuSpeed},
     {"diskspeed", kTypeDiskSpeed},
     {"networkspeed", kTypeNetworkSpeed},
 });
+
+constexpr auto kCurrencies = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"$", "USD"}, {"€", "EUR"}, {"£", "GBP"}, {"¥", "JPY"}});
+
+std::string currency_code(const std::string& currency) {
+  for (const auto& [sign, code] : kCurrencies) {
+    if (currency == sign) return to_lower(code);
+  }
+  return to_lower(currency);
+}
 
 std::string squeezed(std::string_view title) {
   std::string letters = to_lower(title);
@@ -81,13 +101,25 @@ std::string with_decimal_point(std::string_view text) {
   return replaced(std::string{text}, ",", ".");
 }
 
-double positive_figure(std::string text) {
-  for (const std::string_view sign : {"$", "€", "£", "¥"}) text = replaced(text, sign, "");
+double positive_figure(const std::string& text) {
   const double number = parse_number(with_decimal_point(trim(text)), "");
   if (number <= 0 || number > 1e9) {
     throw InputError{"", "", quote(text) + " is not above 0 and at most a billion", "correct it, or remove this type"};
   }
   return number;
+}
+
+/// Takes the currency out of a price, or else from `unit`, which is that of the column's title.
+std::string without_currency(std::string text, std::string_view unit, NodeType& type) {
+  for (const auto& [sign, code] : kCurrencies) {
+    if (unit == to_lower(code) && type.currency.empty()) type.currency = code;
+    for (const std::string_view mark : {sign, code}) {
+      if (text.find(mark) == std::string::npos) continue;
+      type.currency = mark;
+      text = replaced(text, mark, "");
+    }
+  }
+  return text;
 }
 
 /// `unit` is that of the column's title, and applies to a bare number.
@@ -116,7 +148,18 @@ void set_node_field(NodeType& type, std::size_t field, const std::string& writte
   if (field == kTypeCores) type.node.cores = text.ends_with('m') ? parse_node_cores(text, "") : positive_figure(text);
   if (field == kTypeDiskSpeed) type.node.disk_speed = parse_speed(with_unit(text, unit), "");
   if (field == kTypeNetworkSpeed) type.node.network_speed = parse_speed(with_unit(text, unit), "");
-  if (field == kTypePrice) type.node.price_per_hour = positive_figure(text);
+  if (field == kTypeCpuSpeed) type.node.cpu_speed = positive_figure(text);
+  if (type.node.cpu_speed.value_or(1) < 1 / kMostCpuSpeed || type.node.cpu_speed > kMostCpuSpeed) {
+    throw InputError{"", "", quote(text) + " is not between 0.1 and 10",
+                     "write 1.2 for a core 20% faster than today's"};
+  }
+  if (field == kTypeCurrency) type.currency = text;
+  if (field == kTypePrice || field == kTypeNodeFee || field == kTypeCoreFee) {
+    const std::string amount = without_currency(text, unit, type);
+    if (field != kTypePrice && amount.find_first_not_of("0., ") == std::string::npos) return;
+    const double times = field == kTypeCoreFee ? type.node.cores.value_or(0) : 1;
+    type.node.price_per_hour = type.node.price_per_hour.value_or(0) + (times * positive_figure(amount));
+  }
   if (field == kTypeNodes) {
     const double count = positive_figure(text);
     type.nodes = static_cast<int>(count);
@@ -176,7 +219,7 @@ NodeColumns node_columns(const std::vector<std::string>& titles) {
         columns.at(field).push_back({position, unit_after_speed(titles[position])});
         continue;
       }
-      for (const std::string_view unit : {"", "mb", "mib", "gb", "gib", "tb", "tib", "usd", "eur"}) {
+      for (const std::string_view unit : {"", "mb", "mib", "gb", "gib", "tb", "tib", "usd", "eur", "gbp", "jpy"}) {
         if (title.substr(name.size()) == unit) columns.at(field).push_back({position, unit});
       }
     }
@@ -188,6 +231,24 @@ std::size_t fields_found(const NodeColumns& columns) {
   return static_cast<std::size_t>(std::ranges::count_if(columns, [](const auto& found) { return !found.empty(); }));
 }
 
+/// Among decimal commas, the point of 1.020 may mark thousands.
+void refuse_point_among_commas(const CsvRows& rows, std::size_t column, const std::string& source) {
+  std::optional<std::size_t> with_point;
+  bool commas = false;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (column >= rows[index].size()) continue;
+    std::string figure = rows[index][column];
+    std::erase_if(figure, [](unsigned char c) { return std::isdigit(c) == 0 && c != '.' && c != ','; });
+    commas = commas || (figure.size() > 1 && figure.find(',') != std::string::npos);
+    if (figure.size() > 4 && figure[figure.size() - 4] == '.' && figure.front() != '0') with_point = index;
+  }
+  if (!commas || !with_point) return;
+  throw InputError{fmt::format("{}:{}", source, *with_point + 1), "",
+                   fmt::format("other rows have decimal commas, so the point in {} may mark thousands",
+                               quote(rows[*with_point][column])),
+                   "write decimals in one way, and nothing between thousands"};
+}
+
 std::vector<NodeType> node_types_below(const CsvRows& rows, std::size_t header, const std::string& source) {
   const NodeColumns columns = node_columns(rows[header]);
   for (std::size_t field = 0; field < kNodeFields; ++field) {
@@ -197,6 +258,13 @@ std::vector<NodeType> node_types_below(const CsvRows& rows, std::size_t header, 
                      count == 0 ? "no column has this title" : "several columns give this",
                      "have one column each for name, memory, cores and price_per_hour"};
   }
+  std::vector<std::string> unread = rows[header];
+  for (const auto& found : columns) {
+    if (found.empty()) continue;
+    unread[found.front().position].clear();
+    if (&found != &columns.at(kTypeName)) refuse_point_among_commas(rows, found.front().position, source);
+  }
+  std::erase_if(unread, [](const std::string& title) { return trim(title).empty(); });
   std::vector<NodeType> types;
   for (std::size_t index = header + 1; index < rows.size(); ++index) {
     std::vector<std::string> row = rows[index];
@@ -207,7 +275,7 @@ std::vector<NodeType> node_types_below(const CsvRows& rows, std::size_t header, 
       throw InputError{where, "", "the row has more fields than there are titles", "quote a value that holds a comma"};
     }
     row.resize(rows[header].size());
-    NodeType& type = types.emplace_back();
+    NodeType& type = types.emplace_back(NodeType{.unread_columns = unread});
     for (std::size_t field = 0; field < kNodeFields; ++field) {
       try {
         for (const NodeColumn& column : columns.at(field))
@@ -250,7 +318,15 @@ std::vector<NodeType> parse_node_types(std::string_view text, const std::string&
     throw InputError{source, "", fmt::format("{} node types are above the limit of 1,000", types.size()),
                      "keep those that you would rent"};
   }
+  const std::string currency = std::ranges::max(types, {}, &NodeType::currency).currency;
   for (auto type = types.begin(); type != types.end(); ++type) {
+    if (!type->currency.empty() && currency_code(type->currency) != currency_code(currency)) {
+      throw InputError{
+          source, "price_per_hour",
+          fmt::format("the prices are in two currencies, {} and {}", quote(type->currency), quote(currency)),
+          "convert them to one"};
+    }
+    type->currency = currency;
     const auto first = std::ranges::find(types, type->name, &NodeType::name);
     if (*first == *type) continue;
     throw InputError{source, "name", quote(type->name) + " is listed twice, with different figures",

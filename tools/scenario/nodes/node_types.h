@@ -10,11 +10,14 @@
 
 namespace spillway::scenario {
 
-/// A kind of machine that may be rented. Its memory, cores and price are always present.
+/// A kind of machine that may be rented. Its memory, cores and price are always present, and the price includes the
+/// platform's fees.
 struct NodeType {
   std::string name;
   Node node;
   std::optional<int> nodes;  ///< the most that can be had
+  std::string currency;      ///< its sign or code, as the list has it; empty if it has none
+  std::vector<std::string> unread_columns;
   friend bool operator==(const NodeType&, const NodeType&) = default;
 };
 
