@@ -35,6 +35,14 @@ std::string stateful_run(const std::string& name, const std::string& bytes, cons
                      name, bytes, state);
 }
 
+/// Tasks of an hour each, on four executors of four cores.
+std::string hour_long(const std::string& name, int tasks) {
+  return fmt::format(R"({{"spillway": 1, "name": "{}",
+    "conf": {{"spark.executor.memory": "8g", "spark.executor.cores": 4, "spark.executor.instances": 4}},
+    "workload": {{"stages": [{{"read": {{"partitions": {}, "rows": 160, "row_bytes": 8}}, "task_seconds": 3600}}]}}}})",
+                     name, tasks);
+}
+
 }  // namespace
 
 TEST_CASE("a plan's figures are those of run, and its policy passes check", "[plan]") {
@@ -75,6 +83,9 @@ TEST_CASE("a plan's figures are those of run, and its policy passes check", "[pl
   }
   CHECK(plan["total/jobs"].number() == 3);
   CHECK(plan["total/after/amount"].number() == Approx(total));
+  double savings = 0;
+  for (const char* source : {"node", "memory", "idle", "tasks"}) savings += plan["total/savings"][source].number();
+  CHECK(savings == Approx(plan["total/before/amount"].number() - total));
   CHECK(sizes.size() <= 2);
   CHECK(plan["standard_sizes/premium"].number() >= 0);
 }
@@ -116,6 +127,59 @@ TEST_CASE("the months that a plan lasts end where run is no longer safe", "[plan
   };
   CHECK(safe_after(job["months_left"].number()));
   CHECK_FALSE(safe_after(job["months_left"].number() + 1));
+}
+
+TEST_CASE("today is what the log measured, whatever node is given", "[plan]") {
+  const Scratch scratch;
+  const std::string log = "scenarios/orders.zstd";
+  const std::string types = scratch.write("nodes.csv", "name,memory,cores,price,GPUs\none-core,8g,1,1\nnew,8g,2,0.5\n");
+  const Value job = spillway_json(
+      {"plan", log, "--trials", "3", "--node-types", types, "--from-node", "one-core", "--to-node", "new"})["jobs/0"];
+  const double seconds = spillway_json({"run", log, "--trials", "1"})["observed/seconds"].number();
+  CHECK(job["before/seconds"].number() == Approx(seconds));
+  CHECK(job["before/cost/amount"].number() == Approx(2 * seconds / 3600));  // its one host, and the driver's
+  for (const char* note : {"has the cores and memory for 0", "cpu_speed", "not read: GPUs"}) {
+    CHECK_THAT(job["notes"].dump(), containing(note));
+  }
+}
+
+TEST_CASE("a saving is booked to its source, and a job that gains little more moves unchanged", "[plan]") {
+  const Scratch scratch;
+  const std::string types = scratch.write("nodes.csv", "name,memory,cores,price\nold,64g,5,1\nnew,64g,5,0.8\n");
+  const auto plan = [&](int tasks, const Words& more = {}) {
+    const Words ask{"plan",         scratch.write("job.json", hour_long("etl", tasks)),
+                    "--trials",     "3",
+                    "--node-types", types,
+                    "--from-node",  "old"};
+    return spillway_json(ask + more);
+  };
+  // Each of four executors has a node, and the driver fits beside one.
+  const Value busy = plan(16, {"--keep", "spark.executor.cores"});
+  CHECK(busy["jobs/0/after/conf"].dump() == "{}");
+  CHECK(busy["total/savings/node"].number() == Approx(4 * 0.2).epsilon(0.02));
+  const Value idle = plan(8, {"--keep", "spark.executor.cores"})["total/savings"];
+  CHECK(idle["node"].number() == Approx(4 * 0.2).epsilon(0.02));
+  CHECK(idle["idle"].number() == Approx(2 * 0.8).epsilon(0.02));
+  CHECK(idle["tasks"].number() == 0);
+
+  const Value serverless = plan(16, {"--platform", "emr-serverless"})["jobs/0"];
+  CHECK(serverless["after/name"].is_null());
+  CHECK(serverless["after/cost/amount"].is_null());
+}
+
+TEST_CASE("jobs that run together share a limit on nodes", "[plan]") {
+  const Scratch scratch;
+  std::ignore = scratch.write("a.json", hour_long("a 2026-03-01 02:00", 16));
+  std::ignore = scratch.write("b.json", hour_long("b 2026-03-01 02:30", 16));
+  const Scratch lists;
+  const auto peak = [&](const std::string& nodes, const Words& more = {}) {
+    const std::string types = lists.write("nodes.csv", "name,memory,cores,price,nodes\nnew,64g,5,1," + nodes);
+    const Words ask{"plan", scratch.path(), "--trials", "3", "--node-types", types, "--keep", "spark.executor.cores"};
+    return spillway_json(ask + more)["peak_nodes/after/nodes"].number();
+  };
+  CHECK(peak("") == 8);
+  CHECK(peak("5") <= 5);
+  CHECK(peak("", {"--nodes", "5"}) <= 5);
 }
 
 TEST_CASE("a policy and a named shape set the node and the platform", "[plan]") {

@@ -221,8 +221,11 @@ TEST_CASE("--max-slowdown trades time for cost, down to two executors", "[recomm
   // The driver works for 100 s, in which each executor is paid for, and the tasks for 160 s in all.
   const Scratch scratch;
   const std::string job = small_job(scratch, R"("task_seconds": 10, "driver_seconds": 100)");
-  const Words ask{
-      "recommend", job, "--trials", "3", "--keep", "spark.executor.cores", "--keep", "spark.sql.shuffle.partitions"};
+  const Words ask{"recommend", job,
+                  "--trials",  "3",
+                  "--keep",    "spark.executor.cores",
+                  "--keep",    "spark.sql.shuffle.partitions",
+                  "--keep",    "spark.dynamicAllocation.enabled"};
   // 4 executors take 120 s, 3 take 130 s, and 2 take 140 s.
   CHECK(spillway_json(ask + Words{"--max-slowdown", "5%", "--keep",
                                   "spark.sql.adaptive.enabled"})["best/layout/executors_granted"]
@@ -233,6 +236,57 @@ TEST_CASE("--max-slowdown trades time for cost, down to two executors", "[recomm
   CHECK(usual["distance/slots"].number() == 0.75);
   CHECK(spillway_json(ask + Words{"--max-slowdown", "500%"})["best/layout/executors_granted"].number() == 2);
   CHECK_THAT(run_spillway(ask).out, containing("8% slower"));
+}
+
+TEST_CASE("executors that wait for one long task are given up", "[recommend]") {
+  const Scratch scratch;
+  const std::string job = scratch.write("job.json", R"({"spillway": 1,
+      "conf": {"spark.executor.memory": "512m", "spark.executor.cores": 1, "spark.executor.instances": 8},
+      "workload": {"stages": [{"read": {"partitions": 8, "rows": 8, "row_bytes": 8}, "task_seconds": 1000},
+                              {"read": {"partitions": 1, "rows": 1, "row_bytes": 8}, "task_seconds": 1000, "after": [0]}]}})");
+  const Value answer = spillway_json({"recommend", job, "--trials", "3", "--keep", "spark.executor.cores"});
+  CHECK(answer["best/conf/spark.dynamicAllocation.enabled"].text() == "true");
+  CHECK(answer["best/conf/spark.dynamicAllocation.shuffleTracking.enabled"].text() == "true");
+  // Seven of eight executors are idle for half the time. Each is 1 + 1/9 units, and the driver 1 + 2/9.
+  CHECK(answer["saving"].number() == Approx((7 * 10.0 / 2) / ((8 * 10) + 11)).margin(0.02));
+  CHECK_FALSE(spillway_json({"recommend", job, "--trials", "3", "--platform", "databricks"})["best/conf"].has(
+      "spark.dynamicAllocation.enabled"));
+}
+
+TEST_CASE("where a platform sells whole workers, the answer is a type and a count", "[recommend]") {
+  const Scratch scratch;
+  const std::string job = scratch.write("job.json", R"({"spillway": 1, "conf": {"spark.executor.instances": 4},
+      "workload": {"stages": [{"read": {"partitions": 8, "rows": 8, "row_bytes": 8}, "task_seconds": 3600}]}})");
+  const std::string types = scratch.write("nodes.csv", "name,memory,cores,price\nG.1X,16g,4,$0.44\nG.2X,32g,8,$0.88\n");
+  // Eight tasks at once take two G.1X, and the driver a third.
+  const Words glue{"recommend", job, "--trials", "3", "--platform", "glue"};
+  const Value best = spillway_json(glue + Words{"--node-types", types})["best"];
+  CHECK(best["name"].text() == "G.1X");
+  CHECK(best["layout/cores"].number() == 4);
+  CHECK(best["cost/amount"].number() == Approx(3 * 0.44).epsilon(0.02));
+  CHECK_THAT(run_spillway(glue + Words{"--node-types", types}).out, containing("$1.3"));
+  CHECK_THAT(run_spillway(glue).out, containing("3 workers of G.1X"));
+  // A smaller heap saves nothing on the same Databricks nodes, and none of them is spare.
+  CHECK(
+      spillway_json({"recommend", job, "--trials", "3", "--platform", "databricks", "--executor-cores", "2"})["saving"]
+          .number() == 0);
+}
+
+TEST_CASE("more node types to choose from do not cost more", "[recommend]") {
+  const Scratch scratch;
+  const std::string job = small_job(scratch, R"("operators": [{"op": "sort"}], "task_seconds": 100)");
+  std::string types = "name,memory,cores,price\nfair,32g,8,0.4\n";
+  const auto cost = [&] {
+    return spillway_json({"recommend", job, "--trials", "3", "--node-types",
+                          scratch.write("nodes.csv", types)})["best/cost/amount"]
+        .number();
+  };
+  const double of_one = cost();
+  for (int cores = 1; cores <= 96; ++cores) {
+    for (int gib = 1; gib <= 10; ++gib)
+      types += fmt::format("t{0}-{1},{2}g,{0},{3:.4f}\n", cores, gib, cores * gib, cores * (0.03 + (0.005 * gib)));
+  }
+  CHECK(cost() <= of_one);
 }
 
 TEST_CASE("only what changes is printed to paste, and never a redacted value", "[recommend]") {

@@ -39,11 +39,17 @@ TEST_CASE("a job's name is that of its run without dates and ids", "[fleet]") {
   CHECK_FALSE(parse_run_name("etl 2026-03-01").has_time_of_day);
 }
 
-TEST_CASE("a schedule needs three starts, over most of a day or at even intervals", "[fleet]") {
-  CHECK(runs_per_month(runs_on({{0, 1}, {1, 1}, {1, 1}, {2, 1}})).value_or(0) == Approx(365.25 / 12));
-  CHECK(runs_per_month(runs_on({{0, 1}, {1.0 / 24, 1}, {2.0 / 24, 1}})).value_or(0) == Approx(365.25 * 2));
-  CHECK_FALSE(runs_per_month(runs_on({{0, 1}, {1, 1}})));
-  CHECK_FALSE(runs_per_month(runs_on({{0, 1}, {0.01, 1}, {0.1, 1}})));
+TEST_CASE("a job's runs count over the period that the fleet's logs cover", "[fleet]") {
+  const auto rate = [](const std::vector<std::pair<double, double>>& runs, double days) {
+    return runs_per_month(runs_on(runs), days * kOneDay).value_or(0);
+  };
+  constexpr double kDaysInMonth = 365.25 / 12;
+  CHECK(rate({{0, 1}, {1, 1}, {1, 1}, {2, 1}}, 2) == Approx(kDaysInMonth));
+  // Three runs an hour apart, 200 days before the last log; and three retries in a month of logs.
+  CHECK(rate({{0, 1}, {1.0 / 24, 1}, {2.0 / 24, 1}}, 200) == Approx(3 * kDaysInMonth / 200));
+  CHECK(rate({{0, 1}, {1.0 / 288, 1}, {2.0 / 288, 1}}, kDaysInMonth) == Approx(3));
+  CHECK(rate({{0, 1}, {1.0 / 24, 1}, {2.0 / 24, 1}}, 2.0 / 24) == 0);
+  CHECK(rate({{0, 1}, {1, 1}}, 1) == 0);
 }
 
 TEST_CASE("growth is compound, and one large run is no trend", "[fleet]") {

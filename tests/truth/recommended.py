@@ -29,7 +29,7 @@ def promise_from(spillway: str, log: Path) -> Record:
 
 
 def unit_seconds(log: str, heap: str) -> float:
-    """An executor is paid for from its launch, which is taken to precede its arrival by as long as the first one's did."""
+    """An executor is paid for from its launch, which precedes its arrival by as long as the first one's did."""
     start, end = (events_of(log, f"Application{edge}")[0]["Timestamp"] for edge in ("Start", "End"))
     added = events_of(log, "ExecutorAdded")
     removed = {event["Executor ID"]: event["Timestamp"] for event in events_of(log, "ExecutorRemoved")}

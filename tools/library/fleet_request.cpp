@@ -15,6 +15,8 @@ namespace library {
 namespace {
 
 constexpr int kMostStandardSizes = 100;
+/// In a fleet each change is a rollout, so it has to save 2%, and 1% more for each doubling of an executor's cores.
+constexpr double kChangeWeightInFleet = 10;
 
 const scenario::NodeType& named_node_type(const planning::Goal& goal, const std::string& flag,
                                           const std::string& name) {
@@ -41,6 +43,7 @@ FleetRequest::FleetRequest(const Options& options)
   read_nodes();
   request_.arguments().refuse_unread();
   planning::check_kept_keys(options_.goal);
+  options_.goal.change_weight = kChangeWeightInFleet;
   // An off-heap pool would make a container of another size.
   if (options_.shapes > 0) options_.goal.keep.emplace_back("spark.memory.offHeap.size");
   reading_.progress = [checkpoint = options_.simulation.checkpoint](const auto&) { checkpoint(); };
@@ -62,6 +65,14 @@ void FleetRequest::read_nodes() {
     }
     options_.from = named_node_type(options_.goal, "--from-node", *name);
   }
+  // Today's cores are the measure of speed.
+  if (options_.from && options_.from->node.cpu_speed) {
+    const double today = *options_.from->node.cpu_speed;
+    for (auto& type : options_.goal.node_types) type.node.cpu_speed = type.node.cpu_speed.value_or(1) / today;
+    options_.from->node.cpu_speed = 1;
+  }
+  options_.price_list = options_.goal.node_types;
+  options_.goal.most_nodes = changes_.applied_to({}).cluster.nodes;
   std::vector<scenario::NodeType> targets;
   for (const auto& name : arguments.values("--to-node"))
     targets.push_back(named_node_type(options_.goal, "--to-node", name));
@@ -87,6 +98,14 @@ results::FleetPlan FleetRequest::survey(std::span<const std::string> inputs, boo
 }
 
 Plan FleetRequest::finish(results::FleetPlan plan) {
+  const planning::Goal& goal = options_.goal;
+  plan.premises = {std::filesystem::path{request_.arguments().value("--node-types").value_or("")}.filename().string(),
+                   goal.node_types.empty() ? "" : goal.node_types.front().currency,
+                   options_.simulation.scale,
+                   goal.deadline,
+                   goal.max_slowdown.value_or(planning::kDefaultMaxSlowdown),
+                   goal.growth,
+                   goal.most_nodes};
   const auto result =
       std::make_shared<results::FleetPlan>(planning::finish_plan(std::move(plan), options_, progress()));
   if (result->jobs.empty())
@@ -95,7 +114,8 @@ Plan FleetRequest::finish(results::FleetPlan plan) {
     throw InputError{"", "", "no input could be read: " + result->jobs.front().reason, ""};
   }
   Shape today = changes_.applied_to({});
-  if (options_.from) today = planning::Relocation{&*options_.from}.applied_to(today);
+  if (options_.from) today.cluster.node = options_.from->node;
+  if (!options_.price_list.empty()) today.cluster.nodes.reset();
   const results::SpendingChange total = totals_of(*result).total;
   Plan answer{{report_of(result, report::plan_document, report::plan_json, report::plan_csv), {}, files()},
               {},

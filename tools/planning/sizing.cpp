@@ -30,6 +30,13 @@ void set_dynamic_ceiling(const SettingReader& settings, int most, results::Overr
 
 }  // namespace
 
+Sizing with_slots_each(const Layout& layout, int slots) {
+  const std::int64_t executors = ((std::int64_t{layout.executors_requested} * layout.slots) + slots - 1) / slots;
+  return {.cores = slots * (layout.cores / layout.slots),
+          .executors = results::only_if(layout.executors_requested < kMaxExecutors,
+                                        static_cast<int>(std::min<std::int64_t>(executors, kMaxExecutors - 1)))};
+}
+
 std::string_view heap_key(const Shape& shape) {
   return effective_cluster(shape).manager == Manager::local ? "spark.driver.memory" : "spark.executor.memory";
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/config/shape.h"
+#include "model/config/layout.h"
 #include "tools/results/shape_result.h"
 
 // Sizes of executors as the settings that give them, which differ by manager.
@@ -15,6 +15,9 @@ struct Sizing {
   std::optional<int> cores;
   std::optional<int> executors;  ///< under dynamic allocation, the most
 };
+
+/// The cores for `slots` in each executor, and the executors for as many slots in all, unless those have no limit.
+Sizing with_slots_each(const Layout& layout, int slots);
 
 /// spark.executor.memory, or spark.driver.memory in local mode.
 std::string_view heap_key(const Shape& shape);

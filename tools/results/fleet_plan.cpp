@@ -6,33 +6,15 @@
 namespace spillway::results {
 namespace {
 
-/// A run lasts as long as its log says, stretched as the prediction is.
-double seconds_in_use(const FleetRun& run, const RunFigures& figures) {
-  if (!run.seconds) return figures.seconds;
-  const bool comparable = run.before.finishes() && figures.finishes() && run.before.seconds > 0;
-  return *run.seconds * (comparable ? figures.seconds / run.before.seconds : 1);
-}
-
 std::optional<NodePeak> peak_of(const FleetPlan& plan, Placement PlannedJob::* side, RunFigures FleetRun::* figures) {
-  std::vector<std::tuple<double, int, std::string_view>> changes;
-  for (const PlannedJob& job : plan.jobs) {
-    std::optional<double> last_start;  // two copies of one log are one run
-    for (const FleetRun& run : job.runs) {
-      const std::optional<int> nodes = (run.*figures).nodes;
-      const double seconds = seconds_in_use(run, run.*figures);
-      if (!run.start || !run.has_time_of_day || !nodes || seconds <= 0 || run.start == last_start) continue;
-      last_start = run.start;
-      changes.emplace_back(*run.start, *nodes, (job.*side).node_type);
-      changes.emplace_back(*run.start + seconds, -*nodes, (job.*side).node_type);
-    }
-  }
+  const std::vector<NodeChange> changes = node_changes(plan, figures);
   if (changes.empty()) return std::nullopt;
-  std::ranges::sort(changes);
   NodePeak peak;
   int all = 0;
   std::map<std::string_view, int> of_type;
-  for (const auto& [time, change, type] : changes) {
-    int& most = peak.by_type[std::string{type}];
+  for (const auto& [time, change, job] : changes) {
+    const std::string& type = (plan.jobs[job].*side).node_type;
+    int& most = peak.by_type[type];
     most = std::max(most, of_type[type] += change);
     all += change;
     if (all > peak.nodes) std::tie(peak.nodes, peak.at) = std::pair{all, time};
@@ -40,11 +22,28 @@ std::optional<NodePeak> peak_of(const FleetPlan& plan, Placement PlannedJob::* s
   return peak;
 }
 
-void add_change(SpendingChange& sum, const SpendingChange& part) {
-  if (part.jobs == 0) return;
-  sum.jobs += part.jobs;
-  sum.before.add(part.before, 1);
-  sum.after.add(part.after, 1);
+void add_range(Ranged<double>& sum, const Ranged<double>& part) {
+  sum = {sum.median + part.median, sum.low + part.low, sum.high + part.high};
+}
+
+void add_run(SpendingChange& sum, const PlannedJob& job, const RunFigures& before, const RunFigures& after,
+             double times) {
+  sum.before.add(before.spending, times);
+  sum.after.add(after.spending, times);
+  const double cost = job.cost_of(after) * times;
+  add_range(sum.cost_after, {cost, cost * after.low, cost * after.high});
+}
+
+void add_month(SpendingChange& sum, const PlannedJob& job) {
+  const auto counts = [](const FleetRun& run) {
+    return run.doubt.empty() && run.before.finishes() && run.after.finishes();
+  };
+  const auto whole_runs = static_cast<double>(std::ranges::count_if(job.runs, counts));
+  if (!job.runs_per_month || !job.compared() || whole_runs == 0) return;
+  ++sum.jobs;
+  for (const FleetRun& run : job.runs) {
+    if (counts(run)) add_run(sum, job, run.before, run.after, *job.runs_per_month / whole_runs);
+  }
 }
 
 }  // namespace
@@ -61,28 +60,52 @@ void Spending::add(const Spending& other, double times) {
 }
 
 SpendingChange monthly_spending(const PlannedJob& job) {
-  const auto counts = [](const FleetRun& run) {
-    return run.doubt.empty() && run.before.finishes() && run.after.finishes();
-  };
-  const auto whole_runs = static_cast<double>(std::ranges::count_if(job.runs, counts));
-  if (!job.runs_per_month || !job.compared() || whole_runs == 0) return {};
-  SpendingChange month{.jobs = 1};
-  for (const FleetRun& run : job.runs) {
-    if (!counts(run)) continue;
-    month.before.add(run.before.spending, *job.runs_per_month / whole_runs);
-    month.after.add(run.after.spending, *job.runs_per_month / whole_runs);
-  }
+  SpendingChange month;
+  add_month(month, job);
   return month;
 }
 
+std::vector<NodeChange> node_changes(const FleetPlan& plan, RunFigures FleetRun::* side) {
+  std::vector<NodeChange> changes;
+  for (std::size_t job = 0; job < plan.jobs.size(); ++job) {
+    std::optional<double> last_start;  // two copies of one log are one run
+    for (const FleetRun& run : plan.jobs[job].runs) {
+      const RunFigures& figures = run.*side;
+      const double seconds = figures.finishes() ? figures.seconds : run.seconds.value_or(figures.seconds);
+      if (!run.start || !run.has_time_of_day || !figures.nodes || seconds <= 0 || run.start == last_start) continue;
+      last_start = run.start;
+      changes.insert(changes.end(), {{*run.start, *figures.nodes, job}, {*run.start + seconds, -*figures.nodes, job}});
+    }
+  }
+  std::ranges::sort(changes);
+  return changes;
+}
+
+std::optional<std::pair<double, double>> period_of(const std::vector<PlannedJob>& jobs) {
+  std::set<double> starts;
+  for (const PlannedJob& job : jobs) {
+    for (const FleetRun& run : job.runs) {
+      if (run.start) starts.insert(*run.start);
+    }
+  }
+  return starts.empty() ? std::nullopt : std::optional{std::pair{*starts.begin(), *starts.rbegin()}};
+}
+
 PlanTotals totals_of(const FleetPlan& plan) {
-  PlanTotals totals{.peak_before = peak_of(plan, &PlannedJob::before, &FleetRun::before),
-                    .peak_after = peak_of(plan, &PlannedJob::after, &FleetRun::after)};
+  PlanTotals totals{
+      .priced = std::ranges::any_of(plan.jobs, [](const auto& job) { return job.compared() && job.priced(); }),
+      .peak_before = peak_of(plan, &PlannedJob::before, &FleetRun::before),
+      .peak_after = peak_of(plan, &PlannedJob::after, &FleetRun::after)};
   double alone = 0;
   double standard = 0;
   for (const PlannedJob& job : plan.jobs) {
-    if (job.compared()) add_change(totals.total, {1, job.before.figures.spending, job.after.figures.spending});
-    add_change(totals.monthly, monthly_spending(job));
+    if (totals.counts(job)) {
+      ++totals.total.jobs;
+      add_run(totals.total, job, job.before.figures, job.after.figures, 1);
+      add_month(totals.monthly, job);
+      for (std::size_t source = 0; source < job.savings.size(); ++source)
+        add_range(totals.savings.at(source), job.savings.at(source));
+    }
     if (!job.alone) continue;
     // The search is not exhaustive, so a standard size may beat the job's own.
     alone += std::min(job.alone->spending.cost(), job.after.figures.spending.cost()) * job.weight();

@@ -37,6 +37,9 @@ struct RunFigures {
   double seconds = 0;
   Spending spending;
   std::optional<int> nodes;  ///< that its executors and driver take
+  // The ends of the range of its time and cost, as factors.
+  double low = 1;
+  double high = 1;
 
   /// Only then are its time and cost those of the whole job.
   [[nodiscard]] bool finishes() const { return verdict < Verdict::fails; }
@@ -69,13 +72,18 @@ struct Placement {
   std::optional<int> executors;  ///< absent when dynamic allocation has no limit
   bool local = false;
   RunFigures figures;
-  std::string cause;   ///< why it fails or may fail
-  std::string result;  ///< the prediction, as JSON
+  std::map<std::string, double> margins;  ///< the free share of each limit, by its label
+  std::string cause;                      ///< why it fails or may fail
+  std::string result;                     ///< the prediction, as JSON
 };
 
 enum class PlanStatus { planned, kept, inconclusive, unreadable };
 inline constexpr std::array<std::string_view, 4> kPlanStatusNames{"planned", "kept", "inconclusive", "unreadable"};
 constexpr std::string_view name_of(PlanStatus status) { return kPlanStatusNames.at(static_cast<std::size_t>(status)); }
+
+enum class SavingSource { node, memory, idle, tasks };
+inline constexpr std::array<std::string_view, 4> kSavingSourceNames{"node", "memory", "idle", "tasks"};
+using Savings = std::array<Ranged<double>, kSavingSourceNames.size()>;
 
 struct PlannedJob {
   std::string name;   ///< without dates and ids
@@ -92,6 +100,11 @@ struct PlannedJob {
   std::optional<int> months_left;          ///< until the new shape is no longer safe, if within kForecastMonths
   std::set<std::string> broken_rules;      ///< those that `check` would report under the plan
   std::set<std::string> warnings;
+  std::vector<std::string> notes;          ///< what its figures take for granted
+  Savings savings;                         ///< of the largest run, as cost_of counts
+  std::map<std::string, int> node_limits;  ///< its share of each type, and under the empty name of all together
+  bool to_size = true;                     ///< it has yet to be sized within those
+  int grade = 0;                           ///< how well the plan meets the goal; less is better
 
   // For standard sizes.
   std::optional<RunFigures> alone;                ///< on a size of its own; absent for a job that takes no part
@@ -102,24 +115,52 @@ struct PlannedJob {
   [[nodiscard]] bool compared() const {
     return status <= PlanStatus::kept && before.figures.finishes() && after.figures.finishes();
   }
+  [[nodiscard]] bool priced() const { return before.figures.spending.amount && after.figures.spending.amount; }
+  /// Money where both sides have a price, else unit-hours.
+  [[nodiscard]] double cost_of(const RunFigures& figures) const {
+    return priced() ? figures.spending.cost() : figures.spending.unit_hours;
+  }
   /// How many times its figures count, where jobs are weighed against each other.
   [[nodiscard]] double weight() const { return runs_per_month.value_or(1); }
 };
 
 /// What is done next to each job. Between two steps the jobs are looked at together.
-enum class PlanStep { size_alone, price_sizes, adopt_sizes, done };
+enum class PlanStep { size_alone, size_again, price_sizes, adopt_sizes, done };
+
+/// What the planner asked for.
+struct PlanPremises {
+  std::string prices;  ///< the name of the file
+  std::string currency;
+  double scale = 1;
+  std::optional<double> deadline;
+  double max_slowdown = 0;
+  double growth = 0;
+  std::optional<int> most_nodes;
+};
 
 struct FleetPlan {
   PlanStep next = PlanStep::size_alone;
   std::vector<PlannedJob> jobs;     ///< by name
   std::vector<ExecutorSize> sizes;  ///< the candidates for standard sizes, and in the end the chosen ones
   std::vector<std::string> skipped;
+  int rounds = 0;                          ///< of sizing within the limits on nodes
+  std::vector<std::string> limits_passed;  ///< those that it could not keep to, as clauses
+  PlanPremises premises;
 };
 
 struct SpendingChange {
   int jobs = 0;
   Spending before{0.0, 0.0};
   Spending after{0.0, 0.0};
+  Ranged<double> cost_after;  ///< as PlannedJob::cost_of counts
+};
+
+/// A run takes or returns nodes.
+struct NodeChange {
+  double at = 0;
+  int nodes = 0;
+  std::size_t job = 0;
+  friend auto operator<=>(const NodeChange&, const NodeChange&) = default;
 };
 
 /// The most nodes in use at one moment.
@@ -130,7 +171,12 @@ struct NodePeak {
 };
 
 struct PlanTotals {
-  SpendingChange total;    ///< the largest run of each compared job
+  /// Money and unit-hours do not add up, so once a compared job has a price, only those with one count.
+  [[nodiscard]] bool counts(const PlannedJob& job) const { return job.compared() && job.priced() == priced; }
+
+  bool priced = false;
+  Savings savings;         ///< of `total`
+  SpendingChange total;    ///< the largest run of each job that counts
   SpendingChange monthly;  ///< of those with a schedule
   std::optional<NodePeak> peak_before;
   std::optional<NodePeak> peak_after;
@@ -140,6 +186,12 @@ struct PlanTotals {
 
 /// The mean of the job's whole runs times its runs in a month. It has no jobs when there is no schedule.
 SpendingChange monthly_spending(const PlannedJob& job);
+
+/// For one side of the runs whose time of day is known, in order.
+std::vector<NodeChange> node_changes(const FleetPlan& plan, RunFigures FleetRun::* side);
+
+/// The first and the last start of any run.
+std::optional<std::pair<double, double>> period_of(const std::vector<PlannedJob>& jobs);
 
 PlanTotals totals_of(const FleetPlan& plan);
 

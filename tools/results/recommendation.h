@@ -41,6 +41,7 @@ struct Recommendation {
   std::optional<Distance> distance;        ///< of the best
   int shapes_tried = 0;
   std::vector<std::string> notes;
+  std::string currency;  ///< of the node types
   SettingsForm form = SettingsForm::unknown;
 };
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from jobs.vocabulary import NO_AQE, Conf, Job, Shape, drain, partitions
+from jobs.vocabulary import NO_AQE, Conf, Job, drain, partitions, shape
 
 Step = tuple[Any, ...]  # a function and its arguments
 DYNAMIC = {"spark.dynamicAllocation.enabled": "true", "spark.dynamicAllocation.maxExecutors": "4"}
@@ -15,7 +15,8 @@ DYNAMIC = {"spark.dynamicAllocation.enabled": "true", "spark.dynamicAllocation.m
 
 def asleep(rows: DataFrame, seconds: str) -> DataFrame:
     """Each row takes `seconds`, an expression over its id."""
-    return rows.selectExpr("id", f"java_method('java.lang.Thread', 'sleep', cast(id * 0 + 1000 * ({seconds}) AS long)) AS slept")
+    millis = f"cast(id * 0 + 1000 * ({seconds}) AS long)"
+    return rows.selectExpr("id", f"java_method('java.lang.Thread', 'sleep', {millis}) AS slept")
 
 
 def tasks(spark: SparkSession, count: int, seconds: float | str) -> None:
@@ -38,10 +39,9 @@ def take_steps(steps: tuple[Step, ...], spark: SparkSession, scale: float, scrat
 
 
 def sleeper(executors: int, cores: int, heap: str, *steps: Step, conf: Conf | None = None) -> Job:
-    size = {"spark.executor.instances": str(executors), "spark.executor.cores": str(cores), "spark.executor.memory": heap}
     # Spark's own default: a job starts with its first executor.
     common = {"spark.scheduler.minRegisteredResourcesRatio": "0"} | NO_AQE | partitions(8)
-    return Job("4.1", partial(take_steps, steps), common, {"roomy": Shape(size | (conf or {}))})
+    return Job("4.1", partial(take_steps, steps), common, {"roomy": shape(heap, cores, executors, conf=conf)})
 
 
 JOBS = {

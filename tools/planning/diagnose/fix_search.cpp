@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "tools/inference/audit/open_sizes.h"
+#include "tools/planning/diagnose/remedies.h"
 #include "tools/planning/evaluate.h"
 
 namespace spillway::planning {
@@ -23,40 +24,46 @@ SimulationOptions with_trials(int trials, SimulationOptions options) {
 class FixFinder {
  public:
   FixFinder(const Workload& workload, const Shape& shape, const Prediction& before, const SimulationOptions& options)
-      : workload_{workload},
-        upper_{inference::at_upper_bounds(workload)},
-        shape_{shape},
-        before_{before},
-        options_{options} {}
+      : start_{workload, shape}, upper_{inference::at_upper_bounds(workload)}, before_{before}, options_{options} {}
 
   /// A remedy can uncover another failure, as a higher result limit does of the driver's heap. That is fixed in turn,
   /// and then each change is brought down as far as the other allows.
-  [[nodiscard]] std::optional<results::ShapeResult> fix_by(Remedy first) const {
-    std::optional<results::ShapeResult> alone = least_change(first, {});
-    if (!alone || fixed(alone->prediction)) return alone;
+  [[nodiscard]] std::optional<results::ShapeResult> fix_by(const Move& first) const {
+    Search search{{.judge = [&](const Relocation& to) { return judge(to); }}};
+    // The least change that works beside those of `other`, or else the strongest with which the job starts.
+    const auto least_change = [&](const Move& remedy, const Relocation& other) {
+      return search.walk({.asked = other, .standing = {Standing::Grade::unsafe}}, remedy.steps(start_), 0);
+    };
+    const auto works = [](const Candidate* found) {
+      return found != nullptr && found->standing.grade == Standing::Grade::meets;
+    };
+    const Candidate* alone = least_change(first, {});
+    if (alone == nullptr) return std::nullopt;
+    if (works(alone)) return {{std::string{first.name}, alone->to.conf, alone->prediction}};
     const Problem uncovered = problem_of(alone->prediction);
     if (!uncovered || uncovered == problem_of(before_)) return std::nullopt;
-    for (const Remedy second : remedies_for(uncovered)) {
-      std::optional<results::ShapeResult> both = second == first ? std::nullopt : least_change(second, alone->conf);
-      if (!both || !fixed(both->prediction)) continue;
-      for (const Remedy again : {first, second}) {
-        if (auto less = least_change(again, both->conf); less && fixed(less->prediction)) both = std::move(less);
+    for (const Move& second : remedies_for(uncovered)) {
+      const Candidate* both = second.name == first.name ? nullptr : least_change(second, alone->to);
+      if (!works(both)) continue;
+      for (const Move* again : {&first, &second}) {
+        if (const Candidate* less = least_change(*again, both->to); works(less)) both = less;
       }
-      both->name = fmt::format("{} and {}", name_of(first), name_of(second));
-      return both;
+      return {{fmt::format("{} and {}", first.name, second.name), both->to.conf, both->prediction}};
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] std::optional<results::ShapeResult> tried_in_vain(Remedy guess) const {
-    const auto change = usual_change(guess, workload_, shape_);
-    if (!change) return std::nullopt;
-    Prediction after = try_simulate(workload_, with_overrides(shape_, *change), options_);
+  [[nodiscard]] std::optional<results::ShapeResult> tried_in_vain(const Move& guess) const {
+    const Steps steps = guess.steps(start_);
+    if (steps.empty()) return std::nullopt;
+    // What someone would try first is the third step: about twice a size, or 8 times the partitions.
+    const results::Overrides& change = steps[std::min<std::size_t>(2, steps.size() - 1)];
+    Prediction after = try_simulate(start_.workload, with_overrides(start_.shape, change), options_);
     if (!results::has_figures(after) || problem_of(after) != problem_of(before_)) return std::nullopt;
     if (before_.failure && after.failure && after.failure->probability < before_.failure->probability / 2)
       return std::nullopt;
     if (!before_.failure && after.spill.memory.median < before_.spill.memory.median / 2) return std::nullopt;
-    return results::ShapeResult{std::string{name_of(guess)}, *change, std::move(after)};
+    return results::ShapeResult{std::string{guess.name}, change, std::move(after)};
   }
 
   /// The memory of the driver and of enough whole executors for as many tasks at once as before.
@@ -77,30 +84,24 @@ class FixFinder {
   [[nodiscard]] Prediction replay(const Shape& shape) const {
     Prediction quick = try_simulate(upper_, shape, with_trials(1, options_));
     if (!is_safe(quick.verdict)) return quick;
-    if (!before_.failure) quick = try_simulate(workload_, shape, with_trials(1, options_));
+    if (!before_.failure) quick = try_simulate(start_.workload, shape, with_trials(1, options_));
     if (!fixed(quick)) return quick;
-    if (upper_ != workload_) {
+    if (upper_ != start_.workload) {
       if (Prediction worst = try_simulate(upper_, shape, options_); !is_safe(worst.verdict)) return worst;
     }
-    return try_simulate(workload_, shape, options_);
+    return try_simulate(start_.workload, shape, options_);
   }
 
-  /// The least change that works beside the `other` changes, or else the strongest with which the job starts.
-  [[nodiscard]] std::optional<results::ShapeResult> least_change(Remedy remedy, const results::Overrides& other) const {
-    std::optional<results::ShapeResult> last;
-    for (results::Overrides conf : changes_for(remedy, workload_, shape_)) {
-      conf.insert(other.begin(), other.end());
-      Prediction after = replay(with_overrides(shape_, conf));
-      if (!results::has_figures(after)) continue;
-      last = {std::string{name_of(remedy)}, std::move(conf), std::move(after)};
-      if (fixed(last->prediction)) break;
-    }
-    return last;
+  [[nodiscard]] Candidate judge(const Relocation& to) const {
+    using enum Standing::Grade;
+    Candidate candidate{to, to, replay(to.applied_to(start_.shape))};
+    if (results::has_figures(candidate.prediction))
+      candidate.standing.grade = fixed(candidate.prediction) ? meets : unsafe;
+    return candidate;
   }
 
-  const Workload& workload_;
+  MoveStart start_;
   Workload upper_;
-  const Shape& shape_;
   const Prediction& before_;
   const SimulationOptions& options_;
 };
@@ -110,10 +111,10 @@ class FixFinder {
 FixSearch search_fixes(const Workload& workload, const Shape& shape, const Prediction& before,
                        const SimulationOptions& options, const ReportProgress& progress) {
   const FixFinder finder{workload, shape, before, options};
-  const std::vector<Remedy> remedies = remedies_for(problem_of(before));
+  const std::vector<Move> remedies = remedies_for(problem_of(before));
   std::vector<std::optional<results::ShapeResult>> fixes(remedies.size());
   for_each_index(options, remedies.size(), [&](std::size_t index) {
-    if (progress) progress(fmt::format("Trying {}", name_of(remedies[index])));
+    if (progress) progress(fmt::format("Trying {}", remedies[index].name));
     fixes[index] = finder.fix_by(remedies[index]);
   });
 
@@ -132,8 +133,8 @@ FixSearch search_fixes(const Workload& workload, const Shape& shape, const Predi
   });
   std::ranges::stable_sort(search.fixes, {}, [&](const results::ShapeResult& fix) { return finder.rank(fix); });
 
-  for (const Remedy guess : usual_guesses(problem_of(before))) {
-    const auto uses_it = [&](const results::ShapeResult& fix) { return fix.name.starts_with(name_of(guess)); };
+  for (const Move& guess : usual_guesses(problem_of(before))) {
+    const auto uses_it = [&](const results::ShapeResult& fix) { return fix.name.starts_with(guess.name); };
     if (std::ranges::any_of(search.fixes, uses_it)) continue;
     if (auto tried = finder.tried_in_vain(guess)) search.in_vain.push_back(std::move(*tried));
   }
@@ -144,13 +145,45 @@ std::optional<Bytes> smaller_heap_that_fits(const Workload& workload, const Shap
                                             const SimulationOptions& options) {
   const Workload upper = inference::at_upper_bounds(workload);
   std::optional<Bytes> smallest;
-  for (const results::Overrides& change : changes_for(Remedy::smaller_heap, workload, shape)) {
+  for (const results::Overrides& change : remedy_named("less heap").steps({workload, shape})) {
     const Prediction after = try_simulate(upper, with_overrides(shape, change), with_trials(3, options));
     const auto evicts = [](const CachePrediction& cache) { return cache.evicted > 0_B || cache.resident_fraction < 1; };
     if (after.verdict != Verdict::fits || std::ranges::any_of(after.caches, evicts)) break;
     smallest = after.layout.heap;
   }
   return smallest;
+}
+
+std::vector<results::Finding> idle_findings(const Prediction& prediction) {
+  constexpr double kWorthNaming = 0.25;
+  constexpr double kLeastSeconds = 30;
+  const double seconds = prediction.seconds.median;
+  if (!results::finishes(prediction) || seconds < kLeastSeconds) return {};
+  std::multimap<double, double> ends_by_start;
+  for (const StagePrediction& stage : prediction.stages)
+    ends_by_start.emplace(stage.start_seconds, stage.start_seconds + stage.seconds);
+  double on_driver = seconds;
+  double covered = 0;
+  for (const auto& [start, end] : ends_by_start) {
+    on_driver -= std::max(end - std::max(start, covered), 0.0);
+    covered = std::max(covered, end);
+  }
+  std::vector<results::Finding> findings;
+  const double held = prediction.cost.core_hours * 3600 * prediction.layout.slots / prediction.layout.cores;
+  if (const double idle = 1 - (prediction.task_seconds / held);
+      idle > kWorthNaming && prediction.layout.executors_granted > 1) {
+    findings.push_back({"idle_executors", std::nullopt,
+                        fmt::format("The executors are idle for {:.0f}% of the time that they are held. `spillway "
+                                    "recommend` tries fewer of them, and dynamic allocation.",
+                                    100 * idle)});
+  }
+  if (on_driver > kWorthNaming * seconds) {
+    findings.push_back({"driver_time", std::nullopt,
+                        fmt::format("No stage runs for {:.0f}% of the job's time, while the driver works or waits. "
+                                    "More executors do not shorten that.",
+                                    100 * on_driver / seconds)});
+  }
+  return findings;
 }
 
 }  // namespace spillway::planning

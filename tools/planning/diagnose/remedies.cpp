@@ -2,289 +2,303 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
-#include "model/config/spark_conf.h"
 #include "model/config/units.h"
-#include "tools/planning/diagnose/holder_remedies.h"
 #include "tools/planning/sizing.h"
 
 namespace spillway::planning {
 namespace {
+namespace remedies {
 
 /// Sizes rise by a quarter at a time, to 32 times the first or 8 GiB, whichever is more.
-Candidates larger_sizes(std::string_view key, Bytes from) {
-  Candidates changes;
+Steps larger_sizes(std::string_view key, Bytes from) {
+  Steps steps;
   const Bytes most = std::max(std::min(from, kMaxBytes / 64) * 32, 8_GiB);
   for (Bytes size = round_size_up(from + (from / 4) + 1_B); size <= most; size = round_size_up(size + (size / 4))) {
-    changes.push_back({{std::string{key}, to_spark_size(size)}});
+    steps.push_back({{std::string{key}, to_spark_size(size)}});
   }
-  return changes;
+  return steps;
 }
 
-Candidates smaller_heaps(const Shape& shape, Bytes heap) {
-  Candidates changes;
-  for (Bytes size = round_size_up(heap - (heap / 4)); size < heap && size >= 512_MiB;) {
-    changes.push_back(sizing_overrides(shape, {.heap = size}));
-    heap = std::exchange(size, round_size_up(size - (size / 4)));
+/// All the settings at a half, a quarter and so on of their values, while the largest is at least `least`.
+Steps halvings(const std::map<std::string, std::int64_t>& values, std::int64_t least, std::string_view unit = "") {
+  Steps steps;
+  for (std::int64_t part = 2;; part *= 2) {
+    results::Overrides step;
+    for (const auto& [key, value] : values) {
+      if (value / part >= least) step[key] = fmt::format("{}{}", value / part, unit);
+    }
+    if (step.empty()) return steps;
+    steps.push_back(std::move(step));
   }
-  return changes;
 }
 
-template <typename Kind>
-bool job_has(const Workload& workload) {
-  return std::ranges::any_of(workload.stages, [](const Stage& stage) {
-    return std::ranges::any_of(stage.operators,
-                               [](const Operator& op) { return std::holds_alternative<Kind>(op.kind); });
+template <typename Kind, typename Test>
+bool job_writes(const MoveStart& from, const Test& test) {
+  return std::ranges::any_of(from.workload.stages, [&](const Stage& stage) {
+    const auto* write = std::get_if<Kind>(&stage.write);
+    return write != nullptr && test(*write);
   });
 }
 
-template <typename Kind>
-bool job_writes(const Workload& workload) {
-  return std::ranges::any_of(workload.stages,
-                             [](const Stage& stage) { return std::holds_alternative<Kind>(stage.write); });
+Steps less_heap(const MoveStart& from) {
+  Steps steps;
+  for (Bytes heap = from.layout.heap, size = round_size_up(heap - (heap / 4)); size < heap && size >= 512_MiB;) {
+    steps.push_back({{std::string{heap_key(from.shape)}, to_spark_size(size)}});
+    heap = std::exchange(size, round_size_up(size - (size / 4)));
+  }
+  return steps;
 }
 
-Candidates more_partitions(const Workload& workload, const Shape& shape) {
+Steps more_partitions(const MoveStart& from) {
   constexpr std::int64_t kMostPartitions = 100'000;
   constexpr std::int64_t kMostTimes = 64;
-  const PartitioningConf conf = resolve_conf(shape).partitioning;
+  const PartitioningConf& conf = from.conf.partitioning;
   std::map<std::string, std::int64_t> counts;
-  for (const Shuffle& shuffle : workload.shuffles) {
+  for (const Shuffle& shuffle : from.workload.shuffles) {
     if (shuffle.partitions) continue;
     if (shuffle.api != ShuffleApi::sql) {
       counts["spark.default.parallelism"] = conf.default_parallelism.value_or(conf.shuffle_partitions);
     } else if (conf.adaptive && conf.coalesce && conf.initial_partitions) {
       counts["spark.sql.adaptive.coalescePartitions.initialPartitionNum"] = *conf.initial_partitions;
     } else {
-      const Settings in_code = shuffle.producer ? workload.stages[*shuffle.producer].conf : Settings{};
+      const Settings in_code = shuffle.producer ? from.workload.stages[*shuffle.producer].conf : Settings{};
       std::int64_t& count = counts["spark.sql.shuffle.partitions"];
-      count = std::max(count, resolve_conf(shape, in_code).partitioning.shuffle_partitions);
+      count =
+          std::max(count, (in_code.empty() ? conf : resolve_conf(from.shape, in_code).partitioning).shuffle_partitions);
     }
   }
-  Candidates changes;
+  Steps steps;
   for (std::int64_t times = 2; times <= kMostTimes; times *= 2) {
-    results::Overrides change;
+    results::Overrides step;
     for (const auto& [key, count] : counts) {
-      if (count * times <= kMostPartitions) change[key] = std::to_string(count * times);
+      if (count * times <= kMostPartitions) step[key] = std::to_string(count * times);
     }
-    if (!change.empty()) changes.push_back(std::move(change));
+    if (!step.empty()) steps.push_back(std::move(step));
   }
-  return changes;
+  return steps;
 }
 
-/// More executors make up for the cores that each gives up.
-Candidates fewer_cores(const Shape& shape, const Layout& layout) {
-  const SchedulingConf conf = resolve_conf(shape).scheduling;
-  const bool unlimited = conf.dynamic.enabled && !conf.dynamic.max_executors;
-  Candidates changes;
-  for (int slots = layout.slots * 3 / 4; slots >= 1; slots = slots * 3 / 4) {
-    Sizing sizing{.cores = slots * conf.task_cpus};
-    const std::int64_t executors = ((std::int64_t{layout.executors_requested} * layout.slots) + slots - 1) / slots;
-    if (!unlimited) sizing.executors = static_cast<int>(std::min(executors, kIntMax));
-    changes.push_back(sizing_overrides(shape, sizing));
+Steps fewer_cores(const MoveStart& from) {
+  Steps steps;
+  for (int slots = from.layout.slots * 3 / 4; slots >= 1; slots = slots * 3 / 4) {
+    steps.push_back(sizing_overrides(from.shape, with_slots_each(from.layout, slots)));
   }
-  return changes;
+  return steps;
 }
 
-Candidates pool_fractions(const Layout& layout, std::initializer_list<double> fractions, bool larger) {
+Steps pool_fractions(const Layout& layout, std::initializer_list<double> fractions, bool larger) {
   const double present = layout.unified.real() / std::max((layout.unified + layout.user).real(), 1.0);
   constexpr double kRounding = 0.01;
-  Candidates changes;
+  Steps steps;
   for (const double fraction : fractions) {
     if ((larger ? fraction - present : present - fraction) < kRounding) continue;
-    changes.push_back({{"spark.memory.fraction", fmt::format("{}", fraction)}});
+    steps.push_back({{"spark.memory.fraction", fmt::format("{}", fraction)}});
   }
-  return changes;
+  return steps;
 }
 
-Candidates halvings(std::string_view key, std::int64_t from, std::int64_t least, std::string_view unit = "") {
-  Candidates changes;
-  for (std::int64_t value = from / 2; value >= least; value /= 2) {
-    changes.push_back({{std::string{key}, fmt::format("{}{}", value, unit)}});
-  }
-  return changes;
-}
-
-Candidates no_broadcasts(const PartitioningConf& conf) {
-  results::Overrides change{{"spark.sql.autoBroadcastJoinThreshold", "-1"}};
-  if (conf.adaptive_broadcast_threshold) change["spark.sql.adaptive.autoBroadcastJoinThreshold"] = "-1";
-  return {change};
+Steps no_broadcasts(const MoveStart& from) {
+  results::Overrides step{{"spark.sql.autoBroadcastJoinThreshold", "-1"}};
+  if (from.conf.partitioning.adaptive_broadcast_threshold) step["spark.sql.adaptive.autoBroadcastJoinThreshold"] = "-1";
+  return steps_if(job_has<BroadcastJoin>(from), {step});
 }
 
 /// Adaptive execution as it is set, and then with ever smaller sizes for a skewed partition and for its parts.
-Candidates skew_splits(const PartitioningConf& conf) {
+Steps skew_splits(const MoveStart& from) {
   constexpr Bytes kSmallestThreshold = 16_MiB;
-  results::Overrides change;
-  if (!conf.adaptive) change["spark.sql.adaptive.enabled"] = "true";
-  if (!conf.skew_join) change["spark.sql.adaptive.skewJoin.enabled"] = "true";
-  Candidates changes;
-  if (!change.empty()) changes.push_back(change);
+  if (from.conf.version < SparkVersion{3, 0, 0} || (!job_has<SortMergeJoin>(from) && !job_has<HashJoin>(from)))
+    return {};
+  const PartitioningConf& conf = from.conf.partitioning;
+  results::Overrides step;
+  if (!conf.adaptive) step["spark.sql.adaptive.enabled"] = "true";
+  if (!conf.skew_join) step["spark.sql.adaptive.skewJoin.enabled"] = "true";
+  Steps steps = steps_if(!step.empty(), {step});
   for (Bytes size = conf.skew_threshold / 4; size >= kSmallestThreshold; size = size / 4) {
-    change["spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"] = to_spark_size(size);
-    if (size < conf.advisory_size) change["spark.sql.adaptive.advisoryPartitionSizeInBytes"] = to_spark_size(size);
-    changes.push_back(change);
+    step["spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"] = to_spark_size(size);
+    if (size < conf.advisory_size) step["spark.sql.adaptive.advisoryPartitionSizeInBytes"] = to_spark_size(size);
+    steps.push_back(step);
   }
-  return changes;
+  return steps;
 }
 
-Candidates changes_if(bool applies, Candidates changes) { return applies ? std::move(changes) : Candidates{}; }
+Steps smaller_splits(const MoveStart& from) {
+  const std::int64_t mib = from.conf.partitioning.max_partition_bytes / 1_MiB;
+  return steps_if(job_has<FileRead>(from), halvings({{"spark.sql.files.maxPartitionBytes", mib}}, 8, "m"));
+}
 
+Steps smaller_arrow_batches(const MoveStart& from) {
+  const std::int64_t rows = from.conf.consumers.arrow_batch_rows;
+  return steps_if(job_has<Python>(from), halvings({{"spark.sql.execution.arrow.maxRecordsPerBatch", rows}}, 100));
+}
+
+Steps spilling_join_buffer(const MoveStart& from) {
+  return steps_if(job_has<SortMergeJoin>(from),
+                  {{{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold", "100000"}}});
+}
+
+/// A small limit stays a top-k, which is far quicker than a sort.
+Steps sort_for_top_k(const MoveStart& from) {
+  constexpr double kSmallLimit = 1000;
+  std::int64_t rows = from.conf.consumers.top_k_threshold;
+  for (const TopK* top : operators_of<TopK>(from.workload)) {
+    if (top->rows > kSmallLimit && top->rows < static_cast<double>(rows)) rows = static_cast<std::int64_t>(top->rows);
+  }
+  return steps_if(rows != from.conf.consumers.top_k_threshold,
+                  {{{"spark.sql.execution.topKSortFallbackThreshold", std::to_string(rows)}}});
+}
+
+Steps one_writer(const MoveStart& from) {
+  const bool many =
+      job_writes<FileWrite>(from, [&](const FileWrite&) { return from.conf.files.concurrent_writers > 0; });
+  return steps_if(many, {{{"spark.sql.maxConcurrentOutputFileWriters", "0"}}});
+}
+
+Steps smaller_row_groups(const MoveStart& from) {
+  const auto writes = [&](FileFormat format) {
+    return job_writes<FileWrite>(from, [&](const FileWrite& files) { return files.format == format; });
+  };
+  std::map<std::string, std::int64_t> sizes;
+  if (writes(FileFormat::parquet)) sizes["spark.hadoop.parquet.block.size"] = from.conf.files.parquet.row_group.count();
+  if (writes(FileFormat::orc)) sizes["spark.hadoop.orc.stripe.size"] = from.conf.files.orc.row_group.count();
+  return halvings(sizes, (8_MiB).count());
+}
+
+Steps smaller_reader_batches(const MoveStart& from) {
+  const FilesConf& conf = from.conf.files;
+  std::map<std::string, std::int64_t> rows;
+  for (const FileRead* files : operators_of<FileRead>(from.workload)) {
+    if (files->format == FileFormat::parquet)
+      rows["spark.sql.parquet.columnarReaderBatchSize"] = conf.parquet.batch_rows;
+    if (files->format == FileFormat::orc) rows["spark.sql.orc.columnarReaderBatchSize"] = conf.orc.batch_rows;
+  }
+  return halvings(rows, 16);
+}
+
+Steps state_in_rocksdb(const MoveStart& from) {
+  return steps_if(job_has<StateStore>(from) && !from.conf.state.rocksdb && from.conf.version >= SparkVersion{3, 2, 0},
+                  {{{"spark.sql.streaming.stateStore.providerClass",
+                     "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"}}});
+}
+
+Steps fewer_state_versions(const MoveStart& from) {
+  return steps_if(job_has<StateStore>(from) && !from.conf.state.rocksdb && from.conf.state.versions_in_memory > 1,
+                  {{{"spark.sql.streaming.maxBatchesToRetainInMemory", "1"}}});
+}
+
+Steps executors_for_state(const MoveStart& from) {
+  Steps steps;
+  for (const int times : {2, 4, 8}) {
+    if (!job_has<StateStore>(from) || from.layout.executors_requested > kMaxExecutors / times) break;
+    steps.push_back(sizing_overrides(from.shape, {.executors = from.layout.executors_requested * times}));
+  }
+  return steps;
+}
+
+Steps rocksdb_limits(const MoveStart& from) {
+  if (!job_has<StateStore>(from) || !from.conf.state.rocksdb || from.conf.version < SparkVersion{3, 5, 0}) return {};
+  const std::int64_t mib = from.conf.state.rocksdb_limit.value_or(8_GiB) / 1_MiB;
+  Steps steps = halvings({{"spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB", mib}}, 32);
+  for (results::Overrides& step : steps) step["spark.sql.streaming.stateStore.rocksdb.boundedMemoryUsage"] = "true";
+  return steps;
+}
+
+Steps arrow_for_to_pandas(const MoveStart& from) {
+  const bool renamed = from.conf.version >= SparkVersion{3, 0, 0};
+  return steps_if(
+      !from.conf.driver.arrow_to_pandas && job_writes<CollectWrite>(from, std::mem_fn(&CollectWrite::to_pandas)),
+      {{{renamed ? "spark.sql.execution.arrow.pyspark.enabled" : "spark.sql.execution.arrow.enabled", "true"}}});
+}
+
+Steps higher_result_limit(const MoveStart& from) {
+  return larger_sizes("spark.driver.maxResultSize", from.conf.driver.max_result_size);
+}
+Steps smaller_pool(const MoveStart& from) { return pool_fractions(from.layout, {0.6, 0.5, 0.4}, false); }
+Steps default_pool(const MoveStart& from) { return pool_fractions(from.layout, {0.6}, true); }
+Steps larger_pool(const MoveStart& from) { return pool_fractions(from.layout, {0.8}, true); }
+Steps more_heap(const MoveStart& from) { return larger_sizes(heap_key(from.shape), from.layout.heap); }
+Steps more_driver_heap(const MoveStart& from) { return larger_sizes("spark.driver.memory", from.layout.driver_heap); }
+Steps more_off_heap(const MoveStart& from) {
+  return steps_if(from.layout.off_heap > 0_B, larger_sizes("spark.memory.offHeap.size", from.layout.off_heap));
+}
+Steps more_overhead(const MoveStart& from) {
+  return steps_if(from.layout.container_enforced, larger_sizes("spark.executor.memoryOverhead", from.layout.overhead));
+}
+Steps more_python_memory(const MoveStart& from) {
+  const std::optional<Bytes>& each = from.layout.python_worker_limit;
+  return each ? larger_sizes("spark.executor.pyspark.memory", *each * from.layout.cores) : Steps{};
+}
+Steps more_driver_overhead(const MoveStart& from) {
+  const Bytes overhead = from.layout.driver_container - from.layout.driver_heap;
+  return steps_if(from.layout.driver_container_enforced, larger_sizes("spark.driver.memoryOverhead", overhead));
+}
+
+struct Remedy {
+  Move move;
+  std::vector<Problem> acts_on;
+};
+
+/// The plainest first.
+const std::vector<Remedy>& table() {
+  using enum FailureKind;
+  constexpr Problem kSpill;
+  static const std::vector<Remedy> kTable{
+      {{"Arrow for toPandas", arrow_for_to_pandas}, {driver_oom}},
+      {{"a sort in place of the top-k", sort_for_top_k}, {heap_oom, driver_oom}},
+      {{"smaller Arrow batches", smaller_arrow_batches}, {container_killed, python_oom}},
+      {{"a limit on RocksDB", rocksdb_limits}, {container_killed}},
+      {{"one open file at a time", one_writer}, {heap_oom, container_killed}},
+      {{"state in RocksDB, from a new checkpoint", state_in_rocksdb}, {heap_oom}},
+      {{"smaller reader batches", smaller_reader_batches}, {heap_oom}},
+      {{"smaller row groups", smaller_row_groups}, {heap_oom}},
+      {{"fewer versions of the state in memory", fewer_state_versions}, {heap_oom}},
+      {{"more executors for the state", executors_for_state}, {heap_oom}},
+      {{"more partitions", more_partitions}, {kSpill, execution_oom, heap_oom, disk_full}},
+      {{"a join buffer that spills", spilling_join_buffer}, {heap_oom}},
+      {{"splitting skewed partitions", skew_splits}, {kSpill, execution_oom, heap_oom}},
+      {{"smaller file splits", smaller_splits}, {kSpill, heap_oom}},
+      {{"a higher result limit", higher_result_limit}, {result_too_large}},
+      {{"no broadcast joins", no_broadcasts}, {heap_oom, driver_oom, result_too_large, broadcast_too_large}},
+      {{"a smaller pool", smaller_pool}, {heap_oom}},
+      {{"the default pool", default_pool}, {kSpill, execution_oom}},
+      {{"a larger pool", larger_pool}, {}},
+      {{"less heap", less_heap}, {cannot_start}},
+      {{"more heap", more_heap}, {kSpill, execution_oom, heap_oom, disk_full, cannot_start}},
+      {{"more off-heap memory", more_off_heap}, {kSpill, execution_oom}},
+      {{"more overhead", more_overhead}, {container_killed}},
+      {{"more Python memory", more_python_memory}, {python_oom}},
+      {{"fewer cores", fewer_cores}, {kSpill, execution_oom, heap_oom, container_killed, python_oom, cannot_start}},
+      {{"more driver heap", more_driver_heap}, {driver_oom, cannot_start}},
+      {{"more driver overhead", more_driver_overhead}, {driver_oom}},
+  };
+  return kTable;
+}
+
+}  // namespace remedies
 }  // namespace
 
-std::string_view name_of(Remedy remedy) {
-  constexpr auto kNames = std::to_array<std::string_view>({"more partitions",
-                                                           "splitting skewed partitions",
-                                                           "smaller file splits",
-                                                           "smaller Arrow batches",
-                                                           "a join buffer that spills",
-                                                           "a sort in place of the top-k",
-                                                           "one open file at a time",
-                                                           "smaller row groups",
-                                                           "smaller reader batches",
-                                                           "state in RocksDB, from a new checkpoint",
-                                                           "fewer versions of the state in memory",
-                                                           "more executors for the state",
-                                                           "a limit on RocksDB",
-                                                           "Arrow for toPandas",
-                                                           "no broadcast joins",
-                                                           "a higher result limit",
-                                                           "a smaller pool",
-                                                           "the default pool",
-                                                           "a larger pool",
-                                                           "more heap",
-                                                           "less heap",
-                                                           "more off-heap memory",
-                                                           "more overhead",
-                                                           "more Python memory",
-                                                           "fewer cores",
-                                                           "more driver heap",
-                                                           "more driver overhead"});
-  return kNames.at(static_cast<std::size_t>(remedy));
+const Move& remedy_named(std::string_view name) {
+  return std::ranges::find(remedies::table(), name, [](const auto& remedy) { return remedy.move.name; })->move;
 }
 
-std::vector<Remedy> remedies_for(Problem problem) {
-  using enum Remedy;
-  if (!problem) return {partitions, skew_join, file_splits, default_pool, heap, off_heap, fewer_cores};
-  switch (*problem) {
-    case FailureKind::execution_oom:
-      return {partitions, skew_join, default_pool, heap, off_heap, fewer_cores};
-    case FailureKind::heap_oom:
-      return {top_k_sort,     one_writer,      rocksdb,      reader_batch, row_groups,
-              state_versions, state_executors, partitions,   file_splits,  join_buffer,
-              skew_join,      no_broadcast,    smaller_pool, heap,         fewer_cores};
-    case FailureKind::container_killed:
-      return {arrow_batch, bounded_rocksdb, one_writer, overhead, fewer_cores};
-    case FailureKind::python_oom:
-      return {arrow_batch, python_limit, fewer_cores};
-    case FailureKind::driver_oom:
-      return {arrow_to_pandas, top_k_sort, driver_heap, driver_overhead, no_broadcast};
-    case FailureKind::result_too_large:
-      return {result_limit, no_broadcast};
-    case FailureKind::broadcast_too_large:
-      return {no_broadcast};
-    case FailureKind::disk_full:
-      return {partitions, heap};
-    case FailureKind::cannot_start:
-      break;
+std::vector<Move> remedies_for(Problem problem) {
+  std::vector<Move> moves;
+  for (const auto& [move, acts_on] : remedies::table()) {
+    if (std::ranges::count(acts_on, problem) > 0) moves.push_back(move);
   }
-  return {smaller_heap, heap, fewer_cores, driver_heap};
+  return moves;
 }
 
-std::vector<Remedy> usual_guesses(Problem problem) {
-  using enum Remedy;
-  if (!problem) return {partitions, heap};
-  if (problem == FailureKind::cannot_start) return {};
-  if (problem == FailureKind::heap_oom) return {heap, partitions, overhead, larger_pool};
-  const bool of_driver = problem == FailureKind::driver_oom || problem == FailureKind::result_too_large ||
-                         problem == FailureKind::broadcast_too_large;
-  return {heap, partitions, of_driver ? driver_heap : overhead};
-}
-
-std::vector<results::Overrides> changes_for(Remedy remedy, const Workload& workload, const Shape& shape) {
-  constexpr std::int64_t kSmallestBatch = 100;
-  constexpr std::int64_t kSmallestSplitMib = 8;
-  const Layout layout = compute_layout(shape);
-  const SparkConf conf = resolve_conf(shape);
-  switch (remedy) {
-    case Remedy::partitions:
-      return more_partitions(workload, shape);
-    case Remedy::skew_join:
-      return changes_if(shape.cluster.spark >= SparkVersion{3, 0, 0} &&
-                            (job_has<SortMergeJoin>(workload) || job_has<HashJoin>(workload)),
-                        skew_splits(conf.partitioning));
-    case Remedy::file_splits:
-      return changes_if(job_has<FileRead>(workload),
-                        halvings("spark.sql.files.maxPartitionBytes", conf.partitioning.max_partition_bytes / 1_MiB,
-                                 kSmallestSplitMib, "m"));
-    case Remedy::arrow_batch:
-      return changes_if(job_has<Python>(workload), halvings("spark.sql.execution.arrow.maxRecordsPerBatch",
-                                                            conf.consumers.arrow_batch_rows, kSmallestBatch));
-    case Remedy::join_buffer:
-      return changes_if(job_has<SortMergeJoin>(workload),
-                        {{{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold", "100000"}}});
-    case Remedy::top_k_sort:
-      return sort_for_top_k(workload, conf);
-    case Remedy::one_writer:
-      return changes_if(conf.files.concurrent_writers > 0 && job_writes<FileWrite>(workload),
-                        {{{"spark.sql.maxConcurrentOutputFileWriters", "0"}}});
-    case Remedy::row_groups:
-      return smaller_row_groups(workload, conf.files);
-    case Remedy::reader_batch:
-      return smaller_reader_batches(workload, conf.files);
-    case Remedy::rocksdb:
-      return changes_if(job_has<StateStore>(workload) && !conf.state.rocksdb && conf.version >= SparkVersion{3, 2, 0},
-                        {{{"spark.sql.streaming.stateStore.providerClass",
-                           "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"}}});
-    case Remedy::state_versions:
-      return changes_if(job_has<StateStore>(workload) && !conf.state.rocksdb && conf.state.versions_in_memory > 1,
-                        {{{"spark.sql.streaming.maxBatchesToRetainInMemory", "1"}}});
-    case Remedy::state_executors:
-      return changes_if(job_has<StateStore>(workload), more_executors(shape, layout));
-    case Remedy::bounded_rocksdb:
-      return changes_if(job_has<StateStore>(workload), rocksdb_limits(conf));
-    case Remedy::arrow_to_pandas:
-      return arrow_for_to_pandas(workload, conf);
-    case Remedy::no_broadcast:
-      return changes_if(job_has<BroadcastJoin>(workload), no_broadcasts(conf.partitioning));
-    case Remedy::result_limit:
-      return larger_sizes("spark.driver.maxResultSize", conf.driver.max_result_size);
-    case Remedy::smaller_pool:
-      return pool_fractions(layout, {0.6, 0.5, 0.4}, false);
-    case Remedy::default_pool:
-      return pool_fractions(layout, {0.6}, true);
-    case Remedy::larger_pool:
-      return pool_fractions(layout, {0.8}, true);
-    case Remedy::heap:
-      return larger_sizes(heap_key(shape), layout.heap);
-    case Remedy::smaller_heap:
-      return smaller_heaps(shape, layout.heap);
-    case Remedy::off_heap:
-      return changes_if(layout.off_heap > 0_B, larger_sizes("spark.memory.offHeap.size", layout.off_heap));
-    case Remedy::overhead:
-      return changes_if(layout.container_enforced, larger_sizes("spark.executor.memoryOverhead", layout.overhead));
-    case Remedy::python_limit:
-      return changes_if(
-          layout.python_worker_limit.has_value(),
-          larger_sizes("spark.executor.pyspark.memory", layout.python_worker_limit.value_or(0_B) * layout.cores));
-    case Remedy::fewer_cores:
-      return fewer_cores(shape, layout);
-    case Remedy::driver_heap:
-      return larger_sizes("spark.driver.memory", layout.driver_heap);
-    case Remedy::driver_overhead:
-      break;
-  }
-  return changes_if(layout.driver_container_enforced,
-                    larger_sizes("spark.driver.memoryOverhead", layout.driver_container - layout.driver_heap));
-}
-
-std::optional<results::Overrides> usual_change(Remedy remedy, const Workload& workload, const Shape& shape) {
-  const Candidates changes = changes_for(remedy, workload, shape);
-  if (changes.empty()) return std::nullopt;
-  // The third change is about twice a size, or 8 times the partitions.
-  return changes[std::min<std::size_t>(2, changes.size() - 1)];
+std::vector<Move> usual_guesses(Problem problem) {
+  using enum FailureKind;
+  if (!problem) return {remedy_named("more partitions"), remedy_named("more heap")};
+  if (problem == cannot_start) return {};
+  const bool of_driver = problem == driver_oom || problem == result_too_large || problem == broadcast_too_large;
+  std::vector<Move> guesses{remedy_named("more heap"), remedy_named("more partitions"),
+                            remedy_named(of_driver ? "more driver heap" : "more overhead")};
+  if (problem == heap_oom) guesses.push_back(remedy_named("a larger pool"));
+  return guesses;
 }
 
 }  // namespace spillway::planning

@@ -1,59 +1,38 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-#include <vector>
+#include <algorithm>
 
-#include "model/workload/workload.h"
-#include "tools/results/shape_result.h"
+#include "tools/planning/search.h"
 
 // The changes of settings that people try against a failure or against spill.
 namespace spillway::planning {
 
-enum class Remedy {
-  partitions,
-  skew_join,
-  file_splits,
-  arrow_batch,
-  join_buffer,
-  top_k_sort,
-  one_writer,
-  row_groups,
-  reader_batch,
-  rocksdb,
-  state_versions,
-  state_executors,
-  bounded_rocksdb,
-  arrow_to_pandas,
-  no_broadcast,
-  result_limit,
-  smaller_pool,
-  default_pool,
-  larger_pool,
-  heap,
-  smaller_heap,
-  off_heap,
-  overhead,
-  python_limit,
-  fewer_cores,
-  driver_heap,
-  driver_overhead,
-};
-
 /// What is to be fixed: a kind of failure, or when absent, spill.
 using Problem = std::optional<FailureKind>;
 
-/// Such as "more heap".
-std::string_view name_of(Remedy remedy);
-
 /// Those that act on the problem, the plainest first.
-std::vector<Remedy> remedies_for(Problem problem);
+std::vector<Move> remedies_for(Problem problem);
 /// Those that people reach for, rightly or not.
-std::vector<Remedy> usual_guesses(Problem problem);
+std::vector<Move> usual_guesses(Problem problem);
+const Move& remedy_named(std::string_view name);
 
-/// The settings for a remedy, from the smallest change to the largest. Empty when it cannot bear on this job or shape.
-std::vector<results::Overrides> changes_for(Remedy remedy, const Workload& workload, const Shape& shape);
-/// The change that someone would try first, such as twice the heap.
-std::optional<results::Overrides> usual_change(Remedy remedy, const Workload& workload, const Shape& shape);
+/// The job's operators of one kind.
+template <typename Kind>
+std::vector<const Kind*> operators_of(const Workload& workload) {
+  std::vector<const Kind*> found;
+  for (const Stage& stage : workload.stages) {
+    for (const Operator& op : stage.operators) {
+      if (const auto* kind = std::get_if<Kind>(&op.kind)) found.push_back(kind);
+    }
+  }
+  return found;
+}
+
+template <typename Kind>
+bool job_has(const MoveStart& from) {
+  return !operators_of<Kind>(from.workload).empty();
+}
+
+inline Steps steps_if(bool applies, Steps steps) { return applies ? std::move(steps) : Steps{}; }
 
 }  // namespace spillway::planning

@@ -12,21 +12,16 @@ constexpr std::size_t kFewestRuns = 3;
 
 }  // namespace
 
-std::optional<double> runs_per_month(std::span<const results::FleetRun> runs) {
+std::optional<double> runs_per_month(std::span<const results::FleetRun> runs, double period) {
   constexpr double kMostOfADay = 20 * kSecondsPerHour;
-  constexpr double kShortestInterval = 240;
-  constexpr double kEvenWithin = 1.1;
   std::vector<double> starts;
   for (const auto& run : runs) {
     if (run.start && (starts.empty() || *run.start > starts.back())) starts.push_back(*run.start);
   }
-  if (starts.size() < kFewestRuns) return std::nullopt;
-  std::vector<double> gaps;
-  for (std::size_t at = 1; at < starts.size(); ++at) gaps.push_back(starts[at] - starts[at - 1]);
-  const auto [shortest, longest] = std::ranges::minmax(gaps);
-  const double span = starts.back() - starts.front();
-  if (span < kMostOfADay && (shortest < kShortestInterval || longest > shortest * kEvenWithin)) return std::nullopt;
-  return results::kSecondsPerMonth * static_cast<double>(gaps.size()) / span;
+  if (starts.size() < kFewestRuns || period < kMostOfADay) return std::nullopt;
+  // The last run stands for one more interval, so that 30 daily runs take 30 days and not 29.
+  const auto count = static_cast<double>(starts.size());
+  return results::kSecondsPerMonth * count / std::max(period, (starts.back() - starts.front()) * count / (count - 1));
 }
 
 std::optional<double> growth_per_month(std::span<const results::FleetRun> runs) {

@@ -1,18 +1,28 @@
 #include "tools/planning/fleet/job_runs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include "model/cluster/summary/cost.h"
 #include "model/config/effective_cluster.h"
+#include "model/config/units.h"
 #include "tools/planning/check/expectations.h"
 #include "tools/planning/evaluate.h"
+#include "tools/planning/fleet/standard_sizes.h"
+#include "tools/planning/fleet/today.h"
+#include "tools/planning/recommend/recommend.h"
+#include "tools/planning/recommend/shape_search.h"
+#include "tools/planning/sizing.h"
 #include "tools/results/check_result.h"
+#include "tools/results/limits.h"
 
 namespace spillway::planning {
 namespace {
 
+using results::ExecutorSize;
 using results::FleetRun;
+using results::SavingSource;
 
 /// One run after a relocation.
 struct ReplayedRun {
@@ -31,17 +41,21 @@ std::set<std::string> rules_broken(const std::optional<scenario::Expectations>& 
   return rules;
 }
 
-ReplayedRun replay_run(const input::Input& run, const Relocation& to, const SimulationOptions& options) {
-  const Prediction before = try_simulate(run.workload, run.shape, options);
+/// `known` is the prediction after the relocation, if that is at hand.
+ReplayedRun replay_run(const RunToday& today, const Relocation& to, const SimulationOptions& options,
+                       const Prediction* known) {
+  const input::Input& run = today.input;
   const Shape shape = to.applied_to(run.shape);
-  const Prediction after = shape == run.shape ? before : try_simulate(run.workload, shape, options);
-  ReplayedRun replayed{run_figures(before, run.shape), run_figures(after, shape), rules_broken(run.expect, after),
-                       run.warnings};
+  const bool stays = shape == run.shape;
+  if (stays) known = &today.replay;
+  const Prediction after = known != nullptr ? *known : try_simulate(run.workload, shape, options);
+  ReplayedRun replayed{today.figures, stays ? today.figures : run_figures(today.corrected(after), shape),
+                       rules_broken(run.expect, after), run.warnings};
 
   // A scenario's limits must go on holding. What it says of its verdict describes today's shape.
-  std::set<std::string> excused = rules_broken(run.expect, before);
+  std::set<std::string> excused = rules_broken(run.expect, today.replay);
   excused.insert({"verdict", "failure"});
-  const bool never_known = before.verdict == Verdict::inconclusive && after.verdict == Verdict::inconclusive;
+  const bool never_known = today.replay.verdict == Verdict::inconclusive && after.verdict == Verdict::inconclusive;
   if (is_safe(after.verdict)) excused.emplace(results::kInconclusiveRule);
   replayed.holds = (is_safe(after.verdict) || never_known) && std::ranges::includes(excused, replayed.broken_rules);
 
@@ -54,149 +68,330 @@ ReplayedRun replay_run(const input::Input& run, const Relocation& to, const Simu
   return replayed;
 }
 
+SavingSource source_of(std::string_view key) {
+  if (key.starts_with("spark.sql.") || key == "spark.default.parallelism") return SavingSource::tasks;
+  const bool count =
+      key.starts_with("spark.dynamicAllocation.") || key == "spark.executor.instances" || key == "spark.cores.max";
+  return count ? SavingSource::idle : SavingSource::memory;
+}
+
+class JobRuns {
+ public:
+  JobRuns(results::PlannedJob& job, const PlanOptions& options)
+      : job_{job},
+        options_{options},
+        largest_{job.runs.at(
+            static_cast<std::size_t>(std::ranges::find(job.runs, job.input, &FleetRun::input) - job.runs.begin()))},
+        today_{largest_.source, options},
+        goal_{own_goal()},
+        search_{today_.input, goal_, options.simulation, today_.replay, [](std::string_view) {}} {
+    today_.input.log.reset();
+  }
+
+  void size_alone() {
+    const bool again = !job_.before.result.empty();
+    job_.before = placement({}, today_.replay);
+    if (!largest_.doubt.empty() || today_.replay.verdict == Verdict::inconclusive) {
+      adopt(move_as_is(false), /*forced=*/true);
+      job_.status = results::PlanStatus::inconclusive;
+      job_.reason = job_.to_log = today_.replay.reason.empty() ? largest_.doubt : today_.replay.reason;
+      return;
+    }
+    const Candidate as_is = move_as_is(true);
+    const Shape& shape = today_.input.shape;
+    SimulationOptions once = options_.simulation;
+    once.trials = 1;
+    const Sizing smaller{.heap = 1_MiB * (today_.replay.layout.heap * 3 / 4 / 1_MiB)};
+    job_.to_log =
+        try_simulate(today_.input.workload, with_overrides(shape, sizing_overrides(shape, smaller)), once).reason;
+
+    // A run that breaks on the best shape joins the search.
+    constexpr std::size_t kMostRunsAdded = 2;
+    std::deque<input::Input> added;
+    for (;;) {
+      const std::optional<Candidate> best = search_.cheapest();
+      const bool found = best && search_.acceptable(*best);
+      const FleetRun* breaks = found ? adopt(*best) : nullptr;
+      if (found && breaks == nullptr) break;
+      if (!found || added.size() == kMostRunsAdded) {
+        if (again) return;  // on fewer nodes there is no shape, so the earlier one stands
+        job_.reason = found ? "no shape was found that is safe for every run" : search_.why_nothing_is_offered(best);
+        adopt(as_is, /*forced=*/true);
+        return;
+      }
+      search_.add_run(added.emplace_back(RunToday{breaks->source, options_}.input));
+      added.back().log.reset();
+    }
+    job_.reason.clear();
+    if (!job_.after.local && !goal_.keeps({"spark.executor.memory"})) job_.alone = job_.after.figures;
+  }
+
+  /// The job, which has been sized alone, on another size of executor: with its other settings, on the cheapest node,
+  /// and with as many cores in all, or more if it would be too slow.
+  [[nodiscard]] std::optional<Candidate> on_size(const ExecutorSize& size) const {
+    /// The model cannot see all that a task holds, so a job gets less than this only if its own search chose so.
+    constexpr Bytes kTrustedHeapPerCore = 1_GiB;
+    const ExecutorSize& own = job_.after.size;
+    const Relocation alone{find_node_type(goal_.node_types, job_.after.node_type), job_.after.conf};
+    if (size.cores == own.cores && size.heap == own.heap && (size.overhead == own.overhead || own.overhead == 0_B)) {
+      return search_.as_given(alone);
+    }
+    if (size.heap / size.cores < std::min(own.heap / own.cores, kTrustedHeapPerCore) ||
+        size.overhead < std::max(extra_overhead_per_core(own) * size.cores, std::min(own.overhead, 1_B))) {
+      return std::nullopt;
+    }
+    const MoveStart from{today_.input.workload, alone.applied_to(today_.input.shape)};
+    Sizing sizing = with_slots_each(from.layout, std::max(size.cores / from.conf.scheduling.task_cpus, 1));
+    results::Overrides conf = sizing_overrides(from.shape, {size.heap, size.cores, sizing.executors});
+    if (own.overhead > 0_B) conf["spark.executor.memoryOverhead"] = to_spark_size(size.overhead);
+    for (const auto& [key, had] : {std::pair{"spark.executor.pyspark.memory", from.layout.pyspark},
+                                   {"spark.memory.offHeap.size", from.layout.off_heap}}) {
+      if (had > 0_B) conf[key] = to_spark_size(round_size_up(had * size.cores / own.cores));
+    }
+    const std::vector<Relocation> places = search_.on_each_node(alone.with(conf).conf);
+    for (const Relocation& to : std::span{places}.first(std::min<std::size_t>(places.size(), 2))) {
+      Candidate candidate = search_.as_given(to, /*more_executors=*/true);
+      const bool no_worse = static_cast<int>(candidate.standing.grade) <= job_.grade;
+      if (no_worse && search_.acceptable(candidate)) return candidate;
+    }
+    return std::nullopt;
+  }
+
+  /// Replays every run after the relocation, and makes that the job's plan if all hold or it is `forced`. Otherwise it
+  /// returns the largest run that breaks.
+  const FleetRun* adopt(const Candidate& chosen, bool forced = false) {
+    std::vector<ReplayedRun> replays(job_.runs.size());
+    for_each_index(options_.simulation, replays.size(), [&](std::size_t index) {
+      const FleetRun& run = job_.runs[index];
+      replays[index] = &run == &largest_ ? replay_run(today_, chosen.to, options_.simulation, &chosen.prediction)
+                                         : replay_run({run.source, options_}, chosen.to, options_.simulation, nullptr);
+    });
+    const FleetRun* breaks = nullptr;
+    for (std::size_t index = 0; index < replays.size(); ++index) {
+      const FleetRun& run = job_.runs[index];
+      if (!replays[index].holds && (breaks == nullptr || run.rows > breaks->rows)) breaks = &run;
+    }
+    if (breaks != nullptr && !forced) return breaks;
+
+    job_.broken_rules.clear();
+    for (std::size_t index = 0; index < replays.size(); ++index) {
+      job_.runs[index].before = replays[index].before;
+      job_.runs[index].after = replays[index].after;
+      job_.broken_rules.merge(replays[index].broken_rules);
+      job_.warnings.insert(replays[index].warnings.begin(), replays[index].warnings.end());
+    }
+    job_.after = placement(chosen.to, chosen.prediction);
+    job_.grade = static_cast<int>(chosen.standing.grade);
+    job_.status = job_.after.conf == job_.before.conf ? results::PlanStatus::kept : results::PlanStatus::planned;
+    job_.notes = notes_on_nodes(today_.input.shape, today_.node ? today_.node->node : Node{}, chosen.to, options_.goal);
+    job_.notes.insert(job_.notes.end(), today_.notes.begin(), today_.notes.end());
+    if (chosen.standing.grade == Standing::Grade::too_slow)
+      job_.notes.emplace_back("No safe shape on the nodes that it may take is about as fast as today's.");
+    divide_saving(chosen.to);
+    forecast(chosen.to);
+    return nullptr;
+  }
+
+ private:
+  [[nodiscard]] Goal own_goal() const {
+    Goal goal = options_.goal;
+    // A larger run that cannot be replayed whole counts as growth.
+    const double most_rows = std::ranges::max(job_.runs, {}, &FleetRun::rows).rows;
+    if (largest_.rows > 0 && most_rows > largest_.rows)
+      goal.growth = ((1 + goal.growth) * most_rows / largest_.rows) - 1;
+    if (goal.deadline) *goal.deadline /= today_.correction;
+    if (goal.node_types.empty() && today_.node && today_.input.shape.cluster.node == Node{})
+      goal.node_types = {*today_.node};
+    if (job_.node_limits.contains("")) goal.most_nodes = job_.node_limits.at("");
+    for (scenario::NodeType& type : goal.node_types) {
+      if (job_.node_limits.contains(type.name)) type.nodes = job_.node_limits.at(type.name);
+    }
+    return goal_for(std::move(goal), today_.input.shape);
+  }
+
+  [[nodiscard]] results::Placement placement(const Relocation& to, const Prediction& replay) const {
+    const Shape shape = to.applied_to(today_.input.shape);
+    const bool stays = shape == today_.input.shape;
+    Prediction prediction = stays ? today_.measured : today_.corrected(replay);
+    if (!largest_.doubt.empty() && is_safe(prediction.verdict)) {
+      prediction.verdict = Verdict::inconclusive;
+      prediction.reason = largest_.doubt;
+    }
+    const scenario::NodeType* type = to.node == nullptr && today_.node ? &*today_.node : to.node;
+    const Layout& layout = prediction.layout;
+    const int executors = layout.cannot_start ? layout.executors_requested : layout.executors_granted;
+    results::Placement placed{.node_type = type != nullptr ? type->name : "",
+                              .conf = shape.overrides,
+                              .size = {layout.cores, layout.heap, layout.overhead},
+                              .executors = results::only_if(executors < kMaxExecutors, executors),
+                              .local = effective_cluster(shape).manager == Manager::local,
+                              .figures = stays ? today_.figures : run_figures(prediction, shape),
+                              .cause = prediction.failure ? cause_in_brief(prediction) : ""};
+    placed.figures.verdict = prediction.verdict;
+    for (const auto& limit : results::kLimits) {
+      if (const auto margin = (prediction.peaks.*limit.peak).margin()) placed.margins.emplace(limit.label, *margin);
+    }
+    // Runs of about this size show how much the time differs from day to day.
+    for (const FleetRun& run : job_.runs) {
+      if (stays || !run.doubt.empty() || !run.seconds || largest_.seconds <= 0 || run.rows < 0.9 * largest_.rows)
+        continue;
+      placed.figures.low = std::min(placed.figures.low, *run.seconds / largest_.seconds.value_or(1));
+      placed.figures.high = std::max(placed.figures.high, *run.seconds / largest_.seconds.value_or(1));
+    }
+    if (!stays)
+      prediction.seconds = {placed.figures.seconds, placed.figures.seconds * placed.figures.low,
+                            placed.figures.seconds * placed.figures.high};
+    results::Overrides changes = shape.overrides;
+    std::erase_if(changes,
+                  [&](const auto& change) { return std::ranges::count(today_.input.shape.overrides, change) > 0; });
+    placed.result = options_.describe({{placed.node_type, placed.conf, std::move(prediction)},
+                                       type != nullptr ? type->node : Node{},
+                                       placed.figures.nodes,
+                                       std::move(changes)});
+    return placed;
+  }
+
+  /// Without a replay to show what the job needs of its disk, it has to keep what it has.
+  [[nodiscard]] bool keeps_disk(const Candidate& moved) const {
+    if (!today_.node || !today_.node->node.disk || !moved.to.node->node.disk) return true;
+    const auto sharing = [](const Layout& each) {
+      return std::max(1, std::min(each.executors_per_node.value_or(1), each.executors_granted));
+    };
+    const Layout had = compute_layout(Relocation{&*today_.node}.applied_to(today_.input.shape));
+    return *moved.to.node->node.disk / sharing(moved.prediction.layout) >= *today_.node->node.disk / sharing(had);
+  }
+
+  /// Today's settings on the cheapest new node where they do no worse. If there is none, the job stays where it is.
+  Candidate move_as_is(bool has_verdict) {
+    constexpr std::size_t kMostNodesTried = 8;
+    job_.breaks_as_is.clear();
+    std::vector<Relocation> places = search_.on_each_node({});
+    places.resize(std::min(places.size(), kMostNodesTried));
+    std::string fault = places.empty() ? "no node type has room for its executors" : "";
+    for (const Relocation& to : places) {
+      Candidate moved = search_.as_given(to);
+      const Verdict verdict = moved.prediction.verdict;
+      const bool no_worse =
+          is_safe(verdict) || (verdict == today_.replay.verdict && results::has_figures(today_.replay));
+      if (to.node == nullptr || (has_verdict ? no_worse : keeps_disk(moved))) return moved;
+      if (!fault.empty()) continue;
+      fault = fmt::format("on {}, {}", to.node->name,
+                          has_verdict ? cause_in_brief(moved.prediction) : "its executors have less disk than today");
+    }
+    job_.breaks_as_is = fault;
+    return {.prediction = today_.replay};
+  }
+
+  /// What `to` changes of the `made` sources, and nothing else.
+  [[nodiscard]] Relocation part_of(const Relocation& to, const std::set<SavingSource>& made) const {
+    Relocation part{made.contains(SavingSource::node) ? to.node : nullptr, to.conf};
+    if (part.node == nullptr && today_.node && today_.input.shape.cluster.node == Node{}) part.node = &*today_.node;
+    std::erase_if(part.conf, [&](const auto& change) { return !made.contains(source_of(change.first)); });
+    const Layout& had = today_.replay.layout;
+    const Shape shape = part.applied_to(today_.input.shape);
+    const int slots = compute_layout(shape).slots;
+    if (made.contains(SavingSource::idle) || slots == had.slots || !made.contains(SavingSource::memory)) return part;
+    return part.with(sizing_overrides(shape, with_slots_each(had, slots)));
+  }
+
+  /// Makes the changes one source at a time, and books what each saves. One with which the job does not finish waits
+  /// for the others.
+  void divide_saving(const Relocation& to) {
+    job_.savings = {};
+    if (!job_.compared()) return;
+    using enum SavingSource;
+    std::set<SavingSource> made;
+    const auto is_unchanged = [&](SavingSource source) {
+      if (source == node) return to.node == nullptr;
+      return std::ranges::none_of(to.conf, [&](const auto& change) { return source_of(change.first) == source; });
+    };
+    std::vector<SavingSource> waiting{node, tasks, memory, idle};
+    std::erase_if(waiting, is_unchanged);
+    double cost = job_.cost_of(job_.before.figures);
+    for (std::size_t next = 0; !waiting.empty();) {
+      const bool last = waiting.size() == 1 || next == waiting.size();
+      results::RunFigures figures = job_.after.figures;
+      if (!last) {
+        made.insert(waiting[next]);
+        const Shape shape = part_of(to, made).applied_to(today_.input.shape);
+        figures = run_figures(today_.corrected(try_simulate(today_.input.workload, shape, options_.simulation)), shape);
+        if (!figures.finishes()) {
+          made.erase(waiting[next++]);
+          continue;
+        }
+      }
+      const double now = job_.cost_of(figures);
+      job_.savings.at(static_cast<std::size_t>(waiting[last ? 0 : next])) = {cost - now, cost - (now * figures.high),
+                                                                             cost - (now * figures.low)};
+      if (last) return;
+      cost = now;
+      waiting.erase(waiting.begin() + static_cast<std::ptrdiff_t>(std::exchange(next, 0)));
+    }
+  }
+
+  void forecast(const Relocation& to) {
+    constexpr double kFurthestScale = 100;
+    job_.months_left.reset();
+    const double growth = job_.growth_per_month.value_or(0);
+    if (growth <= 0 || !is_safe(job_.after.figures.verdict)) return;
+    // The largest run has been growing since it ran, and the months count from the latest.
+    const double since = (job_.runs.back().start.value_or(0) - largest_.start.value_or(0)) / results::kSecondsPerMonth;
+    const Shape shape = to.applied_to(today_.input.shape);
+    const auto holds_after = [&](int months) {
+      const double scale = std::pow(1 + growth, months + (largest_.start ? since : 0));
+      SimulationOptions grown = options_.simulation;
+      grown.scale *= scale;
+      return scale <= kFurthestScale && is_safe(try_simulate(today_.input.workload, shape, grown).verdict);
+    };
+    int held = 0;
+    for (const int months : {1, 2, 3, 6, 9, 12, 18, 24, 30, results::kForecastMonths}) {
+      if (holds_after(months)) {
+        held = months;
+        continue;
+      }
+      while (held + 1 < months && holds_after(held + 1)) ++held;
+      job_.months_left = held;
+      return;
+    }
+  }
+
+  results::PlannedJob& job_;
+  const PlanOptions& options_;
+  const FleetRun& largest_;
+  RunToday today_;
+  Goal goal_;
+  ShapeSearch search_;
+};
+
 }  // namespace
 
-results::RunFigures run_figures(const Prediction& prediction, const Shape& shape) {
-  const Cost& cost = prediction.cost;
-  results::RunFigures figures{prediction.verdict,
-                              prediction.seconds.median,
-                              {cost.amount, cost.node_hours, cost.core_hours, cost.gib_hours, cost.unit_hours}};
-  const Layout& layout = prediction.layout;
-  if (layout.executors_granted < kMaxExecutors) {
-    figures.nodes = nodes_held(layout, effective_cluster(shape), layout.executors_granted);
-  } else if (cost.node_hours && figures.seconds > 0) {
-    figures.nodes =
-        static_cast<int>(std::ceil(std::min<double>(*cost.node_hours * 3600 / figures.seconds, kMaxExecutors)));
-  }
-  return figures;
-}
+void size_alone(results::PlannedJob& job, const PlanOptions& options) { JobRuns{job, options}.size_alone(); }
 
-double time_limit(const results::PlannedJob& job, const Goal& goal) {
-  const results::RunFigures& today = job.before.figures;
-  const double slowest = 1 + goal.max_slowdown.value_or(kDefaultMaxSlowdown);
-  const double alone = job.alone ? job.alone->seconds : 0;
-  return today.finishes() ? std::max(today.seconds * slowest, alone) : alone * slowest;
-}
-
-JobRuns::JobRuns(results::PlannedJob& job, const PlanOptions& options)
-    : job_{job},
-      options_{options},
-      summary_{&job.runs.at(
-          static_cast<std::size_t>(std::ranges::find(job.runs, job.input, &FleetRun::input) - job.runs.begin()))},
-      largest_{load_run(summary_->source, options)},
-      goal_{options.goal} {
-  largest_.log.reset();
-  const double most_rows = std::ranges::max(job.runs, {}, &FleetRun::rows).rows;
-  if (summary_->rows > 0 && most_rows > summary_->rows)
-    goal_.growth = ((1 + goal_.growth) * most_rows / summary_->rows) - 1;
-}
-
-Prediction JobRuns::predict(const Relocation& to) const {
-  Prediction prediction = try_simulate(largest_.workload, to.applied_to(largest_.shape), options_.simulation);
-  if (!summary_->doubt.empty() && is_safe(prediction.verdict)) {
-    prediction.verdict = Verdict::inconclusive;
-    prediction.reason = summary_->doubt;
-  }
-  return prediction;
-}
-
-results::Placement JobRuns::placement(const Relocation& to, Prediction prediction) const {
-  const Shape shape = to.applied_to(largest_.shape);
-  const Layout& layout = prediction.layout;
-  const int executors = layout.cannot_start ? layout.executors_requested : layout.executors_granted;
-  results::Placement placed{.node_type = options_.from ? options_.from->name : "",
-                            .conf = shape.overrides,
-                            .size = {layout.cores, layout.heap, layout.overhead},
-                            .executors = results::only_if(executors < kMaxExecutors, executors),
-                            .local = effective_cluster(shape).manager == Manager::local,
-                            .figures = run_figures(prediction, shape),
-                            .cause = prediction.failure ? cause_in_brief(prediction) : ""};
-  if (to.node != nullptr) placed.node_type = to.node->name;
-  placed.result = options_.describe(
-      {{placed.node_type, placed.conf, std::move(prediction)}, shape.cluster.node, placed.figures.nodes, to.conf});
-  return placed;
-}
-
-Standing JobRuns::standing(const Relocation& to, const Prediction& prediction) const {
-  const Standing today = standing_of(prediction, goal_);
-  if (goal_.growth == 0 || !is_safe(prediction.verdict)) return today;
-  SimulationOptions grown = options_.simulation;
-  grown.scale *= 1 + goal_.growth;
-  return std::max(today, standing_of(try_simulate(largest_.workload, to.applied_to(largest_.shape), grown), goal_));
-}
-
-bool JobRuns::acceptable(const Relocation& to, const Prediction& prediction, double seconds) const {
-  const auto worst = goal_.margin ? Standing::Grade::meets : Standing::Grade::thin_margin;
-  return (goal_.deadline || prediction.seconds.median <= seconds) && standing(to, prediction).grade <= worst;
-}
-
-std::vector<Relocation> JobRuns::on_each_node(const results::Overrides& conf) const {
-  if (goal_.node_types.empty()) return {{nullptr, conf}};
-  std::vector<std::pair<double, Relocation>> priced;
-  for (const auto& type : goal_.node_types) {
-    const Relocation to{&type, conf};
-    const Shape shape = to.applied_to(largest_.shape);
-    const Layout layout = compute_layout(shape);
-    const bool unlimited = layout.executors_requested >= kMaxExecutors;
-    if (layout.cannot_start || (!unlimited && layout.executors_granted < layout.executors_requested)) continue;
-    priced.emplace_back(hourly_cost(layout, effective_cluster(shape)) / std::max(1, layout.executors_granted), to);
-  }
-  std::ranges::stable_sort(priced, {}, &std::pair<double, Relocation>::first);
-  std::vector<Relocation> ranked;
-  ranked.reserve(priced.size());
-  for (auto& [price, to] : priced) ranked.push_back(std::move(to));
-  return ranked;
-}
-
-const FleetRun* JobRuns::adopt(const Relocation& to, const Prediction& prediction, bool forced) {
-  std::vector<ReplayedRun> replays(job_.runs.size());
-  for_each_index(options_.simulation, replays.size(), [&](std::size_t index) {
-    const FleetRun& run = job_.runs[index];
-    replays[index] = &run == summary_ ? replay_run(largest_, to, options_.simulation)
-                                      : replay_run(load_run(run.source, options_), to, options_.simulation);
+void price_sizes(results::PlannedJob& job, std::span<const ExecutorSize> sizes, const PlanOptions& options) {
+  constexpr int kPricingTrials = 3;
+  if (!job.alone) return;
+  PlanOptions quick = options;
+  if (quick.simulation.trials == 0 || quick.simulation.trials > kPricingTrials)
+    quick.simulation.trials = kPricingTrials;
+  const JobRuns runs{job, quick};
+  job.size_costs.assign(sizes.size(), std::nullopt);
+  for_each_index(options.simulation, sizes.size(), [&](std::size_t index) {
+    if (const auto sized = runs.on_size(sizes[index]))
+      job.size_costs[index] = results::cost_figure(sized->prediction.cost);
   });
-  const FleetRun* breaks = nullptr;
-  for (std::size_t index = 0; index < replays.size(); ++index) {
-    job_.runs[index].before = replays[index].before;
-    if (!replays[index].holds && (breaks == nullptr || job_.runs[index].rows > breaks->rows))
-      breaks = &job_.runs[index];
-  }
-  if (breaks != nullptr && !forced) return breaks;
-
-  job_.broken_rules.clear();
-  for (std::size_t index = 0; index < replays.size(); ++index) {
-    job_.runs[index].after = replays[index].after;
-    job_.broken_rules.merge(replays[index].broken_rules);
-    job_.warnings.insert(replays[index].warnings.begin(), replays[index].warnings.end());
-  }
-  job_.after = placement(to, prediction);
-  job_.status = job_.after.conf == job_.before.conf ? results::PlanStatus::kept : results::PlanStatus::planned;
-  forecast(to);
-  return nullptr;
 }
 
-void JobRuns::forecast(const Relocation& to) {
-  constexpr double kFurthestScale = 100;
-  job_.months_left.reset();
-  const double growth = job_.growth_per_month.value_or(0);
-  if (growth <= 0 || !is_safe(job_.after.figures.verdict)) return;
-  // The largest run has been growing since it ran, and the months count from the latest.
-  const double since = (job_.runs.back().start.value_or(0) - summary_->start.value_or(0)) / results::kSecondsPerMonth;
-  const Shape shape = to.applied_to(largest_.shape);
-  const auto holds_after = [&](int months) {
-    const double scale = std::pow(1 + growth, months + (summary_->start ? since : 0));
-    SimulationOptions grown = options_.simulation;
-    grown.scale *= scale;
-    return scale <= kFurthestScale && is_safe(try_simulate(largest_.workload, shape, grown).verdict);
-  };
-  int held = 0;
-  for (const int months : {1, 2, 3, 6, 9, 12, 18, 24, 30, results::kForecastMonths}) {
-    if (holds_after(months)) {
-      held = months;
-      continue;
-    }
-    while (held + 1 < months && holds_after(held + 1)) ++held;
-    job_.months_left = held;
+void adopt_size(results::PlannedJob& job, std::span<const ExecutorSize> sizes, const PlanOptions& options) {
+  std::multimap<double, std::size_t> by_cost;
+  for (std::size_t index = 0; index < job.size_costs.size(); ++index) {
+    if (const auto cost = job.size_costs[index]) by_cost.emplace(*cost, index);
+  }
+  if (by_cost.empty()) return;
+  JobRuns runs{job, options};
+  for (const auto& [cost, index] : by_cost) {
+    const auto sized = runs.on_size(sizes[index]);
+    if (!sized || runs.adopt(*sized) != nullptr) continue;
+    job.standard_size = index;
     return;
   }
 }

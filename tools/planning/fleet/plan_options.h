@@ -13,8 +13,9 @@ namespace spillway::planning {
 
 struct PlanOptions {
   Goal goal;                               ///< for every job; its node types are those to move to
-  std::optional<scenario::NodeType> from;  ///< today's node, in place of each input's own
-  int shapes = 0;                          ///< the most standard executor sizes; 0: a size for each job
+  std::optional<scenario::NodeType> from;  ///< today's node, where a log names none
+  std::vector<scenario::NodeType> price_list;
+  int shapes = 0;  ///< the most standard executor sizes; 0: a size for each job
   SimulationOptions simulation;
   /// Reads one source, with the changes of the command line. Any thread may call it.
   std::function<input::Input(const std::string& source)> load;
@@ -22,18 +23,10 @@ struct PlanOptions {
   std::function<std::string(const results::Offer& offer)> describe;
 };
 
-/// A new node and new settings, for every run of a job.
-struct Relocation {
-  const scenario::NodeType* node = nullptr;  ///< null: today's
-  results::Overrides conf;
-
-  [[nodiscard]] Shape applied_to(Shape shape) const;
-};
-
 /// A run on today's node. Throws InputError.
 input::Input load_run(const std::string& source, const PlanOptions& options);
 
-/// Null for a name that is none of the goal's node types.
-const scenario::NodeType* find_node_type(const Goal& goal, std::string_view name);
+/// Null for a name that is none of them, in any letter case.
+const scenario::NodeType* find_node_type(const std::vector<scenario::NodeType>& types, std::string_view name);
 
 }  // namespace spillway::planning

@@ -20,22 +20,28 @@ struct nlohmann::adl_serializer<spillway::Bytes> {
   static void from_json(const json& in, spillway::Bytes& size) { size = spillway::Bytes::checked(in.get<double>()); }
 };
 
+namespace spillway {
+// NOLINTNEXTLINE(misc-use-internal-linkage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ranged<double>, median, low, high)
+}  // namespace spillway
+
 namespace spillway::results {
 
 // NOLINTBEGIN(misc-use-internal-linkage)
 NLOHMANN_JSON_SERIALIZE_ENUM(PlanStep, {{PlanStep::done, "done"},
                                         {PlanStep::size_alone, "size_alone"},
+                                        {PlanStep::size_again, "size_again"},
                                         {PlanStep::price_sizes, "price_sizes"},
                                         {PlanStep::adopt_sizes, "adopt_sizes"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spending, amount, node_hours, core_hours, gib_hours, unit_hours)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFigures, verdict, seconds, spending, nodes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFigures, verdict, seconds, spending, nodes, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetRun, input, start, has_time_of_day, seconds, rows, doubt, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecutorSize, cores, heap, overhead)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, node_type, conf, size, executors, local, figures, cause, result)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, node_type, conf, size, executors, local, figures, margins, cause, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedJob, name, input, status, reason, to_log, runs, before, after, breaks_as_is,
-                                   runs_per_month, growth_per_month, months_left, broken_rules, warnings, alone,
-                                   size_costs, standard_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetPlan, next, jobs, sizes, skipped)
+                                   runs_per_month, growth_per_month, months_left, broken_rules, warnings, notes,
+                                   savings, node_limits, to_size, grade, alone, size_costs, standard_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetPlan, next, jobs, sizes, skipped, rounds)
 // NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace spillway::results

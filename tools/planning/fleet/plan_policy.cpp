@@ -23,9 +23,9 @@ std::string write_plan_policy(const results::FleetPlan& plan, const PlanOptions&
   for (const results::PlannedJob& job : plan.jobs) {
     JsonValue rule = JsonValue::object();
     rule.set("job", job.name);
-    const scenario::NodeType* type = find_node_type(options.goal, job.after.node_type);
+    const scenario::NodeType* type = find_node_type(options.price_list, job.after.node_type);
     if (type == nullptr && options.from && !job.runs.empty()) type = &*options.from;
-    if (type != nullptr) scenario::write_shape({.cluster = {.nodes = type->nodes, .node = type->node}}, rule);
+    if (type != nullptr) scenario::write_shape({.cluster = {.node = type->node}}, rule);
     JsonValue conf = JsonValue::object();
     for (const auto& [key, value] : job.after.conf) conf.set(key, value ? JsonValue{*value} : JsonValue{});
     if (type != nullptr || !conf.empty()) rules.push(std::move(rule.set_unless_empty("conf", std::move(conf))));

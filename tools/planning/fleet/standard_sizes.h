@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "tools/planning/fleet/plan_options.h"
 #include "tools/results/fleet_plan.h"
 
 // A few executor sizes for a whole fleet, once each job has been sized alone.
@@ -21,14 +20,8 @@ inline Bytes extra_overhead_per_core(const results::ExecutorSize& size) {
 /// The jobs' own sizes that carry the most cost, and roomier ones that many jobs can share.
 std::vector<results::ExecutorSize> candidate_sizes(std::span<const results::PlannedJob> jobs, int wanted);
 
-/// Fills in what the job's largest run costs on each size.
-void price_sizes(results::PlannedJob& job, std::span<const results::ExecutorSize> sizes, const PlanOptions& options);
-
 /// Keeps at most `wanted` of the plan's sizes, with their costs: those that leave the fewest jobs without a size, and
 /// then cost the least. It adds the best size in turn, and exchanges sizes while that helps.
 void choose_sizes(results::FleetPlan& plan, int wanted);
-
-/// Moves the job to the cheapest size on which all its runs are safe. If there is none, it keeps its own.
-void adopt_size(results::PlannedJob& job, std::span<const results::ExecutorSize> sizes, const PlanOptions& options);
 
 }  // namespace spillway::planning

@@ -23,7 +23,7 @@ double rows_of(const input::Input& run) {
   return rows;
 }
 
-std::string doubt_about(const input::Input& run) {
+std::string why_left_out(const input::Input& run) {
   if (const auto& reason = run.workload.evidence.inconclusive) return *reason;
   if (!results::is_part_of_a_run(run.workload.assumptions)) return "";
   return "The log ends before the job does. Supply the log of a run that finished.";
@@ -39,7 +39,7 @@ PlannedJob survey_run(const std::string& source, const PlanOptions& options) {
                .start = name.start,
                .has_time_of_day = name.has_time_of_day,
                .rows = rows_of(input),
-               .doubt = doubt_about(input)};
+               .doubt = why_left_out(input)};
   if (const auto start = input.log ? input.log->run.start : std::nullopt; start > 0) {
     run.start = eventlog::seconds_between(0, start.value_or(0));
     run.has_time_of_day = true;
@@ -50,6 +50,7 @@ PlannedJob survey_run(const std::string& source, const PlanOptions& options) {
 
 std::vector<PlannedJob> group_runs(std::vector<PlannedJob> jobs) {
   std::ranges::sort(jobs, {}, [](const PlannedJob& job) { return std::tie(job.status, job.name, job.input); });
+  const auto [first, last] = results::period_of(jobs).value_or(std::pair{0.0, 0.0});
   std::vector<PlannedJob> grouped;
   for (PlannedJob& job : jobs) {
     if (grouped.empty() || job.runs.empty() || grouped.back().name != job.name) {
@@ -64,7 +65,7 @@ std::vector<PlannedJob> group_runs(std::vector<PlannedJob> jobs) {
     job.input = std::ranges::max_element(job.runs, {}, [](const FleetRun& run) {
                   return std::tuple{run.doubt.empty(), run.rows, run.start};
                 })->input;
-    job.runs_per_month = runs_per_month(job.runs);
+    job.runs_per_month = runs_per_month(job.runs, last - first);
     job.growth_per_month = growth_per_month(job.runs);
   }
   return grouped;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/cluster/prediction.h"
-#include "tools/scenario/nodes/node_types.h"
+#include "model/memory/gauge.h"
+#include "tools/planning/search.h"
 
 namespace spillway::planning {
 
@@ -23,10 +22,24 @@ struct Goal {
   std::vector<scenario::NodeType> node_types;
   bool tune_fractions = false;
   std::optional<double> max_slowdown;  ///< a share of today's time; absent: kDefaultMaxSlowdown. A deadline replaces it
-  double effort = 1;                   ///< a share of the work that the search usually takes
+  std::optional<int> most_nodes;       ///< of any type
+  double change_weight = 1;            ///< multiplies what a change of the executors' size or number has to save
 
   [[nodiscard]] double wanted_margin() const { return margin.value_or(kDefaultMargin); }
+  [[nodiscard]] bool keeps(std::initializer_list<std::string_view> keys) const;
+  /// The most nodes that a job may take of a type, or of today's for null.
+  [[nodiscard]] std::optional<int> node_limit(const scenario::NodeType* type) const;
 };
+
+/// The goal for a job on `shape`: it keeps what the platform decides, and has only the node types that the platform
+/// offers and that no other beats in every respect.
+Goal goal_for(Goal goal, const Shape& shape);
+
+/// Throws InputError for a kept key that is misspelt, as the setting would then change after all.
+void check_kept_keys(const Goal& goal);
+
+/// The part of a peak that went to one use.
+Bytes held_for(const Peak& peak, Use use);
 
 /// The free share of a limit. Spark bounds the pool and the JVM bounds the heap, so neither can surprise: the heap's
 /// margin is counted beside the pool, and the container's beside the whole heap and off-heap pool.
@@ -34,18 +47,7 @@ struct Goal {
 double spare_share(const Prediction& prediction, Peak Peaks::* resource);
 double least_spare_share(const Prediction& prediction);
 
-/// How well a prediction meets a goal. Less is better.
-struct Standing {
-  enum class Grade { meets, thin_margin, too_slow, over_budget, unsafe, unknown };
-  Grade grade = Grade::unknown;
-  double shortfall = 0;  ///< orders predictions of one grade; 0 for those that meet the goal
-  friend auto operator<=>(const Standing&, const Standing&) = default;
-};
-
 /// The deadline and the spill budget are held against the top of the range.
 Standing standing_of(const Prediction& prediction, const Goal& goal);
-
-/// Throws InputError for a kept key that is misspelt, as the setting would then change after all.
-void check_kept_keys(const Goal& goal);
 
 }  // namespace spillway::planning

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/cluster/summary/cost.h"
 #include "tools/report/commands/reports.h"
 #include "tools/report/data/prediction_json.h"
 #include "tools/report/document/phrases.h"
@@ -12,6 +13,7 @@
 #include "tools/report/document/settings_text.h"
 #include "tools/report/document/text.h"
 #include "tools/report/figures/figures.h"
+#include "tools/report/plan/plan_report.h"
 
 namespace spillway::report {
 namespace {
@@ -38,6 +40,11 @@ std::string nodes_text(const Offer& offer) {
   return format_count(*offer.nodes) + (name.empty() ? "" : " x " + name);
 }
 
+std::string cost_text(const Prediction& prediction, const Recommendation& recommendation) {
+  const bool money = prediction.cost.amount && results::finishes(prediction);
+  return with_currency(finished_cost(prediction), money ? recommendation.currency : "");
+}
+
 std::string signed_share(double share) { return fmt::format("{:+.0f}%", std::round(share * 100) + 0.0); }
 
 /// Such as "12% less (-14% to -9%)".
@@ -53,10 +60,10 @@ std::string change_text(const Ranged<double>& change, std::string_view less, std
 std::string against_today(const Recommendation& recommendation) {
   const Prediction& best = recommendation.best->result.prediction;
   const Prediction& today = recommendation.today.result.prediction;
-  const std::string unit = best.cost.amount ? " at the nodes' price" : "";
-  std::string text = "It costs " + finished_cost(best) + unit;
+  const std::string unit = best.cost.amount && recommendation.currency.empty() ? " at the nodes' price" : "";
+  std::string text = "It costs " + cost_text(best, recommendation) + unit;
   if (const auto& saving = recommendation.saving) {
-    text += fmt::format(" against today's {}: {}", finished_cost(today),
+    text += fmt::format(" against today's {}: {}", cost_text(today, recommendation),
                         change_text({-saving->median, -saving->high, -saving->low}, "less", "more"));
   }
   text += ". It takes " + finished_time(best);
@@ -74,9 +81,15 @@ Lead recommendation_lead(const Recommendation& recommendation) {
   if (!recommendation.best) return {Tone::bad, "NO SHAPE", as_sentence(recommendation.reason)};
   const Offer& best = *recommendation.best;
   const Prediction& prediction = best.result.prediction;
+  std::string executors =
+      describe_executors(prediction.layout) + (best.result.name.empty() ? "" : ", on " + nodes_text(best));
+  if (best.nodes && billing_of(recommendation.cluster).sold == Sold::workers) {
+    const std::string_view type = best.result.name.empty() ? prediction.layout.worker_type : best.result.name;
+    executors = fmt::format("{} workers of {}, of which the driver takes one", *best.nodes,
+                            type.empty() ? "today's type" : type);
+  }
   const std::string shape =
-      fmt::format("{}{}. The job {}", describe_executors(prediction.layout),
-                  best.result.name.empty() ? "" : ", on " + nodes_text(best),
+      fmt::format("{}. The job {}", executors,
                   prediction.verdict == Verdict::fits ? "fits" : "spills " + finished_spill(prediction));
   if (best.result.name.empty() && best.result.conf == recommendation.today.result.conf) {
     return {Tone::good, "KEEP",
@@ -139,7 +152,7 @@ Table offers_table(const Recommendation& recommendation) {
                           verdict_cell(prediction.verdict),
                           finished_spill(prediction),
                           finished_time(prediction),
-                          {finished_cost(prediction), tone},
+                          {cost_text(prediction, recommendation), tone},
                           {other_settings(*offer, recommendation.today), Tone::muted}});
   }
   return table;
@@ -181,6 +194,7 @@ Json offer_json(const Offer& offer) {
                                  {"disk_bytes", offer.node.disk},
                                  {"disk_bytes_per_second", offer.node.disk_speed},
                                  {"network_bytes_per_second", offer.node.network_speed},
+                                 {"cpu_speed", offer.node.cpu_speed},
                                  {"price_per_hour", offer.node.price_per_hour}}))
       .set("nodes", offer.nodes)
       .set("submit_flags", json_array(submit_flags(offer.changes)));
@@ -237,6 +251,7 @@ Json recommend_json(const Recommendation& recommendation) {
   return json_answer().merge(Json::object(
       {{"name", recommendation.name},
        {"scale", recommendation.scale},
+       {"currency", results::only_if(!recommendation.currency.empty(), recommendation.currency)},
        {"best", offer_or_null(recommendation.best)},
        {"paste", recommendation.best ? Json{text_to_paste(recommendation.best->changes, recommendation.form)} : Json{}},
        {"reason", results::only_if(!recommendation.best, recommendation.reason)},

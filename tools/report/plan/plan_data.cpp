@@ -28,9 +28,34 @@ Json spending_json(const results::Spending& spending, bool known) {
 }
 
 Json spending_change_json(const results::SpendingChange& change) {
-  return Json::object({{"jobs", change.jobs},
-                       {"before", spending_json(change.before, change.jobs > 0)},
-                       {"after", spending_json(change.after, change.jobs > 0)}});
+  return Json::object(
+      {{"jobs", change.jobs},
+       {"before", spending_json(change.before, change.jobs > 0)},
+       {"after", spending_json(change.after, change.jobs > 0)},
+       {"after_range", change.jobs > 0 ? Json::array({change.cost_after.low, change.cost_after.high}) : Json{}}});
+}
+
+Json with_savings(Json json, const results::Savings& savings, bool known) {
+  Json amounts = Json::object();
+  Json ranges = Json::object();
+  for (std::size_t source = 0; source < savings.size(); ++source) {
+    const Ranged<double>& saving = savings.at(source);
+    amounts.set(results::kSavingSourceNames.at(source), saving.median);
+    ranges.set(results::kSavingSourceNames.at(source), Json::array({saving.low, saving.high}));
+  }
+  return json.set("savings", known ? amounts : Json{}).set("savings_range", known ? ranges : Json{});
+}
+
+Json premises_json(const results::FleetPlan& plan) {
+  const results::PlanPremises& asked = plan.premises;
+  const auto period = period_of(plan.jobs);
+  return Json::object(
+      {{"period", period ? Json::array({format_moment(period->first), format_moment(period->second)}) : Json{}},
+       {"prices", unless_empty(asked.prices)},
+       {"currency", unless_empty(asked.currency)},
+       {"scale", asked.scale},
+       {"deadline_seconds", asked.deadline},
+       {"nodes", asked.most_nodes}});
 }
 
 Json monthly_json(const results::SpendingChange& month) {
@@ -52,7 +77,7 @@ Json fleet_run_json(const results::FleetRun& run) {
                        {"after", only_if(run.doubt.empty(), name_of(run.after.verdict))}});
 }
 
-Json planned_job_json(const PlannedJob& job) {
+Json planned_job_json(const PlannedJob& job, bool in_total) {
   const auto result = [](const results::Placement& side) {
     return side.result.empty() ? Json{} : Json::parse(side.result);
   };
@@ -62,16 +87,19 @@ Json planned_job_json(const PlannedJob& job) {
                             {"reason", unless_empty(job.reason)},
                             {"to_log", unless_empty(job.to_log)},
                             {"breaks_as_is", unless_empty(job.breaks_as_is)},
-                            {"in_total", job.compared()},
+                            {"in_total", in_total},
                             {"runs", json_array(job.runs, fleet_run_json)},
                             {"runs_per_month", job.runs_per_month},
                             {"growth_per_month", job.growth_per_month},
                             {"months_left", job.months_left},
                             {"monthly", monthly_json(monthly_spending(job))},
                             {"standard_size", job.standard_size},
-                            {"warnings", json_array(job.warnings)}});
+                            {"warnings", json_array(job.warnings)},
+                            {"notes", json_array(job.notes)}});
   json.set("before", result(job.before)).set("after", result(job.after));
-  return json;
+  // A log has a time even where there is no verdict.
+  if (job.before.figures.seconds > 0) json.set("before", result(job.before).set("seconds", job.before.figures.seconds));
+  return with_savings(std::move(json), job.savings, job.compared());
 }
 
 Json standard_sizes_json(const results::FleetPlan& plan, std::optional<double> premium) {
@@ -112,11 +140,15 @@ std::string placement_json(const results::Offer& offer) {
 Json plan_json(const results::FleetPlan& plan) {
   const results::PlanTotals totals = totals_of(plan);
   Json json = json_answer();
-  json.set("total", spending_change_json(totals.total)).set("monthly", monthly_json(totals.monthly));
+  json.set("premises", premises_json(plan)).set("limits_passed", json_array(plan.limits_passed));
+  json.set("total", with_savings(spending_change_json(totals.total), totals.savings, totals.total.jobs > 0))
+      .set("monthly", monthly_json(totals.monthly));
   json.set("peak_nodes", Json::object({{"before", node_peak_json(totals.peak_before)},
                                        {"after", node_peak_json(totals.peak_after)}}));
   json.set("standard_sizes", standard_sizes_json(plan, totals.standard_premium));
-  json.set("jobs", json_array(plan.jobs, planned_job_json)).set("skipped", json_array(plan.skipped));
+  json.set("jobs",
+           json_array(plan.jobs, [&](const PlannedJob& job) { return planned_job_json(job, totals.counts(job)); }))
+      .set("skipped", json_array(plan.skipped));
   return json;
 }
 

@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "model/config/units.h"
 #include "tools/report/document/fleet_tables.h"
 #include "tools/report/document/phrases.h"
+#include "tools/report/document/settings_text.h"
 #include "tools/report/document/text.h"
 
 namespace spillway::report {
@@ -24,10 +26,11 @@ constexpr int kNameColumnsInPlan = 33;
 /// A margin that lasts no longer puts a job among those at risk.
 constexpr int kSoonMonths = 6;
 
-std::string placement_phrase(const results::Placement& side, bool with_node) {
+std::string placement_phrase(const results::Placement& side) {
+  const std::string nodes = side.figures.nodes ? format_count(*side.figures.nodes) + " " : "";
   return fmt::format("{} x {}c {}{}", side.executors ? format_count(*side.executors) : "any", side.size.cores,
                      to_spark_size(side.size.heap),
-                     side.node_type.empty() || !with_node ? "" : " on " + shorten(side.node_type, 20));
+                     side.node_type.empty() ? "" : " on " + nodes + shorten(side.node_type, 20));
 }
 
 std::string growth_phrase(double share) { return fmt::format("{:+.0f}%", share * 100); }
@@ -35,7 +38,7 @@ std::string growth_phrase(double share) { return fmt::format("{:+.0f}%", share *
 std::string months_phrase(int months) { return months == 0 ? "under a month" : counted(months, "month"); }
 
 /// What may go wrong for the job, as sentences. Empty when nothing is known to.
-std::string risks_of(const PlannedJob& job) {
+std::string risks_of(const PlannedJob& job, std::string_view today) {
   std::vector<std::string> risks;
   const auto unsafe = [](Verdict verdict) { return verdict == Verdict::at_risk || verdict == Verdict::fails; };
   const auto unsafe_runs = [&](results::RunFigures results::FleetRun::* side) {
@@ -44,9 +47,9 @@ std::string risks_of(const PlannedJob& job) {
   const bool mended = job.status == PlanStatus::planned || (job.status == PlanStatus::kept && job.reason.empty());
   if (unsafe(job.before.figures.verdict)) {
     risks.push_back(
-        as_sentence(fmt::format("{} today: {}", verdict_cell(job.before.figures.verdict).text, job.before.cause)));
+        as_sentence(fmt::format("{} {}: {}", verdict_cell(job.before.figures.verdict).text, today, job.before.cause)));
   } else if (const auto count = unsafe_runs(&results::FleetRun::before); count > 0) {
-    risks.push_back(fmt::format("Not safe today in {} of its {} runs.", count, job.runs.size()));
+    risks.push_back(fmt::format("Not safe {} in {} of its {} runs.", today, count, job.runs.size()));
   }
   if (!job.breaks_as_is.empty()) risks.push_back(as_sentence("cannot move as it is: " + job.breaks_as_is));
   if (mended && !risks.empty()) risks.emplace_back("The planned settings fix this.");
@@ -65,12 +68,15 @@ class PlanDocument {
         totals_{totals_of(plan)},
         medium_{medium},
         by_month_{totals_.monthly.jobs > 0},
-        priced_{totals_.total.before.amount && totals_.total.after.amount} {
+        priced_{totals_.priced},
+        today_{plan.premises.scale == 1
+                   ? "today"
+                   : fmt::format("on today's settings with {:g} times the data", plan.premises.scale)} {
     for (const PlannedJob& job : plan.jobs) {
       if (job.status != PlanStatus::unreadable) jobs_.push_back(&job);
     }
     std::ranges::stable_sort(jobs_, std::greater{}, [&](const PlannedJob* job) {
-      return job->compared() ? measure(job->before.figures.spending) * job->weight() : -1;
+      return totals_.counts(*job) ? measure(job->before.figures.spending) * job->weight() : -1;
     });
   }
 
@@ -80,13 +86,14 @@ class PlanDocument {
     document_.title = "Fleet plan";
     document_.subtitle = fmt::format("{} from {}", counted(std::ssize(jobs_), "job"), counted(runs, "run"));
     add_lead();
+    add_premises();
     add_totals();
+    add_savings();
     add_risks();
     add_spending();
     add_growth();
     add_sizes();
     add_unknowns();
-    if (medium_ == Medium::page) add_settings();
     add_notes();
     return std::move(document_);
   }
@@ -95,6 +102,10 @@ class PlanDocument {
   /// Money where both sides have a price, else unit-hours.
   [[nodiscard]] double measure(const Spending& spending) const {
     return priced_ ? spending.amount.value_or(0) : spending.unit_hours;
+  }
+
+  [[nodiscard]] std::string cost_text(double cost) const {
+    return priced_ ? with_currency(format_number(cost), plan_.premises.currency) : format_number(cost) + " unit-h";
   }
 
   [[nodiscard]] std::int64_t count(PlanStatus status) const {
@@ -111,28 +122,33 @@ class PlanDocument {
     const double after = measure(sum.after);
     const auto unsafe = std::ranges::count_if(
         jobs_, [](const PlannedJob* job) { return job->status == PlanStatus::kept && !job->reason.empty(); });
-    const auto at_risk = std::ranges::count_if(jobs_, [](const PlannedJob* job) { return !risks_of(*job).empty(); });
+    const auto at_risk =
+        std::ranges::count_if(jobs_, [&](const PlannedJob* job) { return !risks_of(*job, today_).empty(); });
     std::string text = "No job has a cost on both sides.";
     if (sum.jobs > 0) {
-      text = fmt::format("{} {} from {} to {}{} ({}).", by_month_ ? "A month of" : "One run each of",
-                         counted(sum.jobs, by_month_ ? "scheduled job" : "job") + " goes", format_number(before),
-                         format_number(after), priced_ ? "" : " unit-hours", change_cell(before, after).text);
+      text = fmt::format("{} {} from {} to {} ({}; between {} and {}).", by_month_ ? "A month of" : "One run each of",
+                         counted(sum.jobs, by_month_ ? "scheduled job" : "job") + " goes", cost_text(before),
+                         cost_text(after), change_cell(before, after).text, cost_text(sum.cost_after.low),
+                         cost_text(sum.cost_after.high));
     }
-    text += fmt::format(" New settings for {}, today's for {}", counted(count(PlanStatus::planned), "job"),
-                        count(PlanStatus::kept));
-    if (unsafe > 0) text += fmt::format(" ({} for want of a shape that meets the goal)", unsafe);
-    text += fmt::format(", and no verdict on {}.", count(PlanStatus::inconclusive));
+    for (const auto& [jobs, fate] : {std::pair{count(PlanStatus::planned), "New settings for"},
+                                     {count(PlanStatus::kept) - unsafe, "No change of settings for"},
+                                     {unsafe, "No shape meets the goal for"},
+                                     {count(PlanStatus::inconclusive), "No verdict on"}}) {
+      if (jobs > 0) text += fmt::format(" {} {}.", fate, counted(jobs, "job"));
+    }
+    for (const std::string& limit : plan_.limits_passed) text += fmt::format(" The plan needs {}.", limit);
     const auto unreadable = count(PlanStatus::unreadable);
     if (unreadable > 0) text += fmt::format(" {} could not be read.", counted(unreadable, "input"));
-    const bool whole = unsafe + unreadable + count(PlanStatus::inconclusive) == 0;
+    const bool whole = unsafe + unreadable + count(PlanStatus::inconclusive) == 0 && plan_.limits_passed.empty();
     document_.add(Lead{whole ? Tone::good : Tone::warning, whole ? "PLANNED" : "PLANNED IN PART", text});
 
     Tiles tiles;
     if (sum.jobs > 0) {
       const std::string unit =
           std::string{priced_ ? "cost" : "unit-hours"} + (by_month_ ? " a month" : ", one run each");
-      tiles.tiles = {{"Today", format_number(before), unit},
-                     {"Planned", format_number(after), change_cell(before, after).text}};
+      tiles.tiles = {{"Today", cost_text(before), unit},
+                     {"Planned", cost_text(after), change_cell(before, after).text}};
     }
     if (const auto& peak = totals_.peak_after) {
       tiles.tiles.push_back({"Nodes at the peak", format_count(peak->nodes),
@@ -140,6 +156,45 @@ class PlanDocument {
     }
     tiles.tiles.push_back({"At risk", format_count(at_risk), "today, in the move, or soon"});
     document_.add(std::move(tiles));
+  }
+
+  void add_premises() {
+    const results::PlanPremises& asked = plan_.premises;
+    const auto period = period_of(plan_.jobs);
+    const std::string limit =
+        asked.deadline ? "Each job within " + format_seconds(asked.deadline)
+                       : fmt::format("Each job at most {} slower than today", format_share(asked.max_slowdown));
+    std::vector<std::string_view> inputs;
+    for (const PlannedJob* job : jobs_) inputs.push_back(job->input);
+    add_fleet_table(
+        document_, medium_, "Premises",
+        {{{"", Align::left}, {"", Align::prose}},
+         {{"Inputs", fmt::format("{}, such as {}", document_.subtitle, some_of(inputs))},
+          {"Period",
+           period ? format_moment(period->first) + " to " + format_moment(period->second) : "The runs have no dates"},
+          {"Prices", asked.prices.empty() ? "No list of node types"
+                                          : asked.prices + (asked.currency.empty() ? "" : ", in " + asked.currency)},
+          {"Data",
+           fmt::format("{}{}",
+                       asked.scale == 1 ? "As in the inputs"
+                                        : fmt::format("{:g} times that of the inputs, on both sides", asked.scale),
+                       asked.growth > 0 ? fmt::format(", with room for {:g}% more", asked.growth * 100) : "")},
+          {"Limits", limit + (asked.most_nodes ? ", and all on " + counted(*asked.most_nodes, "node") : "")}}});
+  }
+
+  void add_savings() {
+    constexpr std::array kLabels{"The node type, with no setting changed", "Memory and the size of executors",
+                                 "Fewer idle executors", "The size and number of tasks"};
+    const auto signed_cost = [&](double cost) { return (cost < 0 ? "-" : "") + cost_text(std::abs(cost)); };
+    Table table{{{"Source", Align::left}, {"Saving"}, {"Of today's"}, {"Range"}}, {}};
+    for (std::size_t source = 0; source < kLabels.size(); ++source) {
+      const Ranged<double>& saving = totals_.savings.at(source);
+      if (saving.median == 0) continue;
+      table.rows.push_back({kLabels.at(source), signed_cost(saving.median),
+                            fmt::format("{:.1f}%", 100 * saving.median / measure(totals_.total.before)),
+                            signed_cost(saving.low) + " to " + signed_cost(saving.high)});
+    }
+    add_fleet_table(document_, medium_, "Where the saving of one run each comes from", std::move(table));
   }
 
   void add_totals() {
@@ -176,7 +231,8 @@ class PlanDocument {
   void add_risks() {
     Table table{{{"Job", Align::left}, {"Risk", Align::prose}}, {}};
     for (const PlannedJob* job : jobs_) {
-      if (std::string risks = risks_of(*job); !risks.empty()) table.rows.push_back({name_cell(*job), std::move(risks)});
+      if (std::string risks = risks_of(*job, today_); !risks.empty())
+        table.rows.push_back({name_cell(*job), std::move(risks)});
     }
     add_fleet_table(document_, medium_, "Jobs at risk", std::move(table));
   }
@@ -186,42 +242,63 @@ class PlanDocument {
     for (const PlannedJob* job : jobs_) {
       const results::SpendingChange change =
           by_month_ ? monthly_spending(*job)
-                    : results::SpendingChange{job->compared() ? 1 : 0, job->before.figures.spending,
-                                              job->after.figures.spending};
-      if (change.jobs > 0 && bars.size() < kJobsInFigure)
+                    : results::SpendingChange{1, job->before.figures.spending, job->after.figures.spending};
+      if (totals_.counts(*job) && change.jobs > 0 && bars.size() < kJobsInFigure)
         bars.push_back({job->name, measure(change.before), measure(change.after)});
     }
-    return spending_figure(bars, fmt::format("The dearest jobs: {} {}.", priced_ ? "cost" : "unit-hours",
+    return spending_figure(bars, fmt::format("The most expensive jobs: {} {}.", priced_ ? "cost" : "unit-hours",
                                              by_month_ ? "a month" : "of the largest run"));
+  }
+
+  [[nodiscard]] Document details_of(const PlannedJob& job) const {
+    Document details;
+    Bullets reasons{job.notes};
+    reasons.items.insert(reasons.items.begin(),
+                         {risks_of(job, today_), job.to_log.empty() ? "" : as_sentence(job.to_log)});
+    std::erase(reasons.items, "");
+    if (!reasons.items.empty()) details.add(std::move(reasons));
+    Table margins{{{"Limit", Align::left}, {"Free under the plan"}}, {}};
+    for (const auto& [limit, share] : job.after.margins) margins.rows.push_back({limit, format_share(share)});
+    if (!margins.rows.empty()) details.add(std::move(margins));
+    if (job.status == PlanStatus::planned) add_settings_to_paste(details, job.after.conf, SettingsForm::unknown);
+    return details;
   }
 
   void add_spending() {
     const bool page = medium_ == Medium::page;
-    const std::string from = jobs_.empty() ? "" : jobs_.front()->before.node_type;
     Table table{{{"Job", Align::left},
-                 {from.empty() ? "Today" : "Today on " + shorten(from, 20), Align::left},
+                 {"Today", Align::left},
+                 {"Time"},
                  {"Planned", Align::left},
                  {"Verdict", Align::left},
                  {"Time"},
-                 {priced_ ? "Cost" : "Unit-h"},
+                 {"Range"},
+                 {"Cost"},
                  {"Change"}},
                 {}};
     for (const PlannedJob* job : jobs_) {
       const results::RunFigures& before = job->before.figures;
       const results::RunFigures& after = job->after.figures;
       const Cell unknown{std::string{kUnknown}, Tone::muted};
+      const bool timed = before.finishes() || (before.verdict == Verdict::inconclusive && before.seconds > 0);
+      const std::string range =
+          format_seconds(after.seconds * after.low) + " to " + format_seconds(after.seconds * after.high);
       table.rows.push_back(
-          {name_cell(*job), placement_phrase(job->before, false), placement_phrase(job->after, true),
-           page ? verdict_cell(after.verdict) : Cell{},
-           job->compared() ? change_cell(before.seconds, after.seconds) : unknown,
-           after.finishes() ? Cell{format_number(measure(after.spending))} : unknown,
-           job->compared() ? change_cell(measure(before.spending), measure(after.spending)) : unknown});
+          {name_cell(*job), placement_phrase(job->before), format_seconds(results::only_if(timed, before.seconds)),
+           placement_phrase(job->after), page ? verdict_cell(after.verdict) : Cell{},
+           format_seconds(results::only_if(after.finishes(), after.seconds)), page && after.finishes() ? range : "",
+           after.finishes() && (after.spending.amount || !priced_) ? Cell{cost_text(measure(after.spending))} : unknown,
+           job->compared() ? change_cell(job->cost_of(before), job->cost_of(after)) : unknown});
+      if (page) table.details.push_back(details_of(*job));
     }
     const auto heading = std::ssize(document_.blocks);
-    add_fleet_table(document_, medium_, "Where the money is", std::move(table));
+    add_fleet_table(document_, medium_, "Each job's largest run, the most expensive first", std::move(table));
     if (page && totals_.total.jobs > 0)
       document_.blocks.insert(document_.blocks.begin() + heading + 1, spending_of_dearest());
-    document_.add(Paragraph{"Executors x cores and heap. Time and cost are those of the largest run.", Tone::muted});
+    document_.add(
+        Paragraph{"A shape reads as executors x cores, heap and nodes. For a log, today's time and nodes are those "
+                  "that it measured.",
+                  Tone::muted});
   }
 
   void add_growth() {
@@ -265,17 +342,8 @@ class PlanDocument {
       if (job.status == PlanStatus::unreadable) errors.items.push_back(job.reason);
       if (!job.to_log.empty()) table.rows.push_back({name_cell(job), as_sentence(job.to_log)});
     }
-    add_fleet_table(document_, medium_, "Jobs that keep their memory", std::move(table));
-    add_fleet_list(document_, medium_, "Unreadable", std::move(errors));
-  }
-
-  void add_settings() {
-    Table table{{{"Job", Align::left}, {"Settings", Align::prose}}, {}};
-    for (const PlannedJob* job : jobs_) {
-      if (job->status == PlanStatus::planned)
-        table.rows.push_back({name_cell(*job), describe_changes(job->after.conf)});
-    }
-    add_fleet_table(document_, medium_, "Settings", std::move(table));
+    add_fleet_table(document_, medium_, "Jobs that could not be judged, or not with less memory", std::move(table));
+    add_fleet_list(document_, medium_, "Inputs that could not be read", std::move(errors));
   }
 
   void add_notes() {
@@ -284,8 +352,10 @@ class PlanDocument {
     for (const PlannedJob* job : jobs_) {
       const auto note = [&](const std::string& text) { jobs_by_note[text].push_back(job->name); };
       if (!job->compared()) note("Not in the totals, as they fail or have no verdict");
-      if (job->compared() && by_month_ && !job->runs_per_month)
-        note("Not in the month, as their runs show no schedule");
+      if (job->compared() && !totals_.counts(*job)) note("Not in the totals, as one side has no price");
+      for (const std::string& text : job->notes) note(text);
+      if (totals_.counts(*job) && by_month_ && !job->runs_per_month)
+        note("Not in the month, as they have fewer than three dated runs");
       if (job->status == PlanStatus::inconclusive) continue;
       for (const std::string& warning : job->warnings) note(as_sentence(warning));
     }
@@ -307,11 +377,17 @@ class PlanDocument {
   Medium medium_;
   bool by_month_;
   bool priced_;
+  std::string today_;                    ///< what the side before the plan stands for
   std::vector<const PlannedJob*> jobs_;  ///< the readable ones, the dearest first
   Document document_;
 };
 
 }  // namespace
+
+std::string with_currency(const std::string& amount, const std::string& currency) {
+  const bool is_code = !currency.empty() && std::isalpha(static_cast<unsigned char>(currency.back())) != 0;
+  return is_code ? amount + " " + currency : currency + amount;
+}
 
 Document plan_document(const results::FleetPlan& plan, Medium medium) { return PlanDocument{plan, medium}.build(); }
 

@@ -26,6 +26,9 @@ struct SpendingBars {
 };
 Figure spending_figure(std::span<const SpendingBars> jobs, const std::string& caption);
 
+/// "$1.50" or "1.50 CHF".
+std::string with_currency(const std::string& amount, const std::string& currency);
+
 /// "2026-03-01 02:00 UTC"
 std::string format_moment(double seconds_since_epoch);
 

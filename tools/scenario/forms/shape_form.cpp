@@ -49,6 +49,7 @@ static void describe(Form& form, Node& node) {
   form.field("disk", node, &Node::disk, kMachineSize);
   form.field("price_per_hour", node, &Node::price_per_hour, between(0, 1e9));
   form.field("cpus", node, &Node::cpus, above(0, 1e6));
+  form.field("cpu_speed", node, &Node::cpu_speed, between(0.01, 100));
   constexpr Rule kSpeed{Unit::bytes, (1_KiB).real()};
   form.field("disk_speed", node, &Node::disk_speed, kSpeed);
   form.field("network_speed", node, &Node::network_speed, kSpeed);

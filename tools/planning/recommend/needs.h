@@ -1,20 +1,8 @@
 #pragma once
 
-#include <optional>
-
-#include "model/cluster/prediction.h"
-#include "model/config/shape.h"
-#include "model/memory/gauge.h"
 #include "tools/planning/recommend/goal.h"
-#include "tools/results/shape_result.h"
 
 namespace spillway::planning {
-
-/// The part of a peak that went to one use.
-Bytes held_for(const Peak& peak, Use use);
-
-/// Whether the goal keeps any of `keys`.
-bool keeps(const Goal& goal, std::initializer_list<std::string_view> keys);
 
 /// What a job needs outside its executors' heaps. These settings only ever have to be large enough, so they are
 /// measured and not searched: the overhead, PySpark's memory, the driver's memory and the largest result.
@@ -27,11 +15,13 @@ class Needs {
   /// The settings that meet these needs on `shape`, with the goal's margin.
   [[nodiscard]] results::Overrides settings_for(const Shape& shape) const;
 
-  // Each takes in a prediction on those settings, and says whether it has to be tried again with larger ones.
-  bool learn_executor(const Prediction& prediction);
-  bool learn_driver(const Prediction& prediction);
+  /// Takes in a prediction on those settings, and says whether it has to be tried again with larger ones.
+  bool learn(const Prediction& prediction);
+  static constexpr int kMostRaises = 8;
 
  private:
+  bool learn_executor(const Prediction& prediction);
+  bool learn_driver(const Prediction& prediction);
   [[nodiscard]] bool short_of(const Prediction& prediction, Peak Peaks::* resource, FailureKind kind) const;
   [[nodiscard]] Bytes with_margin(Bytes need) const;
   void size_overhead(const Shape& shape, results::Overrides& conf) const;

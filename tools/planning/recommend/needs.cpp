@@ -1,9 +1,8 @@
-#include "tools/planning/diagnose/needs.h"
+#include "tools/planning/recommend/needs.h"
 
 #include <algorithm>
 
 #include "model/config/effective_cluster.h"
-#include "model/config/settings_catalog.h"
 #include "model/config/spark_conf.h"
 #include "model/config/units.h"
 #include "model/memory/measured.h"
@@ -36,27 +35,17 @@ Layout with_default_overhead(const Shape& shape) {
 
 }  // namespace
 
-Bytes held_for(const Peak& peak, Use use) {
-  const auto holder = std::ranges::find(peak.holders, kUseNames.at(static_cast<std::size_t>(use)), &Holder::name);
-  return holder == peak.holders.end() ? 0_B : holder->bytes;
-}
-
-bool keeps(const Goal& goal, std::initializer_list<std::string_view> keys) {
-  return std::ranges::any_of(goal.keep,
-                             [&](const std::string& kept) { return std::ranges::count(keys, current_key(kept)) > 0; });
-}
-
 Needs::Needs(const Workload& workload, const Shape& today, const Goal& goal)
     : margin_{goal.wanted_margin()},
-      sizes_overhead_{!keeps(goal, {kOverheadKey, "spark.executor.memoryOverheadFactor"})},
+      sizes_overhead_{!goal.keeps({kOverheadKey, "spark.executor.memoryOverheadFactor"})},
       sizes_driver_{effective_cluster(today).manager != Manager::local &&
-                    !keeps(goal, {"spark.driver.memory", "spark.driver.memoryOverhead"})},
-      sizes_result_{!keeps(goal, {"spark.driver.maxResultSize"})},
+                    !goal.keeps({"spark.driver.memory", "spark.driver.memoryOverhead"})},
+      sizes_result_{!goal.keeps({"spark.driver.maxResultSize"})},
       overhead_was_set_{effective_settings(today).contains(kOverheadKey)},
       jvm_native_{measured::kJvmNative} {
   const Layout layout = compute_layout(today);
   sizes_overhead_ = sizes_overhead_ && layout.container_enforced;
-  if (layout.python_worker_limit && !keeps(goal, {kPysparkKey})) python_worker_ = kSmallestWorker;
+  if (layout.python_worker_limit && !goal.keeps({kPysparkKey})) python_worker_ = kSmallestWorker;
   if (!workload.evidence.planned_with) return;
   least_python_worker_ = layout.python_worker_limit.value_or(0_B);
   least_overhead_per_slot_ = std::max(0_B, layout.overhead - with_default_overhead(today).overhead) / layout.slots;
@@ -97,8 +86,13 @@ bool Needs::short_of(const Prediction& prediction, Peak Peaks::* resource, Failu
   return (prediction.failure && prediction.failure->kind == kind) || spare_share(prediction, resource) < margin_;
 }
 
-bool Needs::learn_executor(const Prediction& prediction) {
+bool Needs::learn(const Prediction& prediction) {
   if (!results::has_figures(prediction)) return false;
+  const bool executor_short = learn_executor(prediction);
+  return learn_driver(prediction) || executor_short;
+}
+
+bool Needs::learn_executor(const Prediction& prediction) {
   const Layout& layout = prediction.layout;
   const Peak& container = prediction.peaks.container;
   const bool container_short =
@@ -121,7 +115,6 @@ bool Needs::learn_executor(const Prediction& prediction) {
 }
 
 bool Needs::learn_driver(const Prediction& prediction) {
-  if (!results::has_figures(prediction)) return false;
   const auto grow = [&](const char* key, Bytes setting, const Peak& peak) {
     const Bytes lack = with_margin(peak.bytes.value_or(0_B)) - peak.limit.value_or(0_B);
     driver_[key] = to_spark_size(round_size_up(std::max(setting + lack, times(setting, kBlindGrowth))));

@@ -1,0 +1,185 @@
+#include "tools/planning/fleet/today.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/cluster/summary/cost.h"
+#include "model/config/effective_cluster.h"
+#include "model/config/spelling.h"
+#include "tools/eventlog/totals.h"
+#include "tools/planning/evaluate.h"
+
+namespace spillway::planning {
+namespace {
+
+/// The settings in which a log may name the type of its executors' nodes.
+constexpr auto kNodeTypeKeys = std::to_array<const char*>(
+    {"spark.databricks.workerNodeTypeId", "spark.databricks.clusterUsageTags.clusterNodeType",
+     "spark.kubernetes.executor.node.selector.node.kubernetes.io/instance-type",
+     "spark.kubernetes.node.selector.node.kubernetes.io/instance-type"});
+
+std::string named_node_type(const input::Input& run) {
+  for (const char* key : kNodeTypeKeys) {
+    if (run.log && run.log->run.settings && run.log->run.settings->contains(key)) return run.log->run.settings->at(key);
+  }
+  return run.log ? std::string{compute_layout(run.shape).worker_type} : "";
+}
+
+/// The hosts on which a log had executors.
+struct LoggedHosts {
+  int most = 0;      ///< at one time
+  int crowding = 0;  ///< the most executors on one of them
+  double mean = 0;   ///< over the application's time
+};
+
+LoggedHosts hosts_of(const eventlog::ObservedRun& run) {
+  using Changes = std::vector<std::pair<eventlog::Millis, int>>;
+  const eventlog::Millis end = run.end.value_or(run.last_seen);
+  std::map<std::string_view, Changes> executors_on;
+  eventlog::Millis first = end;
+  for (const auto& executor : run.executors) {
+    if (executor.id == "driver" || !executor.added) continue;
+    executors_on[executor.host].insert(executors_on[executor.host].end(),
+                                       {{*executor.added, 1}, {executor.removed.value_or(end + 1), -1}});
+    first = std::min(first, *executor.added);
+  }
+  LoggedHosts hosts;
+  Changes all;
+  // A host is paid for while its executor starts, which is taken to last as long as the first one's start did.
+  const double starting = eventlog::seconds_between(run.start.value_or(first), first);
+  for (const auto& [host, changes] : executors_on) {
+    const auto [from, to] = std::ranges::minmax(changes);
+    all.insert(all.end(), {from, to});
+    hosts.mean += (starting + eventlog::seconds_between(from.first, to.first)) /
+                  std::max(starting + eventlog::seconds_between(first, end + 1), 0.001);
+    hosts.crowding = std::max(hosts.crowding, eventlog::most_at_once(changes));
+  }
+  hosts.most = eventlog::most_at_once(std::move(all));
+  return hosts;
+}
+
+/// What the log shows that does not go with nodes of this type.
+std::string contradiction(const LoggedHosts& hosts, const Layout& on_node, const Node& node, const std::string& name) {
+  const int fitting = std::min(on_node.executors_per_node.value_or(kMaxExecutors),
+                               static_cast<int>(node.cores.value_or(kMaxExecutors)) / on_node.cores);
+  if (hosts.crowding > fitting) {
+    return fmt::format(
+        "The log has {} executors on one host, and {} has the cores and memory for {}. Today's cost is that of the "
+        "log's hosts at this price, which may be too low.",
+        hosts.crowding, name, fitting);
+  }
+  if (hosts.most < 2 || 2 * hosts.crowding > fitting) return "";
+  return fmt::format(
+      "The log's executors fill at most half of {}. Today's cost is that of whole hosts, which is too high if other "
+      "jobs share them.",
+      name);
+}
+
+}  // namespace
+
+results::RunFigures run_figures(const Prediction& prediction, const Shape& shape) {
+  const Cost& cost = prediction.cost;
+  results::RunFigures figures{prediction.verdict,
+                              prediction.seconds.median,
+                              {cost.amount, cost.node_hours, cost.core_hours, cost.gib_hours, cost.unit_hours}};
+  if (figures.seconds > 0) {
+    figures.low = prediction.seconds.low / figures.seconds;
+    figures.high = prediction.seconds.high / figures.seconds;
+  }
+  // Under dynamic allocation a job holds no more executors than its widest stage can use.
+  const Layout& layout = prediction.layout;
+  std::int64_t executors = layout.executors_granted;
+  if (const DynamicAllocationConf dynamic = resolve_conf(shape).scheduling.dynamic;
+      dynamic.enabled && figures.finishes()) {
+    std::int64_t tasks = 0;
+    for (const StagePrediction& stage : prediction.stages) tasks = std::max(tasks, stage.tasks);
+    executors = std::min(executors,
+                         std::max<std::int64_t>((tasks + layout.slots - 1) / layout.slots, dynamic.initial_executors));
+  }
+  if (executors < kMaxExecutors)
+    figures.nodes = nodes_held(layout, effective_cluster(shape), static_cast<int>(executors));
+  return figures;
+}
+
+RunToday::RunToday(const std::string& source, const PlanOptions& options) : input{load_run(source, options)} {
+  Shape& shape = input.shape;
+  if (!options.price_list.empty()) shape.cluster.nodes = input.unchanged.cluster.nodes;  // --nodes limits the new ones
+  if (shape.cluster.node != Node{}) node = {options.from ? options.from->name : "", shape.cluster.node};
+  if (const std::string named = named_node_type(input); !named.empty()) {
+    const scenario::NodeType* listed = find_node_type(options.price_list, named);
+    if (node && listed == nullptr)
+      notes.push_back(fmt::format(
+          "The log ran on {}, which is not among the node types. Today's cost takes the price that you gave.",
+          quote(named)));
+    if (node && listed != nullptr && listed->node != node->node)
+      notes.push_back(fmt::format("The log ran on {}, and not on the node that you gave. Today's cost follows the log.",
+                                  quote(named)));
+    if (listed != nullptr) node = *listed;
+  }
+  const Cluster cluster = effective_cluster(shape);
+  if (billing_of(cluster).sold == Sold::resources) node.reset();
+  shape.cluster.node = node ? node->node : Node{};
+  const Shape on_node = shape;
+
+  Shape as_logged = shape;
+  as_logged.cluster.node = {};
+  as_logged.cluster.nodes.reset();
+  const auto size_of = [](const Layout& layout) {
+    return std::tuple{layout.executors_requested, layout.cores, layout.granted};
+  };
+  const bool same_executors =
+      input.log && size_of(compute_layout(as_logged)) == size_of(compute_layout(input.log->shape));
+  if (same_executors) shape = as_logged;
+  measured = replay = try_simulate(input.workload, shape, options.simulation);
+  if (!same_executors) {
+    figures = run_figures(measured, shape);
+    return;
+  }
+
+  const eventlog::ObservedRun& run = input.log->run;
+  if (shape == input.log->shape && options.simulation.scale == 1 && options.simulation.table_scales.empty()) {
+    const double seconds = eventlog::totals_of(run).overall.seconds;
+    if (results::finishes(replay) && run.outcome == eventlog::RunOutcome::succeeded &&
+        seconds * replay.seconds.median > 0) {
+      correction = seconds / replay.seconds.median;
+    }
+    measured = corrected(replay);
+    measured.seconds = {seconds, seconds, seconds};
+  }
+  const Layout packed = compute_layout(on_node);
+  LoggedHosts hosts = hosts_of(run);
+  std::optional<int> nodes = run_figures({.verdict = Verdict::inconclusive, .layout = packed}, on_node).nodes;
+  double mean_nodes = nodes.value_or(0);
+  // On Kubernetes a log shows each pod's address, and not its node.
+  if (hosts.most > 0 && cluster.manager != Manager::kubernetes && billing_of(cluster).sold != Sold::resources) {
+    nodes = hosts.most + nodes_beside_workers(cluster);
+    mean_nodes = hosts.mean + nodes_beside_workers(cluster);
+    if (node)
+      notes.push_back(
+          contradiction(hosts, packed, node->node, node->name.empty() ? "the node that you gave" : node->name));
+    std::erase(notes, "");
+  }
+  measured.cost.node_hours = results::only_if(nodes.has_value(), mean_nodes * measured.seconds.median / 3600);
+  measured.cost.amount = billed(measured.cost, effective_cluster(on_node), measured.seconds.median).amount;
+  figures = run_figures(measured, shape);
+  figures.nodes = nodes;
+}
+
+Prediction RunToday::corrected(Prediction prediction) const {
+  Ranged<double>& seconds = prediction.seconds;
+  Cost& cost = prediction.cost;
+  // Below the platform's minimum, time costs nothing.
+  const double least = billing_of(effective_cluster(input.shape)).minimum_seconds;
+  const double billed_more =
+      seconds.median > 0 ? std::max(seconds.median * correction, least) / std::max(seconds.median, least) : 1;
+  for (double* figure : {&seconds.median, &seconds.low, &seconds.high, &cost.core_hours, &cost.gib_hours})
+    *figure *= correction;
+  if (cost.node_hours) *cost.node_hours *= correction;
+  if (cost.amount) *cost.amount *= billed_more;
+  cost.unit_hours *= billed_more;
+  return prediction;
+}
+
+}  // namespace spillway::planning

@@ -1,0 +1,438 @@
+#include "tools/planning/recommend/shape_search.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/cluster/summary/cost.h"
+#include "model/config/effective_cluster.h"
+#include "model/config/input_error.h"
+#include "sim/random.h"
+#include "tools/planning/evaluate.h"
+#include "tools/planning/scale_scan.h"
+#include "tools/planning/sizing.h"
+#include "tools/results/recommendation.h"
+
+namespace spillway::planning {
+namespace {
+
+using Grade = Standing::Grade;
+
+/// A descent may take the steps of so many trials of today's shape, within bounds, and always tries a few shapes.
+constexpr double kTrialsOfDescent = 100;
+constexpr double kLeastWorkOfDescent = 2e7;
+constexpr double kMostWorkOfDescent = 1.5e8;
+constexpr std::size_t kLeastShapes = 30;
+/// Screening gives a shape the trials that these steps pay for.
+constexpr double kScreeningWorkOfShape = 2e4;
+constexpr double kMostScreeningTrials = 7;
+
+enum SeedName : std::uint64_t { kScreeningSeed = 2, kRecheckSeed };
+
+SimulationOptions with_seed(SimulationOptions options, SeedName name, int trials) {
+  options.seed = sim::mix(options.seed + sim::mix(name));
+  options.trials = trials;
+  return options;
+}
+
+/// A node that sets no limit and has no price.
+const scenario::NodeType kAnyNode;
+
+double cost_of(const Candidate& candidate) { return results::cost_figure(candidate.prediction.cost); }
+double slots_of(const Layout& layout) {
+  return std::max(layout.executors_granted, 1) * static_cast<double>(layout.slots);
+}
+
+double busy_share(const Prediction& prediction) {
+  const double available = slots_of(prediction.layout) * prediction.seconds.median;
+  return available > 0 ? std::min(prediction.task_seconds / available, 1.0) : 1;
+}
+
+/// A rough time on another number of slots and another node: the idle part stays, and the rest is shared out.
+double seconds_on(const Prediction& prediction, double slots, const Node& node) {
+  const double busy = busy_share(prediction);
+  return prediction.seconds.median *
+         (1 - busy + (busy * slots_of(prediction.layout) / slots / node.cpu_speed.value_or(1)));
+}
+
+/// A rough cost of a prediction's slots on whole nodes of a type, from their memory and cores alone.
+double rough_cost(const Prediction& prediction, const Node& node, const Cluster& cluster) {
+  const Layout& layout = prediction.layout;
+  const double cores = std::floor(node.cores.value_or(1));
+  const double gib = node.memory.value_or(0_B).real() / (1_GiB).real();
+  const bool own_size = billing_of(cluster).sold == Sold::workers;
+  const double by_memory =
+      own_size ? cores : gib * (1_GiB).real() / std::max(layout.granted, 1_MiB).real() * layout.cores;
+  const double on_node = std::max(std::floor(std::min(cores, by_memory) * layout.slots / layout.cores), 0.5);
+  const int beside = nodes_beside_workers(cluster);
+  const double driver = beside == 0 ? 1 : 0;
+  const double nodes = std::ceil((slots_of(layout) + driver) / on_node);
+  return (nodes + beside) * node.price_per_hour.value_or(cores + (gib / kGibPerUnit)) *
+         seconds_on(prediction, (nodes * on_node) - driver, node);
+}
+
+}  // namespace
+
+ShapeSearch::ShapeSearch(const input::Input& input, const Goal& goal, SimulationOptions options,
+                         const Prediction& today, ReportProgress progress)
+    : input_{input},
+      goal_{goal},
+      today_{today},
+      progress_{std::move(progress)},
+      space_{input, goal, options.scale, today},
+      needs_{input.workload, input.shape, goal},
+      // A run that fails stops early, and says little of what a whole one takes.
+      work_of_trial_{results::finishes(today) ? work_of_one_trial(today)
+                                              : 1 + estimated_work(input.workload, input.shape, options.scale)},
+      allowance_{std::clamp(kTrialsOfDescent * work_of_trial_, kLeastWorkOfDescent, kMostWorkOfDescent) *
+                 (goal.growth > 0 ? std::min(2 + goal.growth, 4.0) : 1)} {
+  constexpr int kUsualTrials = 9;
+  if (options.trials == 0) options.trials = today.trials > 0 ? today.trials : kUsualTrials;
+  if (goal.growth > 0) cases_.push_back({&input, options.scale * (1 + goal.growth)});
+  all_ = trials_of(options, &today);
+}
+
+void ShapeSearch::add_run(const input::Input& run) {
+  cases_.push_back({&run, all_.options.scale});
+  confirmed_.clear();
+}
+
+ShapeSearch::Trials ShapeSearch::trials_of(const SimulationOptions& options, const Prediction* today) {
+  if (goal_.deadline) return {options};
+  Prediction usual;
+  if (results::finishes(today_)) {
+    usual = today != nullptr ? *today : try_simulate(input_.workload, input_.shape, options);
+  } else {
+    // A job that fails today is timed on today's slots, each in a large executor of its own.
+    constexpr int kMostExecutors = 1000;
+    Sizing ample = with_slots_each(today_.layout, 1);
+    ample.heap = std::max(today_.layout.heap, 31_GiB);
+    if (ample.executors > kMostExecutors) ample.executors = kMostExecutors;
+    Shape shape = Relocation{&kAnyNode, sizing_overrides(input_.shape, ample)}.applied_to(input_.shape);
+    shape.cluster.max_allocation.reset();
+    Needs needs = needs_;
+    for (int tries = 0; tries == 0 || (tries < Needs::kMostRaises && needs.learn(usual)); ++tries) {
+      usual = try_simulate(input_.workload, with_overrides(shape, needs.settings_for(shape)), options);
+    }
+  }
+  if (!results::finishes(usual) || usual.seconds.median <= 0) return {options, all_.most_seconds};
+  const double factor = 1 + goal_.max_slowdown.value_or(kDefaultMaxSlowdown);
+  return {options, Ranged<double>{.median = usual.seconds.median * factor, .high = usual.seconds.high * factor}};
+}
+
+Candidate ShapeSearch::judge(const Relocation& asked, const Trials& trials, Needs* needs) const {
+  std::vector<Case> cases = cases_;
+  cases.push_back({&input_, trials.options.scale});
+  Candidate candidate;
+  for (int raises = 0, raised = 1; std::exchange(raised, 0) > 0; ++raises) {
+    candidate = {.asked = asked, .to = asked, .standing = {Grade::meets}, .work = candidate.work};
+    if (needs != nullptr) candidate.to = asked.with(needs->settings_for(asked.applied_to(input_.shape)));
+    for (const auto& [run, scale] : cases) {
+      SimulationOptions options = trials.options;
+      options.scale = scale;
+      const bool known =
+          candidate.to == Relocation{} && run == &input_ && scale == all_.options.scale && &trials == &all_;
+      Prediction& prediction = candidate.prediction;
+      prediction = known ? today_ : try_simulate(run->workload, candidate.to.applied_to(run->shape), options);
+      candidate.work += work_of(prediction);
+      raised = needs != nullptr && raises < Needs::kMostRaises && needs->learn(prediction) ? 1 : 0;
+      if (raised > 0) break;
+      candidate.standing = std::max(candidate.standing, standing_of(prediction, goal_));
+      if (goal_.deadline) candidate.lateness = std::max(candidate.lateness, prediction.seconds.high / *goal_.deadline);
+      if (prediction.verdict == Verdict::inconclusive) candidate.no_verdict = prediction.reason;
+    }
+  }
+  // Ten times the speed is worth 0.7% of the cost.
+  constexpr double kSpeedExponent = 0.003;
+  const Ranged<double>& seconds = candidate.prediction.seconds;
+  candidate.score =
+      cost_of(candidate) * std::pow(seconds.median, kSpeedExponent) * (1 + space_.price_of_change(candidate));
+  if (const auto& most = trials.most_seconds) {
+    // The top of the range counts too, so that a shape on the brink of spilling does not pass.
+    candidate.lateness = std::max(seconds.median / most->median, seconds.high / most->high);
+    if (candidate.lateness > 1) candidate.standing = std::max(candidate.standing, Standing{Grade::too_slow});
+  }
+  if (candidate.standing.grade == Grade::too_slow) candidate.score *= candidate.lateness;
+  return candidate;
+}
+
+bool ShapeSearch::acceptable(const Candidate& candidate) const {
+  const Grade grade = candidate.standing.grade;
+  if (goal_.margin && (grade == Grade::thin_margin || least_spare_share(candidate.prediction) < *goal_.margin))
+    return false;
+  // The default limit on time gives way to a cure, and to a limit on nodes.
+  const bool must_change = !is_safe(today_.verdict) || goal_.node_limit(candidate.to.node);
+  const bool may_be_late = !results::finishes(today_) || (must_change && !goal_.max_slowdown);
+  return grade <= (may_be_late ? Grade::too_slow : Grade::thin_margin);
+}
+
+/// A change that trades time for cost is only worth what is left once more executors have made up the time.
+std::optional<results::Overrides> ShapeSearch::executors_for_time(const Candidate& late, const Candidate* best) const {
+  if (late.lateness <= 1 || late.standing.grade >= Grade::unsafe) return std::nullopt;
+  const double busy = busy_share(late.prediction);
+  const double left_for_tasks = (1 / late.lateness) - (1 - busy);
+  if (left_for_tasks <= 0) return std::nullopt;
+  const double factor = busy / left_for_tasks;
+  const bool has_rival = best != nullptr && best->standing.grade <= Grade::thin_margin;
+  if (has_rival && cost_of(late) * factor / late.lateness >= cost_of(*best)) return std::nullopt;
+  const double executors = std::min(std::ceil(late.prediction.layout.executors_granted * factor), kMaxExecutors - 1.0);
+  return sizing_overrides(late.asked.applied_to(input_.shape), {.executors = static_cast<int>(executors)});
+}
+
+std::vector<Relocation> ShapeSearch::on_each_node(const results::Overrides& conf) const {
+  std::multimap<double, Relocation> by_price;
+  const auto consider = [&](const Relocation& to) {
+    const Shape shape = to.applied_to(input_.shape);
+    const Layout layout = compute_layout(shape);
+    const Cluster cluster = effective_cluster(shape);
+    const auto limit = goal_.node_limit(to.node);
+    if (limit && nodes_held(layout, cluster, layout.executors_granted) > limit) return;
+    if (to.node != nullptr && layout.cannot_start) return;
+    // Slots beyond a node's cores only take turns.
+    const double crowding =
+        layout.executors_per_node.value_or(1) * layout.cores / cluster.node.cores.value_or(HUGE_VAL);
+    const double speed = cluster.node.cpu_speed.value_or(1) / std::max(crowding, 1.0);
+    by_price.emplace(hourly_cost(layout, cluster) / slots_of(layout) / speed, to);
+  };
+  if (goal_.node_types.empty()) consider({nullptr, conf});
+  for (const auto& type : goal_.node_types) consider({&type, conf});
+  std::vector<Relocation> ranked;
+  for (auto& [price, to] : by_price) ranked.push_back(std::move(to));
+  return ranked;
+}
+
+Candidate ShapeSearch::as_given(const Relocation& to, bool more_executors) const {
+  Candidate candidate = judge(to, all_, nullptr);
+  for (int tries = 0; tries < 2 && more_executors && space_.may_grow(); ++tries) {
+    const auto more = executors_for_time(candidate, nullptr);
+    const auto is_here = [&](const Relocation& place) { return place.node == to.node; };
+    if (!more || std::ranges::none_of(on_each_node(to.with(*more).conf), is_here)) break;
+    candidate = judge(to.with(*more), all_, nullptr);
+  }
+  return candidate;
+}
+
+/// Regroups a candidate's slots into the executors that a node of the type holds best.
+Candidate ShapeSearch::start_on(const scenario::NodeType& type, const Candidate& from) const {
+  constexpr int kMostSlots = 16;
+  const Relocation moved{&type, from.asked.conf};
+  const MoveStart start{input_.workload, moved.applied_to(input_.shape)};
+  const Cluster cluster = effective_cluster(start.shape);
+  Candidate best{.asked = moved, .prediction = {.layout = start.layout}, .score = HUGE_VAL};
+  if (billing_of(cluster).sold == Sold::workers) {
+    const double count = std::ceil(slots_of(from.prediction.layout) / start.layout.slots);
+    best.asked = moved.with(sizing_overrides(start.shape, {.executors = static_cast<int>(count)}));
+    return best;
+  }
+  for (int slots = 1; slots <= kMostSlots && !goal_.keeps({"spark.executor.cores"}); ++slots) {
+    const Relocation to = moved.with(regrouped(start, slots));
+    const Shape shape = to.applied_to(input_.shape);
+    const Layout layout = compute_layout(with_overrides(shape, needs_.settings_for(shape)));
+    if (layout.cannot_start || layout.cores > type.node.cores) break;
+    const double held = executors_on_same_nodes(layout, layout.executors_granted) * static_cast<double>(slots);
+    const double usable =
+        std::floor(type.node.cores.value_or(1) / layout.cores) / layout.executors_per_node.value_or(1);
+    const double score = hourly_cost(layout, cluster) * seconds_on(from.prediction, held * std::min(usable, 1.0), {}) *
+                         (1 + space_.price_of_change({.to = to, .prediction = {.layout = layout}}));
+    if (score < best.score) std::tie(best.asked, best.score) = std::pair{to, score};
+  }
+  return best;
+}
+
+/// Each type starts from the shape that suits it best among those tried on no node in particular. So what is found on
+/// one type does not depend on which others are listed.
+void ShapeSearch::choose_node(Search& search) {
+  constexpr std::size_t kMostTypes = 6;
+  constexpr double kErrorOfRoughCost = 1.1;
+  const Cluster cluster = effective_cluster(input_.shape);
+  const Grade best_grade = std::ranges::min_element(search.tried(), is_better)->standing.grade;
+  std::multimap<double, std::pair<const scenario::NodeType*, const Candidate*>> by_cost;
+  for (const auto& type : goal_.node_types) {
+    const auto rank = [&](const Candidate& each) {
+      return std::pair{each.standing.grade != best_grade,
+                       rough_cost(each.prediction, type.node, cluster) * (1 + space_.price_of_change(each))};
+    };
+    const Candidate& suited = *std::ranges::min_element(search.tried(), {}, rank);
+    by_cost.insert({rank(suited).second / 3600, {&type, &suited}});
+  }
+  const auto descend = [&](const Candidate& start, bool only_sizes) {
+    const auto moves = [&](const Candidate& from) { return space_.moves(from, only_sizes); };
+    return &search.descend(input_.workload, input_.shape, start, moves, {allowance_ / 4});
+  };
+  const Candidate* best = nullptr;
+  std::size_t types = 0;
+  for (const auto& [cost, start] : by_cost) {
+    const bool settled = best != nullptr && best->standing.grade <= std::max(best_grade, Grade::thin_margin);
+    if (types >= kMostTypes * (settled ? 1 : 4) || (settled && cost > cost_of(*best) * kErrorOfRoughCost)) break;
+    ++types;
+    const Candidate unjudged = start_on(*start.first, *start.second);
+    const Candidate* first = search.walk(unjudged, {{}}, 0);
+    const Candidate* found = descend(first != nullptr ? *first : unjudged, true);
+    if (found != &unjudged && (best == nullptr || is_better(*found, *best))) best = found;
+  }
+  if (best != nullptr) descend(*best, false);
+}
+
+void ShapeSearch::explore(const Trials& trials, const Relocation& start) {
+  Search search{{.judge =
+                     [&](const Relocation& asked) {
+                       progress_(fmt::format("Searching: {} shapes tried", shapes_tried_++));
+                       Needs needs = needs_;
+                       Candidate candidate = judge(asked, trials, &needs);
+                       // What the first shape needs, all will; a later one may need more by its own fault.
+                       if (shapes_tried_ == 1 && results::finishes(candidate.prediction)) needs_ = needs;
+                       candidate.prediction.stages = std::vector<StagePrediction>{};
+                       return candidate;
+                     },
+                 .fit = [&](const Relocation& asked) -> std::optional<Relocation> {
+                   try {
+                     return space_.fit(asked, needs_);
+                   } catch (const InputError&) {
+                     return std::nullopt;  // past one of the limits on sizes
+                   }
+                 },
+                 .mend = [&](const Candidate& late, const Candidate& best) { return executors_for_time(late, &best); },
+                 .max_work = all_.options.max_work - work_}};
+  const Candidate unjudged{.asked = start, .prediction = {.layout = today_.layout}, .score = HUGE_VAL};
+  const Candidate* first = search.walk(unjudged, {{}}, 0);
+  const auto moves = [&](const Candidate& from) { return space_.moves(from, false); };
+  search.descend(input_.workload, input_.shape, first != nullptr ? *first : unjudged, moves,
+                 {allowance_, &trials == &all_ ? 0 : kLeastShapes});
+  cut_short_ = search.cut_short();
+  if (start.node == &kAnyNode && !search.tried().empty()) choose_node(search);
+  work_ += search.work();
+  ranked_.assign(search.tried().begin(), search.tried().end());
+  std::erase_if(ranked_, [](const Candidate& each) { return each.to.node == &kAnyNode; });
+  std::ranges::stable_sort(ranked_, is_better);
+}
+
+/// The best of many was partly lucky, so it also has to hold on a seed that played no part in the choice, and on all
+/// data between today's and the goal's.
+const Candidate& ShapeSearch::confirm(Candidate candidate, bool on_fresh_seed) {
+  progress_("Confirming the best shapes");
+  work_ += candidate.work;
+  const Shape shape = candidate.to.applied_to(input_.shape);
+  SimulationOptions fresh = with_seed(all_.options, kRecheckSeed, all_.options.trials);
+  fresh.scale *= 1 + goal_.growth;
+  const auto holds_in = [&](const Prediction& prediction) {
+    const Standing standing = standing_of(prediction, goal_);
+    if (standing.grade > Grade::thin_margin) candidate.standing = standing;
+    return standing.grade <= Grade::thin_margin;
+  };
+  if (on_fresh_seed && candidate.standing.grade <= Grade::too_slow)
+    holds_in(try_simulate(input_.workload, shape, fresh));
+  if (goal_.growth > 0 && candidate.standing.grade <= Grade::too_slow) {
+    const auto is_unsafe = [](const Prediction& prediction) { return !is_safe(prediction.verdict); };
+    WorkBudget budget{std::max(allowance_ / 2, candidate.work)};
+    ScaleScan scan{input_.workload, shape, all_.options, candidate.prediction, budget, progress_};
+    scan.walk_up(fresh.scale, is_unsafe, HUGE_VAL);
+    scan.search(is_unsafe);
+    scanned_coarsely_ = scanned_coarsely_ || scan.cut_short();
+    const auto broken = std::ranges::find_if_not(scan.seen(), [&](const auto& seen) { return holds_in(seen.second); });
+    if (broken != scan.seen().end()) cases_.push_back({&input_, broken->first});
+  }
+  return confirmed_.emplace_back(std::move(candidate));
+}
+
+std::optional<Candidate> ShapeSearch::cheapest() {
+  constexpr int kMostRounds = 4;
+  if (const auto unchanged = on_each_node({}); !unchanged.empty()) confirm(as_given(unchanged.front()), false);
+  const int few = static_cast<int>(std::clamp(kScreeningWorkOfShape / work_of_trial_, 1.0, kMostScreeningTrials)) | 1;
+  explore(trials_of(with_seed(all_.options, kScreeningSeed, std::min(few, all_.options.trials)), nullptr),
+          {goal_.node_types.empty() ? nullptr : &kAnyNode});
+  for (int round = 1; !ranked_.empty(); ++round) {
+    const Grade promised = ranked_.front().standing.grade;
+    const std::size_t known_cases = cases_.size();
+    bool holds = false;
+    // Leaders tend to share a fault, so later finalists come from further down the ranking.
+    for (std::size_t rank = 0; !holds && rank < std::min<std::size_t>(ranked_.size(), 8); rank = (2 * rank) + 1) {
+      if (ranked_[rank].standing.grade != promised || cases_.size() > known_cases) break;
+      Needs needs = needs_;
+      Candidate finalist = judge(ranked_[rank].asked, all_, &needs);
+      // Screening had other draws already, so a job that is large enough to average out is spared a third seed.
+      const bool affordable = finalist.work < allowance_ / 2;
+      holds = confirm(std::move(finalist), affordable).standing.grade <= promised;
+    }
+    if (holds || promised > Grade::too_slow || round == kMostRounds) break;
+    // Few trials miss the ends of wide bounds, so a search that they led astray goes on with all.
+    explore(all_, Relocation{ranked_.front().asked});
+  }
+  return confirmed_.empty() ? std::nullopt : std::optional{*std::ranges::min_element(confirmed_, is_better)};
+}
+
+std::vector<Candidate> ShapeSearch::alternatives(const Candidate& best) {
+  constexpr double kNotablyFaster = 0.7;
+  constexpr double kNotablyCheaper = 0.98;
+  std::vector<Candidate> rows;
+  if (best.standing.grade != Grade::meets || best.work > allowance_ / 2) return rows;
+  const auto confirmed = [&](const Relocation& asked) {
+    Needs needs = needs_;
+    return confirm(judge(asked, all_, &needs), false);
+  };
+  const Shape shape = best.to.applied_to(input_.shape);
+  double last_seconds = best.prediction.seconds.median;
+  for (const int factor : {2, 4, 8}) {
+    const Layout& layout = best.prediction.layout;
+    if (!space_.may_grow() || layout.executors_granted >= kMaxExecutors / factor) break;
+    if (seconds_on(best.prediction, slots_of(layout) * factor, {}) > last_seconds * kNotablyFaster) continue;
+    const Relocation more = best.asked.with(sizing_overrides(shape, {.executors = layout.executors_granted * factor}));
+    const auto limit = goal_.node_limit(more.node);
+    if (limit && nodes_held(layout, effective_cluster(shape), layout.executors_granted * factor) > limit) break;
+    Candidate row = confirmed(more);
+    if (row.standing.grade != Grade::meets || row.prediction.seconds.median > last_seconds * kNotablyFaster) break;
+    if (cost_of(row) <= cost_of(rows.empty() ? best : rows.back())) continue;
+    last_seconds = rows.emplace_back(std::move(row)).prediction.seconds.median;
+  }
+  const auto is_worth_a_row = [&](const Candidate& each) {
+    return each.standing.grade == Grade::too_slow && cost_of(each) < cost_of(best) * kNotablyCheaper;
+  };
+  const auto slower = std::ranges::min_element(
+      ranked_, {}, [&](const Candidate& each) { return std::pair{!is_worth_a_row(each), cost_of(each)}; });
+  if (slower == ranked_.end() || !is_worth_a_row(*slower)) return rows;
+  if (Candidate row = confirmed(slower->asked); is_worth_a_row(row)) rows.push_back(std::move(row));
+  return rows;
+}
+
+std::string ShapeSearch::why_nothing_is_offered(const std::optional<Candidate>& closest) const {
+  const Grade grade = closest ? closest->standing.grade : Grade::unknown;
+  std::string reason = "no shape that was tried is safe";
+  if (grade == Grade::unknown) reason = "no shape that was tried can start and has a verdict";
+  if (grade == Grade::thin_margin) {
+    reason = fmt::format("no safe shape leaves {:g}% of every limit free", goal_.wanted_margin() * 100);
+  }
+  if (grade == Grade::too_slow) {
+    return fmt::format("every shape that would do is more than {:g}% slower than today; --max-slowdown allows that",
+                       goal_.max_slowdown.value_or(kDefaultMaxSlowdown) * 100);
+  }
+  if (grade == Grade::over_budget) {
+    reason = fmt::format("no safe shape meets {}{}{}", goal_.deadline ? "the deadline" : "",
+                         goal_.deadline && goal_.max_spill ? " and " : "", goal_.max_spill ? "the spill budget" : "");
+  }
+  if (goal_.growth > 0) reason += fmt::format(" with {:g}% more data", goal_.growth * 100);
+  if (!goal_.keep.empty()) reason += ", given the settings that are kept";
+  const auto unjudged =
+      std::ranges::find_if(confirmed_, [](const Candidate& each) { return !each.no_verdict.empty(); });
+  return unjudged == confirmed_.end() ? reason : reason + ". " + unjudged->no_verdict;
+}
+
+std::vector<std::string> ShapeSearch::notes_on_search(const Candidate& best) const {
+  std::vector<std::string> notes;
+  const auto leaner = std::ranges::find_if(ranked_, [&](const Candidate& each) {
+    return !each.no_verdict.empty() && each.prediction.layout.task_max < best.prediction.layout.task_max;
+  });
+  if (leaner != ranked_.end()) {
+    notes.push_back("Each task keeps its memory, because a shape with less has no verdict. " + leaner->no_verdict);
+  }
+  if (cut_short_) {
+    notes.emplace_back("The search stopped at its limit on work, and this is its best so far; --keep narrows it.");
+  }
+  if (scanned_coarsely_) {
+    notes.emplace_back(
+        "Sizes between today's data and the grown data were tried more than 1% apart; `headroom --max-scale` with "
+        "these settings looks closer.");
+  }
+  return notes;
+}
+
+}  // namespace spillway::planning

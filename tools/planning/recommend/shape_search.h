@@ -1,0 +1,74 @@
+#pragma once
+
+#include "model/cluster/simulate.h"
+#include "tools/planning/parallel.h"
+#include "tools/planning/recommend/space.h"
+
+namespace spillway::planning {
+
+/// Looks for the cheapest shape that meets a goal, with few trials, and confirms the leaders with all.
+class ShapeSearch {
+ public:
+  /// `goal` comes from goal_for, and `today` is the prediction on the input's shape. Keeps references to all three.
+  ShapeSearch(const input::Input& input, const Goal& goal, SimulationOptions options, const Prediction& today,
+              ReportProgress progress);
+
+  /// Every later candidate must be safe for this run of the job too. Keeps a reference.
+  void add_run(const input::Input& run);
+
+  /// The best confirmed candidate, which need not be acceptable. Absent if nothing can start.
+  std::optional<Candidate> cheapest();
+  [[nodiscard]] bool acceptable(const Candidate& candidate) const;
+  /// Confirmed candidates that are each notably faster than the last, and one that is cheaper but too slow.
+  std::vector<Candidate> alternatives(const Candidate& best);
+
+  /// These settings on each node type that has room for their executors, the cheapest first. Without types, on today's.
+  [[nodiscard]] std::vector<Relocation> on_each_node(const results::Overrides& conf) const;
+  /// With all trials, and no setting raised. `more_executors` lets it have as many as its limit on time needs.
+  [[nodiscard]] Candidate as_given(const Relocation& to, bool more_executors = false) const;
+
+  [[nodiscard]] std::string why_nothing_is_offered(const std::optional<Candidate>& closest) const;
+  [[nodiscard]] std::vector<std::string> notes_on_search(const Candidate& best) const;
+  [[nodiscard]] int shapes_tried() const { return shapes_tried_; }
+
+ private:
+  /// A run at one size of its data.
+  struct Case {
+    const input::Input* run;
+    double scale;
+  };
+  /// Trials, and the limit on time that the same draws give.
+  struct Trials {
+    SimulationOptions options;
+    std::optional<Ranged<double>> most_seconds;
+  };
+
+  /// Where one of `needs` proves too small, it is raised and the candidate tried again.
+  [[nodiscard]] Candidate judge(const Relocation& asked, const Trials& trials, Needs* needs) const;
+  [[nodiscard]] Trials trials_of(const SimulationOptions& options, const Prediction* today);
+  [[nodiscard]] std::optional<results::Overrides> executors_for_time(const Candidate& late,
+                                                                     const Candidate* best) const;
+  [[nodiscard]] Candidate start_on(const scenario::NodeType& type, const Candidate& from) const;
+  void explore(const Trials& trials, const Relocation& start);
+  void choose_node(Search& search);
+  const Candidate& confirm(Candidate candidate, bool on_fresh_seed);
+
+  const input::Input& input_;
+  const Goal& goal_;
+  const Prediction& today_;
+  ReportProgress progress_;
+  ShapeSpace space_;
+  Needs needs_;
+  double work_of_trial_;
+  double allowance_;  ///< the steps of one descent
+  double work_ = 0;
+  Trials all_;
+  std::vector<Case> cases_;  ///< beside the input at the usual scale
+  std::vector<Candidate> ranked_;
+  std::deque<Candidate> confirmed_;
+  int shapes_tried_ = 0;
+  bool cut_short_ = false;
+  bool scanned_coarsely_ = false;
+};
+
+}  // namespace spillway::planning

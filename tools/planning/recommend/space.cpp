@@ -1,0 +1,455 @@
+#include "tools/planning/recommend/space.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/cluster/stage_demand.h"
+#include "model/cluster/summary/cost.h"
+#include "model/config/effective_cluster.h"
+#include "model/config/units.h"
+#include "model/workload/flow.h"
+#include "tools/inference/solve/time_fit.h"
+#include "tools/planning/diagnose/remedies.h"
+#include "tools/planning/evaluate.h"
+#include "tools/planning/sizing.h"
+
+namespace spillway::planning {
+namespace {
+namespace space {
+
+constexpr int kMostCoresWithoutNode = 8;
+constexpr int kMostCoresOnNode = 16;
+/// Without a deadline, the most task slots as a multiple of today's.
+constexpr std::int64_t kMostSlotGrowth = 2;
+constexpr std::int64_t kMostSlotGrowthOfCure = 4;
+/// The model cannot see all that a task holds, so it is not trusted with less. A log shows least of all, so there the
+/// floor is an eighth of what the job had, up to 1 GiB.
+constexpr Bytes kLeastHeapPerSlot = 256_MiB;
+constexpr int kMostHeapCutOfLog = 8;
+constexpr Bytes kLargestCompressedHeap = 31_GiB;
+
+constexpr auto kMibLadder = std::to_array<double>(
+    {512,  640,   768,   896,   1024,  1280,  1536,  1792,  2048,  2560,  3072,  3584,  4096,  5120,   6144,   7168,
+     8192, 10240, 12288, 14336, 16384, 20480, 24576, 28672, 31744, 40960, 49152, 65536, 98304, 131072, 196608, 262144});
+
+constexpr const char* kDynamic = "spark.dynamicAllocation.enabled";
+constexpr const char* kMostExecutors = "spark.dynamicAllocation.maxExecutors";
+constexpr const char* kOffHeap = "spark.memory.offHeap.size";
+/// The settings for the size and number of executors and for the driver's size.
+constexpr auto kSizeKeys = std::to_array<std::string_view>(
+    {"spark.executor.memory", "spark.executor.cores", "spark.executor.instances", "spark.cores.max", "spark.master",
+     kMostExecutors, "spark.driver.memory", kOffHeap});
+
+/// The rung nearest to `factor` times the size.
+Bytes scaled_size(Bytes size, double factor) {
+  if (size == 0_B || factor == 1) return size;
+  const auto distance = [&](double rung) { return std::abs(std::log(rung * (1_MiB).real() / size.real() / factor)); };
+  return Bytes::checked((1_MiB).real() * *std::ranges::min_element(kMibLadder, {}, distance));
+}
+
+results::Overrides memory_scaled(const MoveStart& from, double factor, results::Overrides step = {}) {
+  step[std::string{heap_key(from.shape)}] = to_spark_size(scaled_size(from.layout.heap, factor));
+  if (from.layout.off_heap > 0_B) step[kOffHeap] = to_spark_size(scaled_size(from.layout.off_heap, factor));
+  return step;
+}
+
+/// A step for each value.
+template <typename Make>
+Move each_of(std::initializer_list<double> values, Make make) {
+  return {"", [list = std::vector<double>{values}, make](const MoveStart& from) {
+            Steps steps;
+            for (const double value : list) steps.push_back(make(from, value));
+            return steps;
+          }};
+}
+
+Move setting(const char* key, std::initializer_list<const char*> values) {
+  Steps steps;
+  for (const char* value : values) steps.push_back({{key, value}});
+  return {"", [steps](const MoveStart& /*from*/) { return steps; }};
+}
+
+/// A count times a factor, and at least one away from it.
+int away_from(int count, double factor) {
+  const int scaled = static_cast<int>(std::lround(count * factor));
+  return std::max(factor < 1 ? std::min(scaled, count - 1) : std::max(scaled, count + 1), 1);
+}
+
+results::Overrides memory_step(const MoveStart& from, double factor) { return memory_scaled(from, factor); }
+
+results::Overrides slots_with_memory(const MoveStart& from, double factor) {
+  return regrouped(from, away_from(from.layout.slots, factor));
+}
+
+results::Overrides slots_on_same_heap(const MoveStart& from, double factor) {
+  return sizing_overrides(from.shape, with_slots_each(from.layout, away_from(from.layout.slots, factor)));
+}
+
+double partitions_of(const MoveStart& from) {
+  const PartitioningConf& conf = from.conf.partitioning;
+  return static_cast<double>(conf.initial_partitions.value_or(conf.shuffle_partitions));
+}
+
+results::Overrides partitions(const MoveStart& from, double count) {
+  const std::string text = std::to_string(std::max(std::llround(count), 1LL));
+  results::Overrides step{{"spark.sql.shuffle.partitions", text}};
+  if (from.conf.partitioning.initial_partitions)
+    step["spark.sql.adaptive.coalescePartitions.initialPartitionNum"] = text;
+  return step;
+}
+
+results::Overrides partitions_step(const MoveStart& from, double factor) {
+  return partitions(from, partitions_of(from) * factor);
+}
+
+/// Whole waves leave no slot idle.
+results::Overrides waves_step(const MoveStart& from, double waves) {
+  return partitions(from, waves * from.layout.executors_granted * from.layout.slots);
+}
+
+results::Overrides split_step(const MoveStart& from, double factor) {
+  const Bytes size = Bytes::checked(from.conf.partitioning.max_partition_bytes.real() * factor);
+  return {{"spark.sql.files.maxPartitionBytes", to_spark_size(std::clamp(size, 16_MiB, 2_GiB))}};
+}
+
+/// Adaptive execution is turned on, and never off.
+results::Overrides adaptive_step(const MoveStart& from, double advisory_factor) {
+  const PartitioningConf& conf = from.conf.partitioning;
+  results::Overrides step;
+  if (!conf.adaptive) step["spark.sql.adaptive.enabled"] = "true";
+  if (!conf.skew_join) step["spark.sql.adaptive.skewJoin.enabled"] = "true";
+  const Bytes advisory = std::max(Bytes::checked(conf.advisory_size.real() * advisory_factor), 1_MiB);
+  if (advisory_factor != 1) step["spark.sql.adaptive.advisoryPartitionSizeInBytes"] = to_spark_size(advisory);
+  return step;
+}
+
+/// Smaller tasks pay only once the heap has shrunk to match.
+template <typename Make>
+auto with_less_heap(Make make) {
+  return [make](const MoveStart& from, double factor) {
+    return memory_scaled(from, std::min(factor, 1 / factor), make(from, factor));
+  };
+}
+
+/// `share` of the memory stays on the heap, and half goes to an off-heap pool unless that is all.
+results::Overrides off_heap_step(const MoveStart& from, double share) {
+  const Bytes total = from.layout.heap + from.layout.off_heap;
+  return {{"spark.executor.memory", to_spark_size(scaled_size(total, share))},
+          {"spark.memory.offHeap.enabled", share < 1 ? "true" : "false"},
+          {kOffHeap, share < 1 ? to_spark_size(scaled_size(total, 0.5)) : "0"}};
+}
+
+/// Dynamic allocation on or off, and then with shorter waits before an idle executor goes.
+Steps allocation_steps(const MoveStart& from) {
+  const SchedulingConf& conf = from.conf.scheduling;
+  results::Overrides on;
+  if (!conf.dynamic.enabled) {
+    on = {{kDynamic, "true"}, {kMostExecutors, std::to_string(from.layout.executors_requested)}};
+    if (!conf.shuffle_service) on["spark.dynamicAllocation.shuffleTracking.enabled"] = "true";
+  }
+  Steps steps{on};
+  for (const int seconds : {30, 15}) {
+    on["spark.dynamicAllocation.executorIdleTimeout"] = std::to_string(seconds) + "s";
+    if (seconds < conf.dynamic.idle_seconds) steps.push_back(on);
+  }
+  // A short job gains only by the shortest wait.
+  std::ranges::reverse(steps);
+  return steps;
+}
+
+/// Fewer executors at the least, and at the start.
+Steps allocation_floors(const MoveStart& from) {
+  const DynamicAllocationConf& conf = from.conf.scheduling.dynamic;
+  results::Overrides floor;
+  if (conf.min_executors > 1) floor["spark.dynamicAllocation.minExecutors"] = "1";
+  Steps steps{floor};
+  floor.insert({{"spark.dynamicAllocation.initialExecutors", "1"}, {"spark.executor.instances", "1"}});
+  if (conf.initial_executors > 1) steps.push_back(floor);
+  return steps_if(conf.enabled, steps);
+}
+
+Steps static_allocation(const MoveStart& from) {
+  const int most = from.layout.executors_requested;
+  return steps_if(from.conf.scheduling.dynamic.enabled && most < kMaxExecutors,
+                  {{{kDynamic, "false"}, {"spark.executor.instances", std::to_string(most)}}});
+}
+
+Steps larger_broadcasts(const MoveStart& from) {
+  const Bytes today = from.conf.partitioning.broadcast_threshold;
+  Steps steps;
+  for (const Bytes size : {32_MiB, 128_MiB}) {
+    const auto would_switch = [&](const SortMergeJoin* join) {
+      return join->switches && join->switches->estimate > today && join->switches->estimate <= size;
+    };
+    if (std::ranges::none_of(operators_of<SortMergeJoin>(from.workload), would_switch)) continue;
+    steps.push_back({{"spark.sql.autoBroadcastJoinThreshold", to_spark_size(size)}});
+  }
+  return steps_if(today >= 0_B, steps);  // else someone turned broadcasts off, for a reason that no log shows
+}
+
+/// A logged peak includes garbage, but is only sampled, so the driver keeps twice as much, grown with the data.
+Steps smaller_driver(const input::Input& input, const MoveStart& from, double scale) {
+  if (!input.log || input.log->run.outcome != eventlog::RunOutcome::succeeded) return {};
+  const auto& executors = input.log->run.executors;
+  const auto driver = std::ranges::find(executors, "driver", &eventlog::ObservedExecutor::id);
+  if (driver == executors.end() || driver->peaks.heap == 0_B) return {};
+  const double need = std::min(driver->peaks.heap.real() * 2 * std::max(scale, 1.0), from.layout.driver_heap.real());
+  const Bytes heap = round_size_up(std::max(Bytes::checked(need), 1_GiB));
+  return steps_if(heap < from.layout.driver_heap, {{{"spark.driver.memory", to_spark_size(heap)}}});
+}
+
+}  // namespace space
+}  // namespace
+
+results::Overrides regrouped(const MoveStart& from, int slots) {
+  return space::memory_scaled(from, static_cast<double>(slots) / from.layout.slots,
+                              sizing_overrides(from.shape, with_slots_each(from.layout, slots)));
+}
+
+ShapeSpace::ShapeSpace(const input::Input& input, const Goal& goal, double scale, const Prediction& today)
+    : input_{input},
+      goal_{goal},
+      today_{input.workload, input.shape},
+      settings_{effective_settings(input.shape)},
+      grown_scale_{scale * (1 + goal.growth)},
+      safe_today_{is_safe(today.verdict)},
+      varies_heap_{!goal.keeps({heap_key(input.shape), "spark.executor.memory"})},
+      varies_cores_{!goal.keeps({"spark.cores.max", "spark.executor.cores"})},
+      varies_executors_{!goal.keeps({"spark.cores.max", "spark.executor.instances", space::kMostExecutors})} {
+  const Cluster cluster = effective_cluster(input.shape);
+  if (cluster.manager == Manager::local) {
+    varies_cores_ = varies_cores_ && !goal.keeps({"spark.master"});
+    varies_executors_ = false;
+  }
+  for (const StagePrediction& stage : today.stages) widest_stage_ = std::max(widest_stage_, stage.tasks);
+  const Layout& layout = today_.layout;
+  const std::int64_t slots =
+      std::int64_t{std::max(layout.cannot_start ? layout.executors_requested : layout.executors_granted, 1)} *
+      layout.slots;
+  most_slots_ = goal.deadline ? kIntMax : slots * (safe_today_ ? space::kMostSlotGrowth : space::kMostSlotGrowthOfCure);
+  // Nothing says that the one machine of a log has room for more than the run used.
+  one_machine_ = !goal.deadline && goal.node_types.empty() && !cluster.node.cores && input.log &&
+                 cluster.manager == Manager::standalone && !layout.container_enforced &&
+                 inference::ran_on_one_host(input.log->run);
+  if (one_machine_) most_slots_ = slots;
+  // Tasks that seem to have queued for cores may have waited for something else, and would then need all their slots.
+  if (safe_today_ && !goal.deadline && !goal.max_slowdown && on_logged_machine(input.workload, cluster)) {
+    least_slots_ = slots;
+  }
+  // Tiny shuffle blocks are slow to fetch, which the model does not charge for, so no shuffle is cut finer than this.
+  const auto flows = nominal_flows(input.workload, grown_scale_);
+  double useful = std::max(space::partitions_of(today_), 200.0);
+  for (const Shuffle& shuffle : input.workload.shuffles) {
+    useful = std::max(useful, shuffle_flow(shuffle, flows, grown_scale_).bytes() / (32_MiB).real());
+  }
+  useful_partitions_ = static_cast<std::int64_t>(std::min(useful, static_cast<double>(kIntMax)));
+}
+
+bool ShapeSpace::allows(const MoveStart& asked) const {
+  const Layout& layout = asked.layout;
+  const std::optional<double>& of_node = asked.shape.cluster.node.cores;
+  const bool local = effective_cluster(asked.shape).manager == Manager::local;
+  const double without_node = local ? 0 : space::kMostCoresWithoutNode;
+  const double most_cores = of_node ? std::min<double>(*of_node, space::kMostCoresOnNode) : without_node;
+  const std::int64_t slots = std::int64_t{layout.executors_requested} * layout.slots;
+  const bool resized = varies_cores_ && layout.cores != today_.layout.cores;
+  if (resized && (layout.cores > most_cores || (!varies_executors_ && (slots > most_slots_ || slots < least_slots_)))) {
+    return false;
+  }
+  return space::partitions_of(asked) <=
+         static_cast<double>(std::max(useful_partitions_, std::min(slots, widest_stage_)));
+}
+
+std::optional<Relocation> ShapeSpace::fit(Relocation to, const Needs& needs) const {
+  const Layout wanted = compute_layout(to.applied_to(input_.shape));
+  std::erase_if(to.conf, [&](const auto& change) {
+    const auto& [key, value] = change;
+    const auto old = settings_.find(key);
+    const bool count = key == "spark.cores.max" || key == space::kMostExecutors;
+    return count || goal_.keeps({key}) || (old == settings_.end() ? !value : value == old->second) ||
+           (key == "spark.executor.instances" && !varies_executors_) ||
+           ((key == "spark.executor.cores" || key == "spark.master") && !varies_cores_) ||
+           (key == heap_key(input_.shape) && !varies_heap_);
+  });
+  const Shape shape = to.applied_to(input_.shape);
+  const int slots_each = varies_cores_ ? wanted.slots : compute_layout(shape).slots;
+  Sizing size{.cores = results::only_if(varies_cores_, wanted.cores)};
+  if (varies_heap_) {
+    const Bytes by_log = today_.layout.heap / today_.layout.slots / space::kMostHeapCutOfLog;
+    const Bytes each =
+        std::clamp(input_.workload.evidence.planned_with ? by_log : 0_B, space::kLeastHeapPerSlot, 1_GiB);
+    size.heap = std::max({wanted.heap, 512_MiB, round_size_up(each * slots_each)});
+  }
+  if (varies_executors_ && wanted.executors_requested < kMaxExecutors) {
+    // A job on several executors keeps two, so that it has one to fail over to.
+    const int today = today_.layout.executors_requested;
+    const std::int64_t least = std::max<std::int64_t>(std::min(today, 2), (least_slots_ + slots_each - 1) / slots_each);
+    const std::int64_t most =
+        std::min<std::int64_t>(most_slots_ / slots_each, one_machine_ && safe_today_ ? today : kIntMax);
+    if (least > most) return std::nullopt;
+    size.executors = static_cast<int>(std::clamp<std::int64_t>(wanted.executors_requested, least, most));
+  } else if (!varies_executors_ && size.cores && settings_.contains("spark.cores.max")) {
+    size.executors = today_.layout.executors_requested;
+  }
+  to = to.with(sizing_overrides(shape, size));
+  return allows({input_.workload, to.applied_to(input_.shape)}) ? filled(std::move(to), needs) : std::nullopt;
+}
+
+std::optional<Relocation> ShapeSpace::filled(Relocation to, const Needs& needs) const {
+  const Shape shape = to.applied_to(input_.shape);
+  const Cluster cluster = effective_cluster(shape);
+  const auto layout_with = [&](std::optional<Bytes> heap) {
+    const Shape sized = heap ? with_overrides(shape, {{"spark.executor.memory", to_spark_size(*heap)}}) : shape;
+    return compute_layout(with_overrides(sized, needs.settings_for(sized)));
+  };
+  Layout layout = layout_with({});
+  if (layout.cannot_start) return std::nullopt;
+  const bool by_node = cluster.node.price_per_hour && nodes_held(layout, cluster, 1);
+
+  // Without a container, nothing sets memory aside for the JVM beside its heap, so the heap must not fill the node.
+  if (varies_heap_ && layout.container_enforced) {
+    // A manager that counts only memory would put more executors on a node than it has cores for.
+    const int by_cores = std::max(static_cast<int>(cluster.node.cores.value_or(kMaxExecutors)) / layout.cores, 1);
+    const int on_node = std::min(layout.executors_per_node.value_or(0), by_cores);
+    const auto costs_the_same = [&, asked = layout](const Layout& larger) {
+      if (larger.cannot_start || larger.executors_granted < asked.executors_granted) return false;
+      return by_node ? larger.executors_per_node >= on_node && larger.executors_displaced <= asked.executors_displaced
+                     : larger.granted == asked.granted;
+    };
+    Bytes most = by_node && cluster.node.memory ? *cluster.node.memory / on_node
+                                                : layout.heap + layout.granted - layout.container;
+    if (layout.heap <= space::kLargestCompressedHeap) most = std::min(most, space::kLargestCompressedHeap);
+    const Bytes step = most < 8_GiB ? 128_MiB : 1_GiB;
+    for (std::int64_t fits = layout.heap / step, dearer = (most / step) + 1; dearer - fits > 1;) {
+      const std::int64_t middle = (fits + dearer) / 2;
+      const Layout larger = layout_with(step * middle);
+      if (costs_the_same(larger)) layout = larger;
+      (costs_the_same(larger) ? fits : dearer) = middle;
+    }
+    to.conf["spark.executor.memory"] = to_spark_size(layout.heap);
+  }
+
+  const bool dynamic = resolve_conf(shape).scheduling.dynamic.enabled;
+  int executors = layout.executors_granted;
+  if (by_node && !dynamic) executors = std::min(executors_on_same_nodes(layout, executors), kMaxExecutors - 1);
+  if (const auto limit = goal_.node_limit(to.node); limit && nodes_held(layout, cluster, executors) > limit) {
+    executors =
+        ((*limit - nodes_beside_workers(cluster)) * layout.executors_per_node.value_or(1)) - layout.executors_displaced;
+  }
+  const int least = std::min(dynamic ? 1 : layout.executors_requested, today_.layout.executors_granted);
+  if (executors < std::max(varies_executors_ ? std::min(least, 2) : least, 1)) return std::nullopt;
+  if (!varies_executors_ || executors == layout.executors_requested) return to;
+  return to.with(sizing_overrides(shape, {.executors = executors}));
+}
+
+Steps ShapeSpace::executor_steps(const MoveStart& from, std::initializer_list<double> factors) const {
+  // Dynamic allocation never asks for more than its tasks can use, whatever its limit.
+  const std::int64_t useful = from.conf.scheduling.dynamic.enabled ? (widest_stage_ / from.layout.slots) + 1 : kIntMax;
+  const bool beyond_use = useful < from.layout.executors_granted && safe_today_;
+  const int count = beyond_use ? static_cast<int>(useful) : from.layout.executors_granted;
+  Steps steps;
+  for (const double factor : factors) {
+    if (factor > 1 && (beyond_use || count * factor + 1 >= kMaxExecutors)) break;
+    steps.push_back(sizing_overrides(from.shape, {.executors = space::away_from(count, factor)}));
+  }
+  return steps;
+}
+
+Steps ShapeSpace::undo_steps(const Relocation& to) const {
+  Steps steps;
+  for (const auto& [key, value] : to.conf) {
+    if (!key.starts_with("spark.sql.")) continue;
+    steps.push_back({{key, settings_.contains(key) ? std::optional{settings_.at(key)} : std::nullopt}});
+  }
+  return steps;
+}
+
+std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) const {
+  using namespace space;
+  std::vector<Move> all;
+  const auto add = [&](bool applies, std::initializer_list<Move> more) {
+    if (applies) all.insert(all.end(), more);
+  };
+  const Move more_executors{"", [this](const MoveStart& start) { return executor_steps(start, {1.1, 1.25, 2}); }};
+  const Move fewer_executors{
+      "", [this](const MoveStart& start) { return executor_steps(start, {0.96, 0.9, 0.75, 0.5, 0.25}); }};
+  if (from.standing.grade >= Standing::Grade::over_budget) {
+    const bool cannot_start = from.prediction.layout.cannot_start.has_value();
+    for (const char* name : {"more partitions", "splitting skewed partitions", "smaller file splits"}) {
+      add(!cannot_start, {remedy_named(name)});
+    }
+    add(varies_heap_, {remedy_named(cannot_start ? "less heap" : "more heap")});
+    add(varies_cores_, {remedy_named("fewer cores"), each_of({0.5, 0.25, 0.1}, slots_with_memory)});
+    add(varies_executors_, {more_executors});
+    // No log timed the shuffles and sorts that would replace a broadcast, so they are only a cure.
+    add(from.standing.grade == Standing::Grade::unsafe, {remedy_named("no broadcast joins")});
+    if (from.standing.grade > Standing::Grade::over_budget) return all;
+  }
+
+  const bool strained =
+      from.standing.grade != Standing::Grade::meets || from.prediction.spill.memory.high > 0_B ||
+      std::ranges::any_of(from.prediction.caches, [](const auto& cache) { return cache.resident_fraction < 1; });
+  const bool elastic = varies_executors_ && !goal_.keeps({kDynamic}) && !job_has<StateStore>(today_);
+  add(varies_heap_, {each_of({0.83, 0.7, 0.5, 0.35, 0.25, 0.12}, memory_step)});
+  add(varies_heap_ && strained, {each_of({1.2, 1.5}, memory_step), each_of({2, 4, 8}, memory_step)});
+  add(elastic && !only_sizes, {{"", allocation_steps}});
+  add(varies_executors_, {fewer_executors, more_executors});
+  add(varies_cores_, {each_of({1.1, 2, 4}, slots_on_same_heap), each_of({1.1, 2, 4}, slots_with_memory),
+                      each_of({0.9, 0.5, 0.25}, slots_with_memory)});
+  add(varies_cores_ && strained, {each_of({0.9, 0.5}, slots_on_same_heap)});
+  if (only_sizes) return all;
+
+  const bool shuffles = std::ranges::any_of(today_.workload.shuffles, [](const Shuffle& shuffle) {
+    return shuffle.api == ShuffleApi::sql && !shuffle.partitions && shuffle.partitioning != Partitioning::single;
+  });
+  const bool adapts =
+      shuffles && today_.conf.version >= SparkVersion{3, 0, 0} && !goal_.keeps({"spark.sql.adaptive.enabled"});
+  const bool counts = shuffles && !goal_.keeps({"spark.sql.shuffle.partitions",
+                                                "spark.sql.adaptive.coalescePartitions.initialPartitionNum"});
+  add(adapts, {each_of({1, 0.25}, adaptive_step), each_of({0.25}, with_less_heap(adaptive_step))});
+  add(counts, {each_of({2, 4, 8, 16}, with_less_heap(partitions_step)), each_of({0.5}, partitions_step),
+               each_of({2, 1}, waves_step)});
+  add(counts && strained, {each_of({2, 4}, partitions_step), each_of({8, 16, 32}, partitions_step)});
+  add(job_has<FileRead>(today_),
+      {each_of({0.5, 0.25}, split_step), each_of({2, 4}, split_step), each_of({0.5}, with_less_heap(split_step))});
+  add(elastic, {{"", allocation_floors}});
+  add(elastic && today_.conf.scheduling.dynamic.enabled, {{"", static_allocation}});
+  // Where the container leaves the off-heap pool out, it would seem to cost nothing.
+  add(today_.layout.container_enforced && today_.conf.version >= SparkVersion{3, 1, 0} && varies_heap_ &&
+          (strained || today_.layout.off_heap > 0_B) && !goal_.keeps({"spark.memory.offHeap.enabled", kOffHeap}),
+      {each_of({0.5, 0.25}, off_heap_step)});
+  add(from.prediction.layout.off_heap > 0_B && varies_heap_ && !goal_.keeps({"spark.memory.offHeap.enabled", kOffHeap}),
+      {each_of({1}, off_heap_step)});
+  add(heap_key(today_.shape) != "spark.driver.memory",
+      {{"", [this](const MoveStart& start) { return smaller_driver(input_, start, grown_scale_); }}});
+  add(goal_.tune_fractions,
+      {setting("spark.memory.fraction", {"0.7", "0.8"}), setting("spark.memory.fraction", {"0.6", "0.5", "0.4"})});
+  add(goal_.tune_fractions && !today_.workload.caches.empty(),
+      {setting("spark.memory.storageFraction", {"0.3", "0.1"}),
+       setting("spark.memory.storageFraction", {"0.7", "0.9"})});
+  add(true, {{"", larger_broadcasts}, {"", [this, &from](const MoveStart&) { return undo_steps(from.asked); }}});
+  return all;
+}
+
+double ShapeSpace::price_of_change(const Candidate& candidate) const {
+  constexpr double kOfAnyChange = 0.002;
+  constexpr double kOfDoubling = 0.001;
+  /// It changes how the data is cut, or a setting that few jobs touch.
+  constexpr double kOfOtherSetting = 0.01;
+  /// It changes the plan, or where pages live.
+  constexpr double kOfOtherPlan = 0.03;
+  if (candidate.to.conf.empty()) return 0;
+  const auto doublings = [](double a, double b) { return a > 0 && b > 0 ? std::abs(std::log2(a / b)) : 0; };
+  const Layout& layout = candidate.prediction.layout;
+  const double reshaping = doublings(layout.cores, today_.layout.cores) +
+                           (doublings(layout.executors_granted, today_.layout.executors_granted) / 2);
+  double price = (goal_.change_weight * (kOfAnyChange + (kOfDoubling * reshaping))) +
+                 (kOfDoubling * doublings(layout.heap.real(), today_.layout.heap.real()));
+  for (const auto& [key, value] : candidate.asked.conf) {
+    const bool other_plan = key == "spark.sql.autoBroadcastJoinThreshold" || key == "spark.memory.offHeap.enabled";
+    if (std::ranges::count(space::kSizeKeys, key) == 0) price += other_plan ? kOfOtherPlan : kOfOtherSetting;
+  }
+  return price;
+}
+
+}  // namespace spillway::planning
