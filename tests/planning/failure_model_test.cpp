@@ -1,7 +1,7 @@
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
 #include "tools/inference/audit/failure_bounds.h"
-#include "tools/planning/recommend/goal.h"
+#include "tools/planning/diagnose/needs.h"
 
 namespace spillway::testing {
 namespace {
