@@ -4,7 +4,7 @@ spillway_test(cli spillway_config nlohmann_json::nlohmann_json)
 add_dependencies(cli_test spillway)
 set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS SPILLWAY_PROGRAM="$<TARGET_FILE:spillway>")
 
-add_test(NAME reports_in_browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/open_reports.sh $<TARGET_FILE:spillway>
+add_test(NAME reports_in_browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser_test.py $<TARGET_FILE:spillway>
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 # The longest test starts first, so that the others run beside it.
 set_tests_properties(cli_test PROPERTIES COST 100)

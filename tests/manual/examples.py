@@ -30,7 +30,7 @@ STAND_INS = {
 # The only examples that are not run: those that need a server or Hadoop, and the synopsis.
 NOT_RUN = re.compile(r"://|^hdfs |^spillway COMMAND ")
 
-SIMULATING = {"run", "compare", "recommend", "headroom", "diagnose", "check", "plan"}
+SIMULATING = {"run", "compare", "recommend", "headroom", "diagnose", "check", "plan", "capacity", "verify"}
 
 
 @dataclass

@@ -2,12 +2,11 @@
 """Holds the README, docs/ and scenarios/ to the program. Run it in the project's root.
 
     manual_test.py SPILLWAY            test
-    manual_test.py SPILLWAY --update   rewrite the pages' `output` blocks from what the program prints
+    manual_test.py SPILLWAY --update   rewrite the pages' `output` blocks and the reference of options
 """
 
 import argparse
 import json
-import re
 import subprocess
 import sys
 import unittest
@@ -21,6 +20,13 @@ from page import Page, excerpt
 README = Page(Path("README.md"))
 DOCS = [Page(path) for path in sorted(Path("docs").glob("*.md"))]
 PAGES = [README, *DOCS]
+COMMANDS = Page(Path("docs/commands.md"))
+
+
+def with_reference(program: Path) -> str:
+    """The page of commands, with the reference that the program prints now at its end."""
+    reference = subprocess.check_output([program, "--generate", "markdown"], encoding="utf-8")
+    return COMMANDS.text.partition(reference.splitlines(keepends=True)[0])[0] + reference
 
 
 def update(program: Path, page: Page) -> None:
@@ -69,15 +75,9 @@ class ManualTest(unittest.TestCase):
     def test_the_readme_lists_every_page(self) -> None:
         self.assertEqual({page.path for page in DOCS} - {file for file, _ in README.links()}, set())
 
-    def test_every_command_and_option_is_described(self) -> None:
-        reference = Page(Path("docs/commands.md"))
-        described = set(re.findall(r"--[a-z-]+", reference.text + Path("docs/planning.md").read_text(encoding="utf-8")))
-        commands = re.findall(r"^  (\w+)  +[A-Z].*\?$", self.ask("--help"), re.M)
-        self.assertIn("run", commands)
-        self.assertEqual(set(commands) - reference.anchors(), set())
-        for arguments in [[], *([command] for command in commands)]:
-            with self.subTest(arguments):
-                self.assertEqual(set(re.findall(r"--[a-z-]+", self.ask(*arguments, "--help"))) - described, set())
+    def test_the_reference_is_what_the_program_prints(self) -> None:
+        self.assertEqual(COMMANDS.text, with_reference(self.program), "if that is meant, run with --update")
+        self.assertIn("--executor-memory SIZE", COMMANDS.text)
 
     def test_every_scenario_meets_its_expectations(self) -> None:
         scenarios = [path for path in Path("scenarios").rglob("*.json")
@@ -94,6 +94,7 @@ def main() -> None:
     parser.add_argument("--update", action="store_true")
     options = parser.parse_args()
     if options.update:
+        COMMANDS.path.write_text(with_reference(options.program), encoding="utf-8")
         for page in PAGES:
             if page.code("output"):
                 update(options.program, page)

@@ -7,7 +7,6 @@
 #include "model/config/spelling.h"
 #include "tools/cli/command.h"
 #include "tools/cli/invocation.h"
-#include "tools/report/version.h"
 
 namespace spillway::cli {
 namespace {
@@ -30,25 +29,21 @@ ExitCode dispatch(std::span<const std::string> words, Console& console) {
     throw InputError{"", "", "no command was given", "try `spillway run EVENT_LOG`, or see `spillway --help`"};
   }
   if (words[0] == "--version") {
-    console.print(fmt::format("spillway {}\n", report::version()));
-    return ExitCode::answered;
-  }
-  if (words[0] == "--generate") {
+    console.print(fmt::format("spillway {}\n", version()));
+  } else if (words[0] == "--generate") {
     console.print(generate(words.size() > 1 ? words[1] : ""));
-    return ExitCode::answered;
-  }
-  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+  } else if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     console.print(words.size() > 1 ? command_help(find_command(words[1])) : program_help());
-    return ExitCode::answered;
-  }
-  const Command& command = find_command(words[0]);
-  Arguments arguments = parse_arguments(command, words.subspan(1));
-  if (arguments.has("--help")) {
+  } else {
+    const Command& command = find_command(words[0]);
+    Arguments arguments = parse_arguments(command, words.subspan(1));
+    if (!arguments.has("--help")) {
+      Invocation invocation{command, std::move(arguments), console};
+      return command.run(invocation);
+    }
     console.print(command_help(command));
-    return ExitCode::answered;
   }
-  Invocation invocation{command, std::move(arguments), console};
-  return command.run(invocation);
+  return ExitCode::answered;
 }
 
 ExitCode run_program(std::span<char*> words) {

@@ -10,12 +10,12 @@ namespace {
 using enum OptionKind;
 
 OptionGroup settings_group() {
-  OptionGroup group{"Settings, which beat those of the input", {}};
+  OptionGroup group{"Settings", {}};
   for (const auto& each : library::kDedicatedFlags)
     group.options.push_back({each.name, value, each.placeholder, each.key});
   group.options.insert(
       group.options.end(),
-      {{"--conf", repeated, "KEY=VALUE", "any Spark setting", "-c"},
+      {{"--conf", repeated, "KEY=VALUE", "any Spark setting; settings given here beat those of the input", "-c"},
        {"--unset", repeated, "KEY", "return a setting to its default"},
        {"--submit", value, "LINE", "a pasted spark-submit, gcloud dataproc or aws emr command, or a script"},
        {"--properties-file", input_file, "FILE", "a spark-defaults.conf, a SparkApplication, or EMR's JSON"}});

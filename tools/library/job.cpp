@@ -11,11 +11,7 @@
 #include "tools/planning/headroom.h"
 #include "tools/planning/recommend/recommend.h"
 #include "tools/planning/run.h"
-#include "tools/report/commands/compare_report.h"
-#include "tools/report/commands/diagnose_report.h"
-#include "tools/report/commands/headroom_report.h"
-#include "tools/report/commands/recommend_report.h"
-#include "tools/report/commands/run_report.h"
+#include "tools/report/commands/reports.h"
 #include "tools/report/data/trace.h"
 #include "tools/report/version.h"
 
@@ -65,12 +61,16 @@ struct Question {
   }
 
   /// Call it when all the flags have been read.
-  [[nodiscard]] planning::ReportProgress start() const {
+  [[nodiscard]] planning::ReportProgress start(bool needs_workload = true) const {
+    if (needs_workload) input::require_workload(input);
     request.arguments().refuse_unread();
     return request.progress();
   }
 
-  [[nodiscard]] Answer answer(Report report) const { return {std::move(report), warnings, files}; }
+  template <typename Result, typename... Renderers>
+  [[nodiscard]] Answer answer(const std::shared_ptr<Result>& result, Renderers... renderers) const {
+    return {library::report_of(result, renderers...), warnings, files};
+  }
 
   library::Request request;
   SimulationOptions simulation;
@@ -122,10 +122,9 @@ std::vector<std::string> Job::files() const { return {loaded_->input.files.begin
 Run Job::run(const Options& options) const {
   return library::with_public_errors([&] {
     Question question{loaded_->input, options};
-    input::require_workload(question.input);
     question.simulation.for_each = counting_trials(question.simulation.for_each, question.start());
     const auto result = std::make_shared<results::RunResult>(planning::run(question.input, question.simulation));
-    return Run{question.answer(library::report_of(result, report::run_document, report::run_json, report::run_csv)),
+    return Run{question.answer(result, report::run_document, report::run_json, report::run_csv),
                public_figures(result->prediction), [result] { return report::chrome_trace(result->prediction); }};
   });
 }
@@ -133,7 +132,6 @@ Run Job::run(const Options& options) const {
 Comparison Job::compare(const Options& options) const {
   return library::with_public_errors([&] {
     Question question{loaded_->input, options};
-    input::require_workload(question.input);
     const auto grid = planning::parse_grid(question.request.arguments().values("--vary"));
     std::ranges::move(planning::grid_warnings(grid, question.input.shape), std::back_inserter(question.warnings));
     if (grid.empty() && question.input.shapes.empty()) {
@@ -141,8 +139,7 @@ Comparison Job::compare(const Options& options) const {
     }
     const auto result = std::make_shared<results::Comparison>(
         planning::compare(question.input, grid, question.simulation, question.start()));
-    Comparison comparison{question.answer(
-        library::report_of(result, report::compare_document, report::compare_json, report::compare_csv))};
+    Comparison comparison{question.answer(result, report::compare_document, report::compare_json, report::compare_csv)};
     for (const auto& shape : result->shapes) comparison.shapes.push_back(public_shape(shape.result));
     return comparison;
   });
@@ -151,32 +148,28 @@ Comparison Job::compare(const Options& options) const {
 Recommendation Job::recommend(const Options& options) const {
   return library::with_public_errors([&] {
     Question question{loaded_->input, options};
-    input::require_workload(question.input);
     const planning::Goal goal = library::goal_of(question.request.arguments());
     if (const auto path = question.request.arguments().value("--node-types")) question.files.push_back(*path);
     const auto result = std::make_shared<results::Recommendation>(
         planning::recommend(question.input, goal, question.simulation, question.start()));
     result->form = question.input.form;
+    const auto median = [](const auto& share) { return share ? std::optional{share->median} : std::nullopt; };
     return Recommendation{
-        question.answer(
-            library::report_of(result, report::recommend_document, report::recommend_json, report::recommend_csv)),
-        result->best ? std::optional{public_shape(result->best->result)} : std::nullopt,
-        results::only_if(result->saving.has_value(), result->saving.value_or(Ranged<double>{}).median),
-        results::only_if(result->slowdown.has_value(), result->slowdown.value_or(Ranged<double>{}).median)};
+        question.answer(result, report::recommend_document, report::recommend_json, report::recommend_csv),
+        result->best ? std::optional{public_shape(result->best->result)} : std::nullopt, median(result->saving),
+        median(result->slowdown)};
   });
 }
 
 Headroom Job::headroom(const Options& options) const {
   return library::with_public_errors([&] {
     const Question question{loaded_->input, options};
-    input::require_workload(question.input);
     const auto max_scale =
         question.request.arguments().number("--max-scale", question.simulation.scale, library::kMostScale);
     const auto result = std::make_shared<results::Headroom>(
         planning::find_headroom(question.input, max_scale, question.simulation, question.start()));
     const auto scale_of = [](const auto& edge) { return edge ? std::optional{edge->scale} : std::nullopt; };
-    return Headroom{question.answer(library::report_of(result, report::headroom_document, report::headroom_json,
-                                                       report::headroom_csv)),
+    return Headroom{question.answer(result, report::headroom_document, report::headroom_json, report::headroom_csv),
                     scale_of(result->spills), scale_of(result->at_risk), scale_of(result->fails)};
   });
 }
@@ -187,9 +180,9 @@ Diagnosis Job::diagnose(const Options& options) const {
     const auto symptom = question.request.arguments().value("--symptom");
     if (!symptom && !question.input.error_log) input::require_workload(question.input);
     const auto result = std::make_shared<results::DiagnoseResult>(
-        planning::diagnose(question.input, symptom, question.simulation, question.start()));
-    Diagnosis diagnosis{question.answer(
-        library::report_of(result, report::diagnose_document, report::diagnose_json, report::diagnose_csv))};
+        planning::diagnose(question.input, symptom, question.simulation, question.start(!symptom)));
+    Diagnosis diagnosis{
+        question.answer(result, report::diagnose_document, report::diagnose_json, report::diagnose_csv)};
     if (result->cause) diagnosis.cause = name_of(result->cause->kind);
     if (result->fix) diagnosis.fix = public_shape(result->fix->change);
     return diagnosis;

@@ -27,6 +27,25 @@ void keep_columns(Table& table, std::initializer_list<std::size_t> kept) {
   }
 }
 
+/// What happens and what to change, and then the rules that this breaks.
+std::string what_broke(const results::Outcome& outcome) {
+  std::vector<std::string> sentences;
+  const auto is_about_spill = [](const results::Violation& violation) {
+    return violation.rule.ends_with("spill") || violation.rule.ends_with("verdict");
+  };
+  if (outcome.failure) {
+    sentences.push_back(failure_with_remedy(*outcome.failure));
+  } else if (outcome.figures.verdict == Verdict::spills && std::ranges::any_of(outcome.violations, is_about_spill)) {
+    sentences.push_back(fmt::format("It spills {} to disk; give each task more memory or less data.",
+                                    format_size(outcome.figures.disk_spill)));
+  }
+  for (const auto& violation : outcome.violations) {
+    sentences.push_back(violation.rule == results::kPolicyRule ? "policy: it could not be applied."
+                                                               : describe_violation(violation) + ".");
+  }
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
 class CheckDocument {
  public:
   CheckDocument(const results::CheckResult& result, Medium medium)
@@ -85,16 +104,27 @@ class CheckDocument {
     document_.add(std::move(tiles));
   }
 
+  /// Why a job spills or fails, and what it was checked with.
+  static Bullets background(const results::CheckedRun& run) {
+    Bullets facts{{"Input: " + run.input}};
+    if (!run.outcome.conf.empty())
+      facts.items.insert(facts.items.begin(), "Settings: " + describe_changes(run.outcome.conf) + ".");
+    if (!run.outcome.cause.empty()) facts.items.insert(facts.items.begin(), as_sentence("cause: " + run.outcome.cause));
+    return facts;
+  }
+
   void add_broken() {
-    Table table{{{"Job", Align::left}, {"Why", Align::prose}}, {}};
+    Table table{{{"Job", Align::left}, {"What happens, and what to change", Align::prose}}, {}};
+    Table causes{{{"Job", Align::left}, {"Why", Align::prose}}, {}};
     for (const auto& job : fleet_.jobs) {
       const results::CheckedRun& run = *job.worst;
       if (run.status() != results::CheckStatus::failed) continue;
-      const std::string set = run.outcome.conf.empty() ? "" : " Settings: " + describe_changes(run.outcome.conf) + ".";
-      table.rows.push_back(
-          {job_cell(job), fmt::format("{}{} Input: {}", describe_outcome(run.outcome), set, run.input)});
+      table.rows.push_back({job_cell(job), what_broke(run.outcome)});
+      table.details.push_back({.blocks = {background(run)}});
+      causes.rows.push_back({job_cell(job), fmt::format("{}", fmt::join(background(run).items, " "))});
     }
     add_table("What broke", std::move(table));
+    if (medium_ == Medium::terminal) add_table("Causes", std::move(causes));
   }
 
   void add_unreadable() {
@@ -170,6 +200,7 @@ class CheckDocument {
           {job_cell(job), verdict_cell(before.verdict), result_.against ? status_cell(job.failed_before) : Cell{},
            spill(before), verdict_cell(after.verdict), status_cell(job.worst->status() == results::CheckStatus::failed),
            spill(after), change(before.seconds, after.seconds), cost});
+      table.details.push_back({.blocks = {background(*job.worst)}});
     }
     if (!changes_anything()) {
       table.columns[4].title = "Verdict";
@@ -219,16 +250,8 @@ class CheckDocument {
 }  // namespace
 
 std::string describe_outcome(const results::Outcome& outcome) {
-  std::vector<std::string> sentences;
-  for (const auto& violation : outcome.violations) {
-    if (violation.rule == results::kPolicyRule) {
-      sentences.emplace_back("policy: it could not be applied.");
-    } else {
-      sentences.push_back(describe_violation(violation) + ".");
-    }
-  }
-  if (!outcome.cause.empty()) sentences.push_back(as_sentence("cause: " + outcome.cause));
-  return fmt::format("{}", fmt::join(sentences, " "));
+  const std::string broke = what_broke(outcome);
+  return outcome.cause.empty() ? broke : broke + (broke.empty() ? "" : " ") + as_sentence("cause: " + outcome.cause);
 }
 
 Document check_document(const results::CheckResult& result, Medium medium) {

@@ -37,6 +37,8 @@ std::string_view region_of(const results::Cause& cause) {
 }
 
 Lead diagnosis_lead(const results::DiagnoseResult& result) {
+  const bool has_fix = result.fix && !result.fix->change.conf.empty();
+  const std::string fix = has_fix ? "set " + describe_changes(result.fix->change.conf) : "";
   if (result.cause && (result.cause->observed || !result.cause->replayed)) {
     const results::Cause& cause = *result.cause;
     const std::string badge{words_for(cause.kind).badge};
@@ -51,13 +53,13 @@ Lead diagnosis_lead(const results::DiagnoseResult& result) {
     if (stage != stages.end())
       place = " in " + stage_phrase(result.prediction, static_cast<StageIndex>(stage - stages.begin()));
     return {Tone::bad, badge,
-            fmt::format("What ran out{} was {}{}.{}", place, hedge, region_of(cause),
-                        cause.replayed ? fmt::format(" In the replay, {}.", cause.message) : "")};
+            fmt::format("What ran out{} was {}{}{}.", place, hedge, region_of(cause), has_fix ? "; " + fix : ""),
+            cause.replayed ? fmt::format("In the replay, {}.", cause.message) : ""};
   }
   // A log's signs count the tasks that showed them, and a pasted message has none.
   const bool went_wrong = !result.signs.empty() && (!result.observed || result.observed->outcome != "succeeded" ||
                                                     result.signs.front().tasks == 0);
-  if (result.cause || !went_wrong) return verdict_lead(result.prediction);
+  if (result.cause || !went_wrong) return verdict_lead(result.prediction, fix);
   const results::Sign& sign = result.signs.front();
   if (sign.clue == "limit") return {Tone::bad, "LIMIT PASSED", sign.meaning};
   return {Tone::warning, sign.clue == "unrelated" ? "OTHER CAUSE" : "CAUSE UNKNOWN", sign.meaning};

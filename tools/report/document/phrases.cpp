@@ -172,11 +172,12 @@ Cell verdict_cell(Verdict verdict) {
   return {verdict == Verdict::at_risk ? "at risk" : std::string{name_of(verdict)}, tone_of(verdict)};
 }
 
-Lead verdict_lead(const Prediction& prediction) {
+Lead verdict_lead(const Prediction& prediction, std::string_view fix) {
   constexpr std::array kBadges{"FITS", "SPILLS", "AT RISK", "FAILS", "INCONCLUSIVE"};
   const auto [what, remedy, why] = story_of(prediction);
   Lead lead{tone_of(prediction.verdict), kBadges.at(static_cast<std::size_t>(prediction.verdict)),
-            as_sentence(remedy.empty() ? what : what + "; " + remedy), as_sentence(why)};
+            as_sentence(remedy.empty() ? what : fmt::format("{}; {}", what, fix.empty() ? remedy : fix)),
+            as_sentence(why)};
   if (is_safe(prediction.verdict) && covers_only_a_part(prediction)) {
     lead.tone = Tone::notice;
     lead.badge += " SO FAR";
@@ -189,7 +190,10 @@ std::string verdict_with_cause(const Prediction& prediction) {
   return as_sentence(why.empty() ? what : what + ": " + why);
 }
 
-std::string_view usual_remedy(FailureKind kind) { return kFailureAdvice.at(static_cast<std::size_t>(kind)).remedy; }
+std::string failure_with_remedy(FailureKind kind) {
+  const auto& [what, remedy] = kFailureAdvice.at(static_cast<std::size_t>(kind));
+  return as_sentence(fmt::format("{}; {}", what, remedy));
+}
 
 std::string stage_phrase(const Prediction& prediction, std::optional<StageIndex> stage) {
   if (!stage || *stage >= prediction.stages.size()) return "";

@@ -19,12 +19,13 @@ Cell verdict_cell(Verdict verdict);
 /// The log ends before the job does, so a safe verdict speaks for a part of it.
 bool covers_only_a_part(const Prediction& prediction);
 
-/// What happens, in which stage, and what to change. The cause is the lead's detail.
-Lead verdict_lead(const Prediction& prediction);
+/// What happens, in which stage, and what to change. The cause is the lead's detail. A `fix` that is known takes the
+/// place of the usual remedy.
+Lead verdict_lead(const Prediction& prediction, std::string_view fix = {});
 /// What happens, in which stage, and why, as a sentence.
 std::string verdict_with_cause(const Prediction& prediction);
-/// "raise spark.executor.memoryOverhead, not the heap"
-std::string_view usual_remedy(FailureKind kind);
+/// "Container killed; raise spark.executor.memoryOverhead, not the heap."
+std::string failure_with_remedy(FailureKind kind);
 
 /// "stage 3 (join of orders and lines)"; empty for no stage.
 std::string stage_phrase(const Prediction& prediction, std::optional<StageIndex> stage);

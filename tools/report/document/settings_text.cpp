@@ -61,33 +61,21 @@ Lines json_members(const Settings& settings, std::string_view indent) {
 
 /// The operator's own fields beat sparkConf, so a setting that has one must go there.
 Lines manifest_lines(const Settings& settings) {
-  struct Field {
-    std::string_view prefix;
-    std::string_view section;
-    std::array<std::string_view, 4> names;
-  };
-  constexpr auto kFields = std::to_array<Field>({
-      {"spark.driver.", "driver", {"cores", "memory", "memoryOverhead"}},
-      {"spark.executor.", "executor", {"cores", "memory", "memoryOverhead", "instances"}},
-      {"spark.dynamicAllocation.",
-       "dynamicAllocation",
-       {"enabled", "initialExecutors", "minExecutors", "maxExecutors"}},
-  });
-  std::map<std::string_view, Lines> sections;
-  for (const auto& setting : settings) {
-    const auto& [key, value] = setting;
-    const std::string_view whole = key;
-    const auto* field = std::ranges::find_if(kFields, [&](const Field& each) {
-      return whole.size() > each.prefix.size() && whole.starts_with(each.prefix) &&
-             std::ranges::count(each.names, whole.substr(each.prefix.size())) > 0;
-    });
-    if (field == kFields.end()) {
+  constexpr auto kWithField = std::to_array<std::string_view>(
+      {"spark.driver.cores", "spark.driver.memory", "spark.driver.memoryOverhead", "spark.executor.cores",
+       "spark.executor.memory", "spark.executor.memoryOverhead", "spark.executor.instances",
+       "spark.dynamicAllocation.enabled", "spark.dynamicAllocation.initialExecutors",
+       "spark.dynamicAllocation.minExecutors", "spark.dynamicAllocation.maxExecutors"});
+  std::map<std::string, Lines> sections;
+  for (const auto& [key, value] : settings) {
+    if (std::ranges::count(kWithField, key) == 0) {
       sections["sparkConf"].push_back(fmt::format("    {}: {}", json_string(key), json_string(value)));
-    } else {
-      const std::string_view name = whole.substr(field->prefix.size());
-      sections[field->section].push_back(
-          fmt::format("    {}: {}", name, name.starts_with("memory") ? json_string(value) : value));
+      continue;
     }
+    const std::size_t section = key.find('.') + 1;
+    const std::size_t field = key.rfind('.') + 1;
+    sections[key.substr(section, field - section - 1)].push_back(fmt::format(
+        "    {}: {}", key.substr(field), key.substr(field).starts_with("memory") ? json_string(value) : value));
   }
   Lines lines{"spec:"};
   for (const auto& [section, entries] : sections) {
@@ -113,19 +101,28 @@ std::string gcloud_flag(const Settings& settings, std::string_view prefix) {
          shell_quoted(fmt::format("{}{}", has_commas ? "^#^" : "", fmt::join(entries, has_commas ? "#" : ",")));
 }
 
-/// A dedicated flag beats --conf, so a setting that has one must use it.
-std::string step_arguments(const results::Overrides& conf) {
-  Json arguments = Json::array();
-  for (const auto& [key, value] : conf) {
-    if (!value) continue;
-    const auto* flag = std::ranges::find(kSubmitFlags, key, &std::pair<std::string_view, std::string_view>::first);
-    if (flag != kSubmitFlags.end()) {
-      arguments.push(flag->second).push(*value);
-    } else {
-      arguments.push("--conf").push(key + "=" + *value);
-    }
+/// Each flag with its value. A dedicated flag beats --conf, so a setting that has one must use it.
+std::vector<std::pair<std::string_view, std::string>> submit_arguments(Settings settings) {
+  std::vector<std::pair<std::string_view, std::string>> arguments;
+  for (const auto& [key, flag] : kSubmitFlags) {
+    if (const auto setting = settings.extract(std::string{key})) arguments.emplace_back(flag, setting.mapped());
   }
+  for (const auto& [key, value] : settings) arguments.emplace_back("--conf", fmt::format("{}={}", key, value));
+  return arguments;
+}
+
+std::string step_arguments(const Settings& settings) {
+  Json arguments = Json::array();
+  for (const auto& [flag, value] : submit_arguments(settings)) arguments.push(flag).push(value);
   return R"("Args": )" + arguments.compact();
+}
+
+Settings with_values(const results::Overrides& conf) {
+  Settings settings;
+  for (const auto& [key, value] : conf) {
+    if (value) settings[key] = *value;
+  }
+  return settings;
 }
 
 std::string_view place_of(SettingsForm form) {
@@ -139,24 +136,13 @@ std::string_view place_of(SettingsForm form) {
 
 std::vector<std::string> submit_flags(const results::Overrides& conf) {
   std::vector<std::string> flags;
-  results::Overrides rest = conf;
-  for (const auto& [key, flag] : kSubmitFlags) {
-    const auto setting = rest.find(key);
-    if (setting == rest.end() || !setting->second) continue;
-    flags.push_back(fmt::format("{} {}", flag, shell_quoted(*setting->second)));
-    rest.erase(setting);
-  }
-  for (const auto& [key, value] : rest) {
-    if (value) flags.push_back("--conf " + shell_quoted(key + "=" + *value));
-  }
+  for (const auto& [flag, value] : submit_arguments(with_values(conf)))
+    flags.push_back(fmt::format("{} {}", flag, shell_quoted(value)));
   return flags;
 }
 
 std::vector<std::string> lines_to_paste(const results::Overrides& conf, SettingsForm form) {
-  Settings settings;
-  for (const auto& [key, value] : conf) {
-    if (value) settings[key] = *value;
-  }
+  const Settings settings = with_values(conf);
   if (settings.empty()) return {};
   switch (form) {
     case SettingsForm::submit_line:
@@ -170,7 +156,7 @@ std::vector<std::string> lines_to_paste(const results::Overrides& conf, Settings
     case SettingsForm::job_run:
       return {R"("sparkSubmitParameters": )" + json_string(fmt::format("{}", fmt::join(submit_flags(conf), " ")))};
     case SettingsForm::emr_step:
-      return {step_arguments(conf)};
+      return {step_arguments(settings)};
     case SettingsForm::gcloud:
       return {gcloud_flag(settings, "")};
     case SettingsForm::gcloud_cluster:

@@ -75,10 +75,7 @@ void Svg::polygon(std::span<const Point> points, Tone tone, Fill fill) {
   body_ += fmt::format(R"(<polygon points="{}" {}/>)", point_list(points), classes(tone, fill));
 }
 
-void Svg::line(Point from, Point to, Tone tone, Stroke stroke) {
-  body_ +=
-      fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" {}/>)", from.x, from.y, to.x, to.y, classes(tone, stroke));
-}
+void Svg::line(Point from, Point to, Tone tone, Stroke stroke) { polyline(std::array{from, to}, tone, stroke); }
 
 void Svg::polyline(std::span<const Point> points, Tone tone, Stroke stroke) {
   body_ += fmt::format(R"(<polyline points="{}" {}/>)", point_list(points), classes(tone, stroke));

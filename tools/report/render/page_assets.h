@@ -40,6 +40,7 @@ th{color:var(--muted);font-size:12.5px;font-weight:600}
 thead+tbody,tbody+tbody{border-top:1px solid var(--rule)}
 th:first-child,td:first-child{padding-left:0}th:last-child,td:last-child{padding-right:0}
 .right{text-align:right}.long,.prose{min-width:190px;white-space:normal;overflow-wrap:anywhere}
+.long:not(.prose){max-width:340px}th button::after{content:"\a0\2195"}
 .sortable th{white-space:normal}th button{all:unset;cursor:pointer}th button:focus-visible{outline:auto}
 th[aria-sort]{color:var(--ink)}[aria-sort=ascending] button::after{content:"\a0\2191"}
 [aria-sort=descending] button::after{content:"\a0\2193"}
