@@ -29,6 +29,7 @@ REPORTS = [
     ("cost-time container", f"recommend {ODD} --trials 3 --keep spark.sql.shuffle.partitions"),
     ("spending", f"plan scenarios/migration {ODD} --trials 1"),
 ]
+VIEWS = [(390, "screen"), (718, "print"), (1280, "screen")]  # a phone, A4 within its margins, and a laptop
 LONG_NAME = "com.example.warehouse.nightly." + "CustomerOrdersEnrichment" * 6
 JOBS = "[...document.querySelectorAll('table.sortable')].findLast(table => table.tBodies.length == 1000)"
 
@@ -129,8 +130,8 @@ class BrowserTest(unittest.TestCase):
         for plots, command in REPORTS:
             with self.subTest(command):
                 page = self.report(command)
-                for width in 390, 1280:
-                    self.browser.open(page, width)
+                for width, media in VIEWS:
+                    self.browser.open(page, width, media=media)
                     self.assert_nothing_is_cut_off()
                     self.picture(f"{command.split()[0]}-{width}")
                 self.assertEqual(self.browser.errors(), [])
@@ -139,7 +140,7 @@ class BrowserTest(unittest.TestCase):
                 self.assertIsNone(self.browser.value("document.querySelector('main script, img, iframe, link, a')"))
 
     def test_a_long_name_hides_no_figure_on_a_screen_a_phone_or_paper(self):
-        for width, media in (1280, "screen"), (390, "screen"), (718, "print"):
+        for width, media in VIEWS:
             with self.subTest(width):
                 self.browser.open(self.fleet, width, media=media)
                 self.assert_nothing_is_cut_off()

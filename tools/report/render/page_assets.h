@@ -75,7 +75,8 @@ figcaption,.legend,footer{color:var(--muted);font-size:13px}
 .sortable>*>tr>*{min-width:0;padding:0;text-align:left;white-space:normal}
 .sortable>tbody>tr>:is(:first-child,.prose){width:100%}.sortable>tbody>tr>:empty{display:none}
 .sortable>tbody>tr>td+td::before{content:attr(data-label);display:block;color:var(--muted);font-size:11px}}
-@media print{.filter:not(.active),.filter button{display:none}.long{min-width:110px}:root{--page:#fff}body{font-size:12px}main{max-width:none;padding:0}svg{min-width:0}
+@media print{.filter:not(.active),.filter button{display:none}.long{min-width:110px}
+.sortable td{white-space:normal}:root{--page:#fff}body{font-size:12px}main{max-width:none;padding:0}svg{min-width:0}
 .tiles{grid-template-columns:repeat(auto-fit,minmax(110px,1fr))}.tile{padding:8px}.tile b,.lead{font-size:15px}
 .tile span,figcaption,.legend,table,th{font-size:10px}th,td{padding:4px 6px}.prose{min-width:110px}.meter{width:40px}
 section{padding:12px 0;border-width:1px 0 0;border-radius:0}figure,tr:not(.more),.tile,.lead{break-inside:avoid}
@@ -88,7 +89,7 @@ inline constexpr std::string_view kTableScript = R"js(
 const units = {KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40, PiB: 2 ** 50, ms: 0.001, m: 60, h: 3600};
 const byText = new Intl.Collator("en", {numeric: true}).compare;
 function figure(text) {
-  const found = /([-+]?\d[\d.]*(?:e[-+]\d+)?) ?([a-z]*)(?: (\d\d)([ms]))?/i.exec(text.replaceAll(",", ""));
+  const found = /([-+]?\d[\d.]*(?:e[-+]\d+)?) ?([a-z]*)(?: (\d\d)([ms]))?/i.exec(text.replace(/[,\p{Sc}]/gu, ""));
   if (!found) return {same: 0, "under a month": 0, "from none": Number.MAX_VALUE}[text] ?? NaN;
   const value = found[1] * (units[found[2]] ?? 1) + (found[3] ?? 0) * (units[found[4]] ?? 1);
   return text.endsWith(" over") ? -value : value;
@@ -131,6 +132,6 @@ for (const table of document.querySelectorAll("table.sortable")) {
 )js";
 
 /// The page lets no other script run. After a change to the script, the browser's console gives the new value.
-inline constexpr std::string_view kScriptHash = "sha256-Uhp+aK4+ZZG+yQJE0RUm+z8IVgki+n3JOvganPJDMfs=";
+inline constexpr std::string_view kScriptHash = "sha256-SZoGizgQpAUxgn7RmYxLaSaVskx57/bIGOKGacNi3qQ=";
 
 }  // namespace spillway::report
