@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "model/config/effective_cluster.h"
-#include "model/config/layers.h"
 #include "model/config/layout.h"
 #include "model/config/platform.h"
 #include "model/config/spark_conf.h"

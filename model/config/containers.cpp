@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "model/config/effective_cluster.h"
 #include "model/config/input_error.h"
-#include "model/config/layers.h"
 #include "model/config/platform.h"
 
 namespace spillway {

@@ -10,7 +10,7 @@ namespace spillway {
 /// A key of YARN's own, which decides whether a node's cores limit its containers.
 inline constexpr std::string_view kResourceCalculatorKey = "yarn.scheduler.capacity.resource-calculator";
 
-/// The grammar and range of a setting's value.
+/// The grammar and range of a setting's value. Whole numbers, sizes and texts each stand together.
 enum class ValueType {
   flag,
   integer,     ///< any Int
@@ -37,6 +37,16 @@ enum class ValueType {
   withheld,  ///< a path or a name: only the fact that it is set travels
 };
 
+constexpr bool is_whole_number(ValueType type) { return type >= ValueType::integer && type <= ValueType::partitions; }
+constexpr bool is_size(ValueType type) { return type >= ValueType::bytes && type <= ValueType::mib; }
+constexpr bool is_text(ValueType type) { return type >= ValueType::master; }
+/// What a bare number counts in a size.
+constexpr Bytes unit_of(ValueType type) {
+  return type == ValueType::mib ? 1_MiB : type == ValueType::kib ? 1_KiB : 1_B;
+}
+
+struct SparkConf;
+
 enum class SettingRole {
   modelled,
   plan,        ///< chooses the physical plan
@@ -49,6 +59,8 @@ struct KnownSetting {
   SparkVersion since{0, 0, 0};  ///< earlier versions ignore the key; given only where that is after 2.4.0
   SettingRole role = SettingRole::modelled;
   std::string_view fallback;  ///< the default of a key that is not modelled; SparkConf and Layout hold the others
+  /// Where SparkConf has a member for just this value, what sets it. Throws InputError if Spark would refuse the value.
+  void (*store)(const KnownSetting&, std::string_view value, SparkConf&) = nullptr;
 };
 
 /// Every key that bears on the model, by its current name.

@@ -8,7 +8,6 @@
 #include "model/config/containers.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/jvm.h"
-#include "model/config/layers.h"
 #include "model/config/spark_conf.h"
 #include "model/config/units.h"
 

@@ -1,18 +1,17 @@
 #include "model/config/master.h"
 
-#include <charconv>
+#include <utility>
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
+#include "model/config/units.h"
 
 namespace spillway {
 namespace {
 
 std::optional<int> positive_int(std::string_view text) {
-  int number = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  const bool whole = end == text.data() + text.size();
-  return whole && number > 0 ? std::optional{number} : std::nullopt;
+  const auto number = whole_text_as<std::int64_t>(text);
+  return number > 0 && std::in_range<int>(*number) ? std::optional{static_cast<int>(*number)} : std::nullopt;
 }
 
 /// `inside` is what stands between the brackets of local[N] or local[N,F].

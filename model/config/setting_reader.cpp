@@ -29,8 +29,7 @@ const KnownSetting& setting_named(std::string_view key) {
 Bytes size_value(const KnownSetting& setting, std::string_view text) {
   using enum ValueType;
   if (setting.type == long_whole) return Bytes::checked(static_cast<double>(integer_value(setting, text)));
-  const Bytes unit = setting.type == mib ? 1_MiB : setting.type == kib ? 1_KiB : 1_B;
-  const Bytes size = parse_spark_size(text, setting.key, unit);
+  const Bytes size = parse_spark_size(text, setting.key, unit_of(setting.type));
   if (setting.type == positive_bytes || setting.type == kib) {
     require_value(size > 0_B, setting, text, "a size above 0", "write a size such as 16m");
   }
@@ -54,6 +53,9 @@ std::int64_t integer_value(const KnownSetting& setting, std::string_view text) {
 
 double number_value(const KnownSetting& setting, std::string_view text) {
   using enum ValueType;
+  if (setting.type == flag) return parse_bool(text, setting.key) ? 1 : 0;
+  if (is_size(setting.type)) return size_value(setting, text).real();
+  if (is_whole_number(setting.type)) return static_cast<double>(integer_value(setting, text));
   const double value = setting.type == seconds ? parse_spark_seconds(text, setting.key)
                        : setting.type == cpu   ? parse_cores(text, setting.key)
                                                : parse_number(text, setting.key);
@@ -94,10 +96,6 @@ std::optional<double> SettingReader::number(std::string_view key) const {
 std::optional<Bytes> SettingReader::size(std::string_view key) const {
   const auto value = text(key);
   return value ? std::optional{size_value(setting_named(key), *value)} : std::nullopt;
-}
-
-void SettingReader::read(std::string_view key, std::int64_t& field) const {
-  if (const auto value = integer(key)) field = *value;
 }
 
 }  // namespace spillway

@@ -14,7 +14,7 @@ namespace spillway {
 // A value by its setting's type. Each throws InputError if Spark would refuse it.
 Bytes size_value(const KnownSetting& setting, std::string_view text);
 std::int64_t integer_value(const KnownSetting& setting, std::string_view text);
-/// Also times, in seconds, and Kubernetes' CPU quantities, in cores.
+/// Any value but a text: a flag as 0 or 1, a size in bytes, a time in seconds, and a CPU quantity in cores.
 double number_value(const KnownSetting& setting, std::string_view text);
 
 /// Typed access to effective settings. A key is absent when it is not set or this version of Spark would ignore it.
@@ -29,11 +29,8 @@ class SettingReader {
   [[nodiscard]] std::optional<Bytes> size(std::string_view key) const;
 
   // Each leaves `field` at its default when the key is absent.
-  void read(std::string_view key, bool& field) const { field = flag(key).value_or(field); }
-  void read(std::string_view key, int& field) const { field = integer(key).value_or(field); }
   void read(std::string_view key, double& field) const { field = number(key).value_or(field); }
   void read(std::string_view key, Bytes& field) const { field = size(key).value_or(field); }
-  void read(std::string_view key, std::int64_t& field) const;
 
   [[nodiscard]] bool at_least(int feature, int update, int patch = 0) const {
     return version_ >= SparkVersion{feature, update, patch};

@@ -19,41 +19,10 @@ constexpr int kAnyJava = 17;
 
 /// One spelling for all the ways to write a value. Throws InputError if Spark would refuse it.
 std::string canonical_value(const KnownSetting& setting, std::string_view value) {
-  using enum ValueType;
-  switch (setting.type) {
-    case flag:
-      return parse_bool(value, setting.key) ? "true" : "false";
-    case integer:
-    case whole:
-    case count:
-    case long_whole:
-    case partitions:
-      return std::to_string(integer_value(setting, value));
-    case number:
-    case non_negative:
-    case factor:
-    case fraction:
-    case share:
-    case seconds:
-    case cpu:
-      return fmt::format("{}", number_value(setting, value));
-    case bytes:
-    case positive_bytes:
-    case signed_bytes:
-    case kib:
-    case mib:
-      return to_spark_size(size_value(setting, value));
-    case master:
-      return parse_master(value).without_address;
-    case deploy_mode:
-      return to_string(parse_deploy_mode(value, setting.key));
-    case java_options:
-      return heap_flags(value);
-    case words:
-    case withheld:
-      break;
-  }
-  return to_lower(trim(value));
+  if (!is_text(setting.type)) return fmt::format("{}", number_value(setting, value));
+  if (setting.type == ValueType::master) return parse_master(value).without_address;
+  if (setting.type == ValueType::deploy_mode) return to_string(parse_deploy_mode(value, setting.key));
+  return setting.type == ValueType::java_options ? heap_flags(value) : to_lower(trim(value));
 }
 
 /// What may travel of a value; absent if nothing in it bears on the model.
@@ -90,10 +59,7 @@ void check_setting(std::string_view key, std::string_view value) {
   if (known == nullptr) return;
   // What follows may be a secret, so it is not quoted.
   const bool runs_on = value.find('=') != std::string_view::npos || value.find("spark.") != std::string_view::npos;
-  const ValueType type = known->type;
-  const bool free_text = type == ValueType::words || type == ValueType::withheld || type == ValueType::java_options ||
-                         type == ValueType::master;
-  if (runs_on && !free_text) {
+  if (runs_on && (!is_text(known->type) || known->type == ValueType::deploy_mode)) {
     throw InputError{"", std::string{key}, "the value runs on into another setting", "give each setting on its own"};
   }
   KnownSetting as_written = *known;

@@ -9,20 +9,6 @@
 namespace spillway {
 namespace {
 
-template <class Word>
-std::optional<std::string> nearest_of(std::string_view word, std::span<const Word> known) {
-  std::optional<std::string> best;
-  std::size_t bound = std::max<std::size_t>(1, (word.size() + 1) / 3) + 1;
-  for (const std::string_view candidate : known) {
-    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= bound) continue;
-    if (const auto distance = edit_distance(word, candidate); distance < bound) {
-      bound = distance;
-      best = candidate;
-    }
-  }
-  return best;
-}
-
 /// How many bytes at the start of `text` encode a character that a terminal would obey instead of showing.
 std::size_t control_length(std::string_view text) {
   const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
@@ -83,11 +69,20 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::optional<std::string> nearest_word(std::string_view word, std::span<const std::string_view> known) {
-  return nearest_of(word, known);
+  std::optional<std::string> best;
+  std::size_t bound = std::max<std::size_t>(1, (word.size() + 1) / 3) + 1;
+  for (const std::string_view candidate : known) {
+    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= bound) continue;
+    if (const auto distance = edit_distance(word, candidate); distance < bound) {
+      bound = distance;
+      best = candidate;
+    }
+  }
+  return best;
 }
 
 std::optional<std::string> nearest_word(std::string_view word, std::span<const std::string> known) {
-  return nearest_of(word, known);
+  return nearest_word(word, std::vector<std::string_view>{known.begin(), known.end()});
 }
 
 std::string printable(std::string_view text) {

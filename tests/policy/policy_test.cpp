@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "tests/scenario/refusal.h"
-#include "tools/policy/policy_command.h"
 #include "tools/scenario/scenario.h"
 
 namespace spillway::policy {
@@ -139,8 +138,8 @@ TEST_CASE("format 1 of a policy keeps its meaning", "[policy]") {
                                    {"spark.memory.fraction", std::nullopt},
                                    {"spark.sql.shuffle.partitions", "800"}});
   REQUIRE(decision.expect.size() == 2);
-  CHECK(decision.expect[0]->max_disk_spill == 50_GiB);
-  CHECK(decision.expect[1]->max_seconds == 1800);
+  CHECK(decision.expect[0]->bounds.at("max_disk_spill") == (50_GiB).real());
+  CHECK(decision.expect[1]->bounds.at("max_seconds") == 1800);
   CHECK(policy.tolerance.spill == 2);
   CHECK(policy.tolerance.seconds == 0.25);
   CHECK(policy.tolerance.cost == 0.05);

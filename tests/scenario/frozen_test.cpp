@@ -8,6 +8,10 @@ namespace {
 
 constexpr double kMebibyte = (1_MiB).real();
 
+Scenario read_scenario(const std::filesystem::path& path) {
+  return parse_scenario(read_text_file(path, 1_MiB), path.string(), path.parent_path());
+}
+
 Scenario frozen_sample() { return read_scenario("tests/scenario/frozen/format1.json"); }
 
 std::vector<OperatorKind> kinds_of(const Stage& stage) {
@@ -35,24 +39,35 @@ TEST_CASE("format 1 keeps its shape and expectations", "[frozen]") {
   CHECK(scenario.shape.conf.at("spark.sql.adaptive.enabled") == "false");
   CHECK(scenario.shape.overrides.at("spark.memory.fraction") == "0.7");
   CHECK(!scenario.shape.overrides.at("spark.executor.cores"));
-  CHECK(scenario.expect == Expectations{{Verdict::fits, Verdict::spills},
-                                        {},
-                                        200_GiB,
-                                        50_GiB,
-                                        0.05,
-                                        {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7},
-                                        0.9,
-                                        1800,
-                                        0.1,
-                                        12.5,
-                                        80,
-                                        600,
-                                        0.9,
-                                        {{"join", {Verdict::fits}, 0_B, 1_GiB, 2_GiB, 600}}});
+  using Bounds = decltype(Expectations::bounds);
+  CHECK(scenario.expect->verdict == std::vector{Verdict::fits, Verdict::spills});
+  CHECK(scenario.expect->bounds == Bounds{{"max_memory_spill", (200_GiB).real()},
+                                          {"max_disk_spill", (50_GiB).real()},
+                                          {"max_failure_probability", 0.05},
+                                          {"min_margin.heap", 0.1},
+                                          {"min_margin.container", 0.2},
+                                          {"min_margin.python", 0.3},
+                                          {"min_margin.driver", 0.4},
+                                          {"min_margin.disk", 0.5},
+                                          {"min_margin.execution", 0.6},
+                                          {"min_margin.result", 0.7},
+                                          {"min_cache_residency", 0.9},
+                                          {"max_seconds", 1800},
+                                          {"max_gc_share", 0.1},
+                                          {"max_cost", 12.5},
+                                          {"max_core_hours", 80},
+                                          {"max_gib_hours", 600},
+                                          {"min_coverage", 0.9}});
+  const Expectations& join = scenario.expect->stages.at(0);
+  CHECK((join.stage == "join" && join.verdict == std::vector{Verdict::fits}));
+  CHECK(join.bounds == Bounds{{"max_memory_spill", 0},
+                              {"max_disk_spill", (1_GiB).real()},
+                              {"max_task_bytes", (2_GiB).real()},
+                              {"max_seconds", 600}});
   const NamedShape& salted = scenario.shapes.at(0);
   CHECK(salted.workload->shuffles.at(0).salt == 16);
   CHECK(salted.expect->failure == std::vector{FailureKind::heap_oom});
-  CHECK(salted.expect->min_margin.disk == 0.1);
+  CHECK(salted.expect->bounds.at("min_margin.disk") == 0.1);
 }
 
 TEST_CASE("format 1 keeps its sources and datasets", "[frozen]") {

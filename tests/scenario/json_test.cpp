@@ -13,7 +13,7 @@ using namespace std::string_literals;
 TEST_CASE("a JSON file may have a byte order mark, comments and any line ends", "[json]") {
   const auto document = JsonDocument::parse("\xEF\xBB\xBF// one\r\n{/* two */\r\n\"a\": [1,\r\n\"x\"]}\r\n", "f");
   const Json list = *document.root().find("a");
-  const Json second = *++list.elements().begin();
+  const Json second = list.elements()[1];
   CHECK(second.text() == "x");
   CHECK(second.where() == "f:4");
   CHECK(second.path() == "a[1]");
@@ -76,7 +76,7 @@ TEST_CASE("a patch merges objects, changes elements by position, and replaces th
   CHECK(!root.find("drop"));
   CHECK(root.find("list")->size() == 1);
   CHECK(root.find("more")->number() == 4);
-  const Json second = *++root.find("ops")->elements().begin();
+  const Json second = root.find("ops")->elements()[1];
   CHECK(second.find("a")->number() == 2);
   CHECK(second.find("b")->number() == 3);
 }

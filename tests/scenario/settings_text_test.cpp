@@ -3,7 +3,6 @@
 
 #include "model/config/input_error.h"
 #include "tests/support/catch.h"
-#include "tools/scenario/settings/properties.h"
 #include "tools/scenario/settings/submission.h"
 
 namespace spillway::scenario {

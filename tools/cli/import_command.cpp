@@ -1,6 +1,6 @@
 #include "model/config/input_error.h"
 #include "tools/cli/invocation.h"
-#include "tools/input/export.h"
+#include "tools/input/input.h"
 #include "tools/library/renderer.h"
 #include "tools/report/commands/reports.h"
 

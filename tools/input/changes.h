@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/config/settings_form.h"
-#include "model/config/shape.h"
+#include "tools/scenario/settings/submission.h"
 
 namespace spillway::input {
 
@@ -64,32 +63,22 @@ class Changes {
   void note_submitted(std::set<std::string>& keys) const;
 
   /// How --submit, or else the properties file, keeps its settings.
-  [[nodiscard]] SettingsForm form() const { return form_; }
+  [[nodiscard]] SettingsForm form() const { return stated_.form; }
 
   /// The settings files that were read.
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
 
  private:
-  std::string read_file(const std::string& path);
   void read_submission(const ShapeFlags& flags);
   void read_yarn_settings();
   [[nodiscard]] bool runs_shell_locally(const Shape& shape) const;
   void read_settings(const ShapeFlags& flags);
   void read_cluster(const ShapeFlags& flags);
 
-  Settings settings_;  // may hold secrets
+  scenario::Submission stated_;  ///< with what the other flags lay over it; its settings may hold secrets
   std::set<std::string> submitted_keys_;
   std::vector<std::string> unset_;
-  std::optional<int> nodes_;
-  Node node_;
-  std::optional<SparkVersion> spark_;
-  std::optional<Language> language_;
-  std::optional<Platform> platform_;
-  std::optional<Bytes> min_allocation_;
-  std::optional<Bytes> max_allocation_;
-  SettingsForm form_ = SettingsForm::unknown;
-  bool is_shell_ = false;
-  std::vector<std::string> warnings_;
+  Cluster machines_;  ///< only its node and YARN's limits
   std::vector<std::filesystem::path> files_;
 };
 

@@ -1,5 +1,3 @@
-#include "tools/input/export.h"
-
 #include <set>
 
 #include "model/config/effective_cluster.h"
@@ -9,6 +7,7 @@
 #include "model/config/spelling.h"
 #include "tools/eventlog/text.h"
 #include "tools/inference/infer.h"
+#include "tools/input/input.h"
 
 namespace spillway::input {
 namespace {

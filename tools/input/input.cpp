@@ -8,8 +8,6 @@
 #include "model/config/spelling.h"
 #include "tools/eventlog/text.h"
 #include "tools/inference/infer.h"
-#include "tools/input/log_warnings.h"
-#include "tools/input/task_rates.h"
 #include "tools/symptoms/symptoms.h"
 
 namespace spillway::input {

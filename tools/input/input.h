@@ -10,6 +10,7 @@
 
 #include "model/config/shape.h"
 #include "model/workload/workload.h"
+#include "tools/eventlog/observed_run.h"
 #include "tools/eventlog/read_log.h"
 #include "tools/input/changes.h"
 #include "tools/results/audit.h"
@@ -55,5 +56,19 @@ Input with_changes(Input input, const Changes& changes);
 
 /// Throws InputError for a scenario that has no workload, and for an error log, which only `diagnose` reads.
 void require_workload(const Input& input);
+
+/// What a prediction from these runs of one job leaves out. The first gives the stages and sizes, and the others only
+/// their times.
+std::vector<std::string> log_warnings(std::span<const eventlog::ObservedRun> runs);
+
+/// A stage's plain `task_seconds` is the time of its mean task under the scenario's own shape and data. This restates
+/// each as a time for each GiB, which holds under any shape. A named shape's own figure goes with that shape.
+void restate_mean_times(scenario::Scenario& scenario);
+
+/// A scenario file that predicts what the input does, with the changed settings as its own.
+std::string as_scenario(const Input& input);
+
+/// The bound plans, observations and estimates behind the workload of a log. Throws InputError without a log.
+std::string explanation(const Input& input);
 
 }  // namespace spillway::input

@@ -1,5 +1,3 @@
-#include "tools/input/log_warnings.h"
-
 #include <fmt/format.h>
 
 #include <optional>
@@ -7,6 +5,7 @@
 #include "model/config/spelling.h"
 #include "tools/eventlog/totals.h"
 #include "tools/inference/observed_shape.h"
+#include "tools/input/input.h"
 #include "tools/symptoms/symptoms.h"
 
 namespace spillway::input {

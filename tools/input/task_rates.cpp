@@ -1,9 +1,8 @@
-#include "tools/input/task_rates.h"
-
 #include <algorithm>
 
 #include "model/config/input_error.h"
 #include "model/partitioning/nominal_tasks.h"
+#include "tools/input/input.h"
 
 namespace spillway::input {
 namespace {

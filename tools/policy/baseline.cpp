@@ -1,7 +1,7 @@
 #include "tools/policy/baseline.h"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 #include <set>
 
 #include "tools/json/json_value.h"
@@ -13,23 +13,14 @@ using results::Figures;
 
 constexpr double kMostGrowth = 1000;
 
-JsonValue baseline_entry(const Figures& figures) {
-  JsonValue entry = JsonValue::object({{"verdict", name_of(figures.verdict)}});
-  if (figures.memory_spill) entry.set("memory_spill_bytes", figures.memory_spill);
-  if (figures.disk_spill) entry.set("disk_spill_bytes", figures.disk_spill);
-  if (figures.seconds) entry.set("seconds", figures.seconds);
-  if (figures.gib_hours) entry.set("gib_hours", figures.gib_hours);
-  if (figures.cost) entry.set("cost", figures.cost);
-  if (figures.unit_hours) entry.set("unit_hours", figures.unit_hours);
-  return entry;
+Figures worst_of(Figures a, const Figures& b) {
+  a.verdict = std::max(a.verdict, b.verdict);
+  results::for_each_figure([&](auto /*key*/, auto member) { a.*member = std::max(a.*member, b.*member); });
+  return a;
 }
 
-Figures worst_of(const Figures& a, const Figures& b) {
-  return {std::max(a.verdict, b.verdict),       std::max(a.memory_spill, b.memory_spill),
-          std::max(a.disk_spill, b.disk_spill), std::max(a.seconds, b.seconds),
-          std::max(a.gib_hours, b.gib_hours),   std::max(a.cost, b.cost),
-          std::max(a.unit_hours, b.unit_hours)};
-}
+void read_figure(scenario::Json json, std::optional<Bytes>& size) { size = json.bytes(); }
+void read_figure(scenario::Json json, std::optional<double>& amount) { amount = json.number(0, HUGE_VAL); }
 
 }  // namespace
 
@@ -39,19 +30,12 @@ double read_growth(scenario::Json json) {
 }
 
 Figures read_figures(scenario::JsonObject& object) {
-  const auto size = [&](std::string_view key) {
-    const auto json = object.get(key);
-    return json ? std::optional{json->bytes()} : std::nullopt;
-  };
-  const auto amount = [&](std::string_view key) {
-    const auto json = object.get(key);
-    return json ? std::optional{json->number(0, std::numeric_limits<double>::max())} : std::nullopt;
-  };
   const auto verdict = object.require("verdict", R"(add one, as in "verdict": "fits")").choice(kVerdictNames);
-  return {static_cast<Verdict>(verdict), size("memory_spill_bytes"),
-          size("disk_spill_bytes"),      amount("seconds"),
-          amount("gib_hours"),           amount("cost"),
-          amount("unit_hours")};
+  Figures figures{static_cast<Verdict>(verdict)};
+  results::for_each_figure([&](auto key, auto member) {
+    if (const auto json = object.get(key)) read_figure(*json, figures.*member);
+  });
+  return figures;
 }
 
 Baseline read_baseline(const scenario::JsonDocument& document) {
@@ -70,7 +54,13 @@ Baseline read_baseline(const scenario::JsonDocument& document) {
 
 std::string write_baseline(const Baseline& baseline) {
   JsonValue jobs = JsonValue::object();
-  for (const auto& [job, figures] : baseline) jobs.set(job, baseline_entry(figures));
+  for (const auto& job : baseline) {
+    JsonValue entry = JsonValue::object({{"verdict", name_of(job.second.verdict)}});
+    results::for_each_figure([&](auto key, auto member) {
+      if (job.second.*member) entry.set(key, job.second.*member);
+    });
+    jobs.set(job.first, std::move(entry));
+  }
   return JsonValue::object({{"spillway", 1}, {"jobs", jobs}}).readable();
 }
 

@@ -1,5 +1,3 @@
-#include "tools/policy/facts.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,6 +8,7 @@
 #include "model/config/units.h"
 #include "model/workload/flow.h"
 #include "tools/json/json_value.h"
+#include "tools/policy/formula.h"
 #include "tools/results/shape_result.h"
 
 namespace spillway::policy {

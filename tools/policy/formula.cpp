@@ -43,18 +43,6 @@ struct Scope {
     if (position >= 0 && position < static_cast<double>(texts.size())) return texts[static_cast<std::size_t>(position)];
     throw InputError{"", "", "a number stands where a text should", "put it in single quotes, as in 'etl-*'"};
   }
-
-  double number_for(const KnownSetting& setting, const std::string& value) {
-    using enum ValueType;
-    const auto is_any = [&](std::initializer_list<ValueType> types) { return std::ranges::count(types, setting.type); };
-    if (setting.type == flag) return parse_bool(value, setting.key) ? 1 : 0;
-    if (is_any({master, deploy_mode, java_options, words}) > 0) return number_for(value);
-    if (is_any({bytes, positive_bytes, signed_bytes, kib, mib}) > 0) return size_value(setting, value).real();
-    if (is_any({integer, whole, count, long_whole, partitions}) > 0) {
-      return static_cast<double>(integer_value(setting, value));
-    }
-    return number_value(setting, value);
-  }
 };
 
 /// setting('key') or setting('key', value if it is not set)
@@ -69,7 +57,9 @@ double call_setting(void* data, const double* values, int count) {
         "write it as in setting('spark.memory.fraction', 0.6)"};
   }
   const auto found = scope.facts.conf.find(setting->key);
-  if (found != scope.facts.conf.end()) return scope.number_for(*setting, found->second);
+  if (found != scope.facts.conf.end()) {
+    return is_text(setting->type) ? scope.number_for(found->second) : number_value(*setting, found->second);
+  }
   if (count == 2 || scope.dry) return arguments.back();
   throw InputError{"", "", key + " is not set for this job", fmt::format("add a default: setting('{}', VALUE)", key)};
 }

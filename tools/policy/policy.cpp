@@ -29,29 +29,10 @@ std::string whole_units(double bytes, Bytes unit) {
 }
 
 std::string as_spark_value(const KnownSetting& setting, double value) {
-  using enum ValueType;
-  switch (setting.type) {
-    case flag:
-      return value == 0 ? "false" : "true";
-    case integer:
-    case whole:
-    case count:
-    case long_whole:
-    case partitions:
-      return fmt::format("{:.0f}", rounded_up(value));
-    case seconds:
-      return fmt::format("{:.0f}ms", rounded_up(value * 1000));
-    case bytes:
-    case positive_bytes:
-    case signed_bytes:
-      return whole_units(value, 1_B);
-    case kib:
-      return whole_units(value, 1_KiB);
-    case mib:
-      return whole_units(value, 1_MiB);
-    default:
-      return fmt::format("{:.12g}", value);
-  }
+  if (setting.type == ValueType::flag) return value == 0 ? "false" : "true";
+  if (setting.type == ValueType::seconds) return fmt::format("{:.0f}ms", rounded_up(value * 1000));
+  if (is_size(setting.type)) return whole_units(value, unit_of(setting.type));
+  return is_whole_number(setting.type) ? fmt::format("{:.0f}", rounded_up(value)) : fmt::format("{:.12g}", value);
 }
 
 std::string computed_value(const ComputedSetting& computed, const Facts& facts) {

@@ -81,4 +81,14 @@ void lay_over(results::Overrides& conf, const results::Overrides& changes);
 /// Null if no waiver covers the rule for this job.
 const Waiver* find_waiver(const Policy& policy, const JobName& job, std::string_view rule);
 
+/// A team's own tuner. Only the command line can name one: reading a file never runs a program.
+struct PolicyCommand {
+  std::string line;  ///< for /bin/sh
+  double timeout_seconds = 30;
+};
+
+/// Runs the command with the facts on its standard input, and reads the settings that it prints. Throws InputError if
+/// it fails, prints anything else, or outlasts its time, which ends it and all that it started. Thread-safe.
+results::Overrides ask(const PolicyCommand& command, const Facts& facts, std::vector<std::string>& warnings);
+
 }  // namespace spillway::policy

@@ -1,9 +1,8 @@
-#include "tools/policy/policy_command.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,9 +10,8 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
-#include <memory>
+#include <thread>
 
 #include "model/config/settings_catalog.h"
 #include "tools/policy/policy.h"
@@ -24,41 +22,39 @@ namespace {
 
 constexpr const char* kCommandFlag = "--policy-command";
 constexpr Bytes kLongestAnswer = 1_MiB;
-constexpr int kPollMilliseconds = 5;
+constexpr std::chrono::milliseconds kPollInterval{2};
 
 [[noreturn]] void cannot_start(int error_number) {
   throw InputError{kCommandFlag, "", fmt::format("cannot be started: {}", std::strerror(error_number)),
-                   "check that /bin/sh exists and that the temporary folder has room"};
+                   "check that /bin/sh exists"};
 }
 
-class Pipe {
- public:
-  Pipe() {
-    if (pipe2(ends_.data(), O_CLOEXEC) != 0) cannot_start(errno);
+/// A file descriptor, which no other child inherits.
+struct Descriptor {
+  explicit Descriptor(int opened) : number{opened} {
+    if (number < 0) cannot_start(errno);
   }
-  Pipe(const Pipe&) = delete;
-  Pipe& operator=(const Pipe&) = delete;
-  ~Pipe() {
-    for (const int end : ends_) close(end);
-  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number); }
 
-  [[nodiscard]] int reader() const { return ends_[0]; }
-  [[nodiscard]] int writer() const { return ends_[1]; }
-
- private:
-  std::array<int, 2> ends_{};
+  int number;
 };
 
 /// A shell in a process group of its own, which ends with this object. Ctrl-C does not reach that group, so a watcher
 /// in it waits on a pipe that closes when this program ends, however it does.
 class Child {
  public:
-  Child(std::string line, int input) {
+  Child(std::string line, int input, int output) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) cannot_start(errno);
+    const Descriptor watched_end{ends[0]};
+    lifeline_.emplace(ends[1]);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output_.writer(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, lifeline_.reader(), 3);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, watched_end.number, 3);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -78,16 +74,6 @@ class Child {
     waitpid(id_, nullptr, 0);
   }
 
-  /// Waits a moment for output. False if none came.
-  bool read_into(std::string& text) const {
-    pollfd wanted{output_.reader(), POLLIN, 0};
-    if (poll(&wanted, 1, kPollMilliseconds) <= 0) return false;
-    std::array<char, 4096> buffer{};
-    const ssize_t size = read(output_.reader(), buffer.data(), buffer.size());
-    if (size > 0) text.append(buffer.data(), static_cast<std::size_t>(size));
-    return size > 0;
-  }
-
   /// As a shell gives it; absent while it runs. The child is not reaped, so its group's id stays ours.
   [[nodiscard]] std::optional<int> exit_code() const {
     siginfo_t info{};
@@ -98,31 +84,29 @@ class Child {
 
  private:
   pid_t id_ = 0;
-  Pipe output_;
-  Pipe lifeline_;
+  std::optional<Descriptor> lifeline_;
 };
 
 std::string output_of(const PolicyCommand& command, const std::string& input) {
-  // From a file, the command may read all of its input or none.
-  const auto closer = [](std::FILE* open) { std::ignore = std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(closer)> file{std::tmpfile(), closer};
-  if (!file || std::fwrite(input.data(), 1, input.size(), file.get()) != input.size() || std::fflush(file.get()) != 0 ||
-      lseek(fileno(file.get()), 0, SEEK_SET) != 0) {
-    cannot_start(errno);
-  }
-  Child child{command.line, fileno(file.get())};
+  // With files in place of pipes, the command may read all of its input or none, and never waits to write.
+  const Descriptor in{memfd_create("facts", MFD_CLOEXEC)};
+  const Descriptor out{memfd_create("settings", MFD_CLOEXEC)};
+  if (pwrite(in.number, input.data(), input.size(), 0) != std::ssize(input)) cannot_start(errno);
+  const Child child{command.line, in.number, out.number};
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>{command.timeout_seconds};
-  std::string output;
-  while (std::chrono::steady_clock::now() < deadline) {
+  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(kPollInterval)) {
     const std::optional<int> code = child.exit_code();
-    if (code.value_or(0) != 0) {
-      throw InputError{kCommandFlag, "", fmt::format("ended with exit code {}", code.value_or(0)),
-                       "see what it wrote to standard error"};
-    }
-    if (!child.read_into(output) && code) return output;
-    if (std::ssize(output) > kLongestAnswer.count()) {
+    const off_t size = lseek(out.number, 0, SEEK_END);
+    if (size > kLongestAnswer.count()) {
       throw InputError{kCommandFlag, "", "printed more than the limit of 1 MiB", "print only the settings"};
     }
+    if (!code) continue;
+    if (*code != 0)
+      throw InputError{kCommandFlag, "", fmt::format("ended with exit code {}", *code),
+                       "see what it wrote to standard error"};
+    std::string output(static_cast<std::size_t>(size), '\0');
+    if (pread(out.number, output.data(), output.size(), 0) != size) cannot_start(errno);
+    return output;
   }
   throw InputError{kCommandFlag, "", fmt::format("timed out after {:g} s", command.timeout_seconds),
                    "make it answer sooner, or raise --policy-timeout"};

@@ -1,8 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <array>
 
 #include "model/config/spelling.h"
 #include "tools/policy/policy.h"
@@ -15,28 +11,16 @@ namespace {
 using scenario::Json;
 using scenario::JsonObject;
 
-constexpr auto kWaivable = std::to_array<std::string_view>({"verdict",
-                                                            "inconclusive",
-                                                            "failure",
-                                                            "max_failure_probability",
-                                                            "max_memory_spill",
-                                                            "max_disk_spill",
-                                                            "max_task_bytes",
-                                                            "max_seconds",
-                                                            "max_gc_share",
-                                                            "max_cost",
-                                                            "max_core_hours",
-                                                            "max_gib_hours",
-                                                            "min_coverage",
-                                                            "min_cache_residency",
-                                                            "min_margin",
-                                                            "stages",
-                                                            "baseline",
-                                                            "baseline.verdict",
-                                                            "baseline.memory_spill",
-                                                            "baseline.disk_spill",
-                                                            "baseline.seconds",
-                                                            "baseline.cost"});
+/// The names of the rules that a job may break, and of their families.
+std::vector<std::string> waivable_rules() {
+  std::vector<std::string> rules{"verdict",    "inconclusive", "failure", "min_cache_residency",
+                                 "min_margin", "stages",       "baseline"};
+  for (const auto& figure : scenario::expected_figures()) rules.emplace_back(figure.key);
+  for (const auto& limit : results::kLimits) rules.push_back(fmt::format("min_margin.{}", limit.key));
+  for (const std::string figure : {"verdict", "memory_spill", "disk_spill", "seconds", "cost"})
+    rules.push_back("baseline." + figure);
+  return rules;
+}
 
 ComputedSetting read_computed_setting(Json json) {
   const KnownSetting* setting = find_setting(trim(json.key()));
@@ -45,8 +29,7 @@ ComputedSetting read_computed_setting(Json json) {
     for (const KnownSetting& known : known_settings()) keys.push_back(known.key);
     json.fail("this is no setting that bears on the model", scenario::suggestion(json.key(), keys, "remove it"));
   }
-  using enum ValueType;
-  if (std::ranges::count(std::array{master, deploy_mode, java_options, words}, setting->type) > 0) {
+  if (is_text(setting->type)) {
     json.fail("a formula gives a number, and this setting takes a text", R"(move it under "conf")");
   }
   return {setting, Formula{json}};
@@ -93,15 +76,11 @@ Waiver read_waiver(Json json) {
     if (trim(value.text()).empty()) value.fail("it is empty", fix);
     return std::string{trim(value.text())};
   };
-  std::vector<std::string> margins;
-  margins.reserve(results::kLimits.size());
-  for (const auto& limit : results::kLimits) margins.push_back(fmt::format("min_margin.{}", limit.key));
-  std::vector<std::string_view> rules{kWaivable.begin(), kWaivable.end()};
-  rules.insert(rules.end(), margins.begin(), margins.end());
-
+  const std::vector<std::string> rules = waivable_rules();
   Waiver waiver;
   waiver.job = filled("job", "name the application or scenario");
-  waiver.rule = rules.at(object.require("rule", "name the rule as the report does").choice(rules));
+  waiver.rule = rules.at(object.require("rule", "name the rule as the report does")
+                             .choice(std::vector<std::string_view>{rules.begin(), rules.end()}));
   waiver.reason = filled("reason", "say why the job may break the rule");
   object.finish();
   return waiver;

@@ -27,6 +27,16 @@ struct Figures {
   [[nodiscard]] bool comparable() const { return verdict < Verdict::fails; }
 };
 
+/// Calls `visit(key, member)` for each figure but the verdict, with its key in JSON and CSV.
+void for_each_figure(const auto& visit) {
+  visit("memory_spill_bytes", &Figures::memory_spill);
+  visit("disk_spill_bytes", &Figures::disk_spill);
+  visit("seconds", &Figures::seconds);
+  visit("gib_hours", &Figures::gib_hours);
+  visit("cost", &Figures::cost);
+  visit("unit_hours", &Figures::unit_hours);
+}
+
 /// Times and costs keep six digits, so that a baseline holds them exactly.
 Figures figures_of(const Prediction& prediction);
 

@@ -1,69 +1,80 @@
 #include "tools/scenario/expectations.h"
 
-#include "tools/scenario/forms/form.h"
+#include <array>
+#include <limits>
 
 namespace spillway::scenario {
 namespace {
 
-constexpr Rule kMargin{Unit::fraction, -1, 1};
+using Figure = std::optional<double>;
+
+constexpr auto kExpectedFigures = std::to_array<ExpectedFigure>({
+    {"max_failure_probability", FigureUnit::share,
+     [](auto& job) -> Figure { return job.failure ? job.failure->probability : 0; }},
+    {"max_memory_spill", FigureUnit::bytes, [](auto& job) -> Figure { return job.spill.memory.median.real(); },
+     [](auto& stage) { return stage.spill.memory.median.real(); }},
+    {"max_disk_spill", FigureUnit::bytes, [](auto& job) -> Figure { return job.spill.disk.median.real(); },
+     [](auto& stage) { return stage.spill.disk.median.real(); }},
+    {"max_task_bytes", FigureUnit::bytes, nullptr, [](auto& stage) { return stage.task_bytes.back().real(); }},
+    {"max_seconds", FigureUnit::seconds, [](auto& job) -> Figure { return job.seconds.median; },
+     [](auto& stage) { return stage.seconds; }},
+    {"max_gc_share", FigureUnit::share, [](auto& job) -> Figure { return job.gc_share; }},
+    {"max_cost", FigureUnit::number, [](auto& job) -> Figure { return job.cost.amount; }},
+    {"max_core_hours", FigureUnit::number, [](auto& job) -> Figure { return job.cost.core_hours; }},
+    {"max_gib_hours", FigureUnit::number, [](auto& job) -> Figure { return job.cost.gib_hours; }},
+    {"min_coverage", FigureUnit::share, [](auto& job) -> Figure { return job.coverage; }},
+});
 
 /// A list of allowed words, of which there must be one, or nothing could meet it.
-template <typename T>
-void read_allowed(Form& form, std::string_view key, std::vector<T>& allowed, std::span<const std::string_view> names) {
-  const std::optional<Json> json = form.in()->get(key);
+template <typename Word>
+void read_allowed(std::optional<Json> json, std::vector<Word>& allowed, std::span<const std::string_view> names) {
   if (!json) return;
-  decode(*json, allowed, one_of(names));
+  for (const Json word : json->one_or_many()) allowed.push_back(static_cast<Word>(word.choice(names)));
   if (allowed.empty()) json->fail("the list is empty, so nothing could meet it", "name one, or remove the key");
+}
+
+/// The keys that a job and a stage may both have.
+Expectations read_bounds(JsonObject& object, bool of_stage) {
+  Expectations expect;
+  read_allowed(object.get("verdict"), expect.verdict, kVerdictNames);
+  for (const ExpectedFigure& figure : kExpectedFigures) {
+    const auto json =
+        (of_stage ? figure.of_stage != nullptr : figure.of_job != nullptr) ? object.get(figure.key) : std::nullopt;
+    if (!json) continue;
+    expect.bounds.emplace(figure.key, figure.unit == FigureUnit::bytes     ? json->bytes().real()
+                                      : figure.unit == FigureUnit::seconds ? json->seconds()
+                                      : figure.unit == FigureUnit::share
+                                          ? json->fraction()
+                                          : json->number(0, std::numeric_limits<double>::max()));
+  }
+  return expect;
+}
+
+/// The least share of each limit of Peaks that must stay free. One number sets them all.
+void read_margins(Json json, Expectations& expect) {
+  std::optional<JsonObject> each = json.is(JsonKind::object) ? std::optional{JsonObject{json}} : std::nullopt;
+  for (const std::string_view limit : {"heap", "container", "python", "driver", "disk", "execution", "result"}) {
+    if (const auto margin = each ? each->get(limit) : json)
+      expect.bounds["min_margin." + std::string{limit}] = margin->fraction(-1, 1);
+  }
+  if (each) each->finish();
 }
 
 }  // namespace
 
-static void describe(Form& form, MarginExpectations& margins) {
-  form.always("heap", margins.heap, kMargin);
-  form.always("container", margins.container, kMargin);
-  form.always("python", margins.python, kMargin);
-  form.always("driver", margins.driver, kMargin);
-  form.always("disk", margins.disk, kMargin);
-  form.always("execution", margins.execution, kMargin);
-  form.always("result", margins.result, kMargin);
-}
-
-static void describe(Form& form, StageExpectations& expect) {
-  read_allowed(form, "verdict", expect.verdict, kVerdictNames);
-  form.always("max_memory_spill", expect.max_memory_spill);
-  form.always("max_disk_spill", expect.max_disk_spill);
-  form.always("max_task_bytes", expect.max_task_bytes);
-  form.always("max_seconds", expect.max_seconds, kSeconds);
-}
+std::span<const ExpectedFigure> expected_figures() { return kExpectedFigures; }
 
 Expectations read_expectations(Json json) {
-  Expectations expect;
   JsonObject object{json};
-  Form form{object};
-  read_allowed(form, "verdict", expect.verdict, kVerdictNames);
-  read_allowed(form, "failure", expect.failure, kFailureNames);
-  form.always("max_memory_spill", expect.max_memory_spill);
-  form.always("max_disk_spill", expect.max_disk_spill);
-  form.always("max_failure_probability", expect.max_failure_probability, kFraction);
-  form.always("min_cache_residency", expect.min_cache_residency, kFraction);
-  form.always("max_seconds", expect.max_seconds, kSeconds);
-  form.always("max_gc_share", expect.max_gc_share, kFraction);
-  form.always("max_cost", expect.max_cost);
-  form.always("max_core_hours", expect.max_core_hours);
-  form.always("max_gib_hours", expect.max_gib_hours);
-  form.always("min_coverage", expect.min_coverage, kFraction);
-
-  if (const std::optional<Json> margin = object.get("min_margin"); margin && margin->is(JsonKind::object)) {
-    expect.min_margin = decoded<MarginExpectations>(*margin);
-  } else if (margin) {
-    const auto all = decoded<double>(*margin, kMargin);
-    expect.min_margin = {all, all, all, all, all, all, all};
-  }
-  if (const std::optional<Json> stages = object.get("stages")) {
-    for (const Json stage : stages->members()) {
-      expect.stages.push_back(decoded<StageExpectations>(stage));
-      expect.stages.back().stage = stage.key();
-    }
+  Expectations expect = read_bounds(object, /*of_stage=*/false);
+  read_allowed(object.get("failure"), expect.failure, kFailureNames);
+  if (const auto least = object.get("min_cache_residency")) expect.bounds["min_cache_residency"] = least->fraction();
+  if (const auto margins = object.get("min_margin")) read_margins(*margins, expect);
+  const auto stages = object.get("stages");
+  for (const Json stage : stages ? stages->members() : Json::Range{}) {
+    JsonObject own{stage};
+    expect.stages.emplace_back(read_bounds(own, /*of_stage=*/true)).stage = stage.key();
+    own.finish();
   }
   object.finish();
   return expect;

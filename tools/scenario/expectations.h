@@ -1,55 +1,36 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "model/cluster/prediction.h"
-#include "model/config/bytes.h"
 #include "tools/scenario/json/json.h"
 
 namespace spillway::scenario {
 
-// What an `expect` states. An absent or empty member states nothing. Members are named as their keys are.
+enum class FigureUnit { bytes, seconds, share, number };
 
-/// The least share of each limit of Peaks that must stay free. One number in the file sets them all.
-struct MarginExpectations {
-  std::optional<double> heap;
-  std::optional<double> container;
-  std::optional<double> python;
-  std::optional<double> driver;
-  std::optional<double> disk;
-  std::optional<double> execution;
-  std::optional<double> result;
-  friend bool operator==(const MarginExpectations&, const MarginExpectations&) = default;
+/// A key of an `expect` that bounds one figure: from above if it starts with max_, else from below.
+struct ExpectedFigure {
+  std::string_view key;
+  FigureUnit unit;
+  std::optional<double> (*of_job)(const Prediction&);  ///< null where only a stage has it
+  double (*of_stage)(const StagePrediction&) = nullptr;
 };
 
-struct StageExpectations {
-  std::string stage;             ///< every stage of this name, or else the stage whose id is this number
-  std::vector<Verdict> verdict;  ///< any of these
-  std::optional<Bytes> max_memory_spill;
-  std::optional<Bytes> max_disk_spill;
-  std::optional<Bytes> max_task_bytes;  ///< the input of its largest task, in memory
-  std::optional<double> max_seconds;
-  friend bool operator==(const StageExpectations&, const StageExpectations&) = default;
-};
+/// All but min_margin and min_cache_residency, which each bound several figures.
+std::span<const ExpectedFigure> expected_figures();
 
+/// What an `expect` states of a job, or of one stage. An empty member states nothing.
 struct Expectations {
-  std::vector<Verdict> verdict;      ///< any of these
-  std::vector<FailureKind> failure;  ///< a failure of any of these kinds is predicted
-  std::optional<Bytes> max_memory_spill;
-  std::optional<Bytes> max_disk_spill;
-  std::optional<double> max_failure_probability;
-  MarginExpectations min_margin;
-  std::optional<double> min_cache_residency;  ///< of every cache
-  std::optional<double> max_seconds;
-  std::optional<double> max_gc_share;
-  std::optional<double> max_cost;
-  std::optional<double> max_core_hours;
-  std::optional<double> max_gib_hours;
-  std::optional<double> min_coverage;
-  std::vector<StageExpectations> stages;  ///< in the file's order
-  friend bool operator==(const Expectations&, const Expectations&) = default;
+  std::vector<Verdict> verdict;                       ///< any of these
+  std::vector<FailureKind> failure;                   ///< a failure of any of these kinds is predicted
+  std::map<std::string, double, std::less<>> bounds;  ///< by key, such as "max_seconds" or "min_margin.heap"
+  std::vector<Expectations> stages;                   ///< in the file's order
+  std::string stage;  ///< of one of those: every stage of this name, or else the stage whose id is this number
 };
 
 /// Reads the value of an `expect` key.

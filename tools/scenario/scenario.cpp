@@ -170,10 +170,6 @@ class ScenarioReader {
 
 }  // namespace
 
-Scenario read_scenario(const std::filesystem::path& path) {
-  return ScenarioReader{JsonDocument::read(path)}.read(path.parent_path(), std::nullopt);
-}
-
 Scenario parse_scenario(std::string_view text, const std::string& source, const std::filesystem::path& base_dir) {
   return ScenarioReader{JsonDocument::parse(text, source)}.read(base_dir, std::nullopt);
 }

@@ -34,10 +34,8 @@ struct Scenario {
   std::optional<JsonDocument> document;  ///< kept for `lay_over_log`
 };
 
-/// Throws InputError with the file, line, key, value and fix.
-Scenario read_scenario(const std::filesystem::path& path);
-
-/// `source` names the text in messages, and event logs are found from `base_dir`.
+/// `source` names the text in messages, and event logs are found from `base_dir`. Throws InputError with the file,
+/// line, key, value and fix.
 Scenario parse_scenario(std::string_view text, const std::string& source, const std::filesystem::path& base_dir = {});
 
 /// Completes a scenario that names event logs with what was inferred from them. Its `cluster` lies over the log's,

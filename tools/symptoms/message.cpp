@@ -6,7 +6,6 @@
 #include <array>
 
 #include "model/config/spelling.h"
-#include "tools/symptoms/pattern.h"
 
 namespace spillway::symptoms {
 namespace {

@@ -14,7 +14,6 @@
 #include "model/config/platform.h"
 #include "model/config/units.h"
 #include "tools/symptoms/message.h"
-#include "tools/symptoms/pattern.h"
 #include "tools/symptoms/signatures.h"
 
 namespace spillway::symptoms {
@@ -181,28 +180,12 @@ void settle_kinds(Symptom& symptom, const Cluster& cluster) {
 }
 
 /// Errors that only a mistake in the job, its data or its permissions explains.
-bool is_not_of_memory(std::string_view exception) {
-  constexpr auto kClasses = std::to_array<std::string_view>({"NullPointerException",
-                                                             "ArithmeticException",
-                                                             "SparkArithmeticException",
-                                                             "ClassCastException",
-                                                             "ClassNotFoundException",
-                                                             "NoSuchMethodError",
-                                                             "NumberFormatException",
-                                                             "SparkNumberFormatException",
-                                                             "AnalysisException",
-                                                             "ParseException",
-                                                             "NotSerializableException",
-                                                             "AccessControlException",
-                                                             "AccessDeniedException",
-                                                             "KeyError",
-                                                             "TypeError",
-                                                             "NameError",
-                                                             "AttributeError",
-                                                             "ZeroDivisionError",
-                                                             "ModuleNotFoundError",
-                                                             "SyntaxError"});
-  return std::ranges::count(kClasses, exception) > 0;
+bool is_not_of_memory(const std::string& exception) {
+  static const RE2 kClasses{
+      "(Spark)?(NullPointer|Arithmetic|ClassCast|ClassNotFound|NumberFormat|Analysis|Parse|NotSerializable|"
+      "AccessControl|AccessDenied)Exception|(NoSuchMethod|Key|Type|Name|Attribute|ZeroDivision|ModuleNotFound|Syntax)"
+      "Error"};
+  return RE2::FullMatch(exception, kClasses);
 }
 
 std::optional<Symptom> unmatched_symptom(const Message& message) {

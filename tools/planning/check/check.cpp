@@ -98,7 +98,9 @@ class JobCheck {
                           const Shape& shape) {
     const bool needs_facts = command || policy.rules.size() > 1;
     if (needs_facts && facts_.values.empty()) {
-      facts_ = policy::job_facts(job_.name, job_.workload, options_.simulation.scale, predict(own_shape()));
+      const double scale = options_.simulation.scale;
+      const auto grown = with_growth(job_.workload, scale, options_.simulation.table_scales);
+      facts_ = policy::job_facts(job_.name, grown ? *grown : job_.workload, scale, predict(own_shape()));
     }
     const auto facts_under = [&](const policy::Decision& so_far) {
       return policy::with_shape(facts_, with_policy(shape, so_far));

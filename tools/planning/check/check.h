@@ -9,7 +9,6 @@
 #include "tools/input/input.h"
 #include "tools/planning/parallel.h"
 #include "tools/policy/policy.h"
-#include "tools/policy/policy_command.h"
 #include "tools/results/check_result.h"
 
 namespace spillway::planning {

@@ -185,7 +185,8 @@ class Diagnosis {
 
   /// With changes, a failed log's trouble may be gone already.
   [[nodiscard]] bool has_changes() const {
-    return input_.log && !is_pasted_ && (input_.shape != input_.log->shape || options_.scale != 1);
+    return input_.log && !is_pasted_ &&
+           (input_.shape != input_.log->shape || options_.scale != 1 || !options_.table_scales.empty());
   }
   [[nodiscard]] bool already_safe() const {
     return result_.cause && has_changes() && is_safe(result_.prediction.verdict);

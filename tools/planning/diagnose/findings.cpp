@@ -98,7 +98,8 @@ std::vector<results::Finding> memory_findings(const input::Input& input, const P
                                               const SimulationOptions& options) {
   constexpr std::size_t kStagesNamed = 3;
   constexpr double kHighGcShare = 0.1;
-  const bool as_logged = input.log && input.shape == input.log->shape && options.scale == 1;
+  const bool as_logged =
+      input.log && input.shape == input.log->shape && options.scale == 1 && options.table_scales.empty();
   std::vector<StageSpill> spills = as_logged ? logged_spills(input.log->run) : predicted_spills(prediction);
   std::ranges::stable_sort(spills, std::greater{}, &StageSpill::spilled);
   spills.resize(std::min(spills.size(), kStagesNamed));

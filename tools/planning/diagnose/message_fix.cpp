@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <map>
 
 #include "model/cluster/driver.h"
 #include "model/config/effective_cluster.h"
@@ -62,86 +62,42 @@ class MessageFixer {
         counts_{counts},
         layout_{compute_layout(shape)},
         conf_{resolve_conf(shape)},
+        wanted_{figure(symptom.figures.wanted).value_or(0_B)},
         settings_{effective_settings(shape), shape.cluster.spark} {}
 
-  std::vector<MessageFix> for_kind(FailureKind kind) {
-    using enum FailureKind;
+  /// The changes for the message's own code, and then those for its kind of failure.
+  std::vector<MessageFix> fixes(std::optional<FailureKind> kind) {
+    using Self = MessageFixer;
+    static const std::map<std::string_view, std::vector<void (Self::*)()>> kChanges{
+        {"container_killed", {&Self::more_overhead, &Self::fewer_cores}},
+        {"python_oom", {&Self::more_python_memory}},
+        {"heap_oom", {&Self::more_heap, &Self::fewer_cores, &Self::more_partitions, &Self::smaller_splits}},
+        {"execution_oom", {&Self::more_partitions, &Self::larger_pool, &Self::fewer_cores}},
+        {"driver_oom", {&Self::more_for_driver}},
+        {"result_too_large", {&Self::higher_result_limit}},
+        {"broadcast_too_large", {&Self::no_broadcasts}},
+        {"disk_full", {&Self::larger_worker_disk}},
+        {"request_refused", {&Self::size_that_starts}},
+        {"fetch_threshold", {&Self::lower_fetch_threshold}},
+        {"hash_relation", {&Self::merge_joins}},
+        {"broadcast_build", {&Self::no_broadcasts}},
+        {"broadcast_result_size", {&Self::no_broadcasts}},
+        {"broadcast_timeout", {&Self::no_broadcasts}},
+        {"column_batch", {&Self::smaller_batches}},
+        {"arrow_buffer", {&Self::smaller_batches}},
+        {"page_table", {&Self::larger_pages, &Self::more_partitions}},
+        {"page_size", {&Self::more_partitions}},
+        {"block_size", {&Self::more_partitions}},
+        {"kryo_buffer", {&Self::larger_kryo_buffer}},
+        {"rpc_message", {&Self::larger_messages}},
+        {"state_store_cache", {&Self::larger_state_cache}}};
     if (symptom_.code == symptoms::kVirtualMemoryKill || symptom_.code == "array_size") return {};
-    if (kind == container_killed || (kind == python_oom && !layout_.python_worker_limit)) {
-      more_overhead();
-      fewer_cores();
-    } else if (kind == python_oom) {
-      more_python_memory();
-    } else if (kind == heap_oom) {
-      add("more heap", sizing_overrides(shape_, {.heap = round_size_up(layout_.heap * kExcess)}), kDoubled);
-      fewer_cores();
-      more_partitions();
-      add("smaller file splits",
-          {{"spark.sql.files.maxPartitionBytes",
-            to_spark_size(std::max(conf_.partitioning.max_partition_bytes / 4, 1_MiB))}},
-          "Each task that reads files gets a quarter of the data.");
-    } else if (kind == execution_oom) {
-      if (symptom_.code == "hash_relation") merge_joins();
-      more_partitions();
-      larger_pool();
-      fewer_cores();
-    } else if (kind == driver_oom) {
-      more_for_driver();
-    } else if (kind == result_too_large) {
-      if (symptom_.code == "broadcast_result_size") no_broadcasts();
-      higher_result_limit();
-    } else if (kind == broadcast_too_large) {
-      no_broadcasts();
-    } else if (kind == disk_full) {
-      larger_worker_disk();
-    } else if (symptom_.code == "fetch_threshold") {
-      const Bytes size = std::min(figure(symptom_.figures.limit).value_or(layout_.heap) / kExcess,
-                                  ConsumerConf{}.max_remote_block_in_memory);
-      add("a lower fetch threshold", {{"spark.network.maxRemoteBlockSizeFetchToMem", rounded_size(size)}},
-          "Larger blocks are then fetched to disk.");
-    } else {
-      size_that_starts();
-    }
-    return std::move(fixes_);
-  }
-
-  std::vector<MessageFix> for_limit() {
-    const std::string_view code = symptom_.code;
-    const Bytes wanted = figure(symptom_.figures.wanted).value_or(0_B);
-    if (code == "column_batch") {
-      smaller_batches("spark.sql.parquet.columnarReaderBatchSize",
-                      settings_.integer("spark.sql.parquet.columnarReaderBatchSize").value_or(4096));
-    } else if (code == "arrow_buffer") {
-      const std::int64_t rows = conf_.consumers.arrow_batch_rows;
-      smaller_batches("spark.sql.execution.arrow.maxRecordsPerBatch",
-                      rows > 0 ? rows : ConsumerConf{}.arrow_batch_rows);
-    } else if (code == "page_table") {
-      // A page is a power of two, less an array's header.
-      add("larger pages",
-          {{"spark.buffer.pageSize", to_spark_size(1_MiB * ((layout_.page * 4 + 1_MiB - 1_B) / 1_MiB))}},
-          "With pages four times as large, the page table holds four times as much.");
-      more_partitions();
-    } else if (code == "page_size" || code == "block_size") {
-      more_partitions();
-    } else if (code == "kryo_buffer") {
-      const Bytes now = settings_.size("spark.kryoserializer.buffer.max").value_or(64_MiB);
-      const Bytes size = std::min(round_size_up((now + wanted) * kExcess), 2047_MiB);
-      if (size > now) add("a larger Kryo buffer", {{"spark.kryoserializer.buffer.max", to_spark_size(size)}}, kDoubled);
-    } else if (code == "rpc_message") {
-      const std::int64_t now = settings_.integer("spark.rpc.message.maxSize").value_or(128);
-      const std::int64_t mib = std::min<std::int64_t>(std::max(now, wanted / 1_MiB) * kExcess, 2047);
-      if (mib > now)
-        add("a larger message limit", {{"spark.rpc.message.maxSize", std::to_string(mib)}},
-            "This is twice the task's size.");
-    } else if (code == "state_store_cache") {
-      const Bytes now = conf_.state.rocksdb_limit.value_or(500_MiB);
-      add("a larger RocksDB cache",
-          {{"spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB",
-            std::to_string(std::min(now * kExcess / 1_MiB, kIntMax))},
-           {"spark.executor.memoryOverhead", rounded_size(layout_.overhead + now)}},
-          "This doubles the cache, and adds as much to the overhead, in which it lies.");
-    } else if (code == "broadcast_timeout") {
-      no_broadcasts();
+    // Without a limit of their own, Python workers take from the container.
+    if (kind == FailureKind::python_oom && !layout_.python_worker_limit) kind = FailureKind::container_killed;
+    const std::string_view of_kind = kind && name_of(*kind) != symptom_.code ? name_of(*kind) : "";
+    for (const std::string_view name : {symptom_.code, of_kind}) {
+      if (!kChanges.contains(name)) continue;
+      for (const auto change : kChanges.at(name)) (this->*change)();
     }
     return std::move(fixes_);
   }
@@ -158,7 +114,7 @@ class MessageFixer {
     if (!container.enforced && symptom_.process != Process::driver) return;
     const auto limit = figure(symptom_.figures.limit);
     const Bytes excess = std::max(figure(symptom_.figures.used).value_or(0_B) - limit.value_or(kLargestFigure), 0_B);
-    const Bytes refused = symptom_.code == "python_memory" ? figure(symptom_.figures.wanted).value_or(0_B) : 0_B;
+    const Bytes refused = symptom_.code == "python_memory" ? wanted_ : 0_B;
     Bytes had = container.granted - container.fixed;
     if (limit && container.may_have(*limit)) {
       had = *limit - container.fixed;
@@ -187,7 +143,7 @@ class MessageFixer {
 
   void more_python_memory() {
     const Bytes each = layout_.python_worker_limit.value_or(0_B);
-    const Bytes needed = std::max(each * kExcess, each + figure(symptom_.figures.wanted).value_or(0_B));
+    const Bytes needed = std::max(each * kExcess, each + wanted_);
     add("more Python memory",
         {{"spark.executor.pyspark.memory",
           rounded_size(needed * settings_.integer("spark.executor.cores").value_or(1))}},
@@ -209,8 +165,7 @@ class MessageFixer {
 
   /// A task's share must hold at least the request that was refused.
   void larger_pool() {
-    const double wanted =
-        figure(symptom_.figures.wanted).value_or(0_B).real() / std::max(layout_.task_max, 1_MiB).real();
+    const double wanted = wanted_.real() / std::max(layout_.task_max, 1_MiB).real();
     const double times = static_cast<double>(kExcess) * std::max(wanted, 1.0);
     const bool off_heap = layout_.off_heap > 0_B;
     const Bytes size =
@@ -230,7 +185,6 @@ class MessageFixer {
           kDoubled);
       return;
     }
-    if (symptom_.code == "broadcast_build") no_broadcasts();
     const Bytes for_files = heap_for_files(counts_.files) * kExcess;
     if (symptom_.outside_heap) {
       if (layout_.driver_container_enforced) more_overhead();
@@ -292,9 +246,59 @@ class MessageFixer {
       add("no broadcast joins", off, "Spark then shuffles both sides, unless a hint asks for the broadcast.");
   }
 
-  void smaller_batches(const std::string& key, std::int64_t rows) {
+  void smaller_batches() {
+    const bool arrow = symptom_.code == "arrow_buffer";
+    const std::int64_t set = arrow ? conf_.consumers.arrow_batch_rows : conf_.files.parquet.batch_rows;
+    const std::int64_t rows = set > 0 ? set : ConsumerConf{}.arrow_batch_rows;
+    const char* key =
+        arrow ? "spark.sql.execution.arrow.maxRecordsPerBatch" : "spark.sql.parquet.columnarReaderBatchSize";
     if (rows > 1)
       add("smaller batches", {{key, std::to_string((rows + 3) / 4)}}, "A batch then holds a quarter of the rows.");
+  }
+
+  void more_heap() {
+    add("more heap", sizing_overrides(shape_, {.heap = round_size_up(layout_.heap * kExcess)}), kDoubled);
+  }
+
+  void smaller_splits() {
+    const Bytes split = std::max(conf_.partitioning.max_partition_bytes / 4, 1_MiB);
+    add("smaller file splits", {{"spark.sql.files.maxPartitionBytes", to_spark_size(split)}},
+        "Each task that reads files gets a quarter of the data.");
+  }
+
+  /// A page is a power of two, less an array's header.
+  void larger_pages() {
+    add("larger pages", {{"spark.buffer.pageSize", to_spark_size(1_MiB * ((layout_.page * 4 + 1_MiB - 1_B) / 1_MiB))}},
+        "With pages four times as large, the page table holds four times as much.");
+  }
+
+  void larger_kryo_buffer() {
+    const Bytes now = settings_.size("spark.kryoserializer.buffer.max").value_or(64_MiB);
+    const Bytes size = std::min(round_size_up((now + wanted_) * kExcess), 2047_MiB);
+    if (size > now) add("a larger Kryo buffer", {{"spark.kryoserializer.buffer.max", to_spark_size(size)}}, kDoubled);
+  }
+
+  void larger_messages() {
+    const std::int64_t now = settings_.integer("spark.rpc.message.maxSize").value_or(128);
+    const std::int64_t mib = std::min<std::int64_t>(std::max(now, wanted_ / 1_MiB) * kExcess, 2047);
+    if (mib <= now) return;
+    add("a larger message limit", {{"spark.rpc.message.maxSize", std::to_string(mib)}},
+        "This is twice the task's size.");
+  }
+
+  void larger_state_cache() {
+    const Bytes now = conf_.state.rocksdb_limit.value_or(500_MiB);
+    const std::string mib = std::to_string(std::min(now * kExcess / 1_MiB, kIntMax));
+    add("a larger RocksDB cache",
+        {{"spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB", mib},
+         {"spark.executor.memoryOverhead", rounded_size(layout_.overhead + now)}},
+        "This doubles the cache, and adds as much to the overhead, in which it lies.");
+  }
+
+  void lower_fetch_threshold() {
+    const Bytes size = std::min(figure(symptom_.figures.limit).value_or(layout_.heap) / kExcess, 200_MiB);
+    add("a lower fetch threshold", {{"spark.network.maxRemoteBlockSizeFetchToMem", rounded_size(size)}},
+        "Larger blocks are then fetched to disk, as they are above 200 MiB by default.");
   }
 
   void larger_worker_disk() {
@@ -330,6 +334,7 @@ class MessageFixer {
   const JobCounts& counts_;
   Layout layout_;
   SparkConf conf_;
+  Bytes wanted_;  ///< the request that was refused, or 0
   SettingReader settings_;
   std::vector<MessageFix> fixes_;
 };
@@ -340,8 +345,7 @@ Bytes heap_for_files(double files) { return Bytes::checked(std::min(files * kFil
 
 std::vector<MessageFix> fixes_from_message(const Symptom& symptom, std::optional<FailureKind> kind, const Shape& shape,
                                            const JobCounts& counts) {
-  MessageFixer fixer{symptom, shape, counts};
-  return kind ? fixer.for_kind(*kind) : fixer.for_limit();
+  return MessageFixer{symptom, shape, counts}.fixes(kind);
 }
 
 std::vector<results::Finding> figure_findings(const Symptom& symptom, const Shape& shape) {

@@ -35,19 +35,13 @@ Json outcome_json(const Outcome& outcome) {
   const auto waived_json = [](const results::Waived& waived) -> Json {
     return violation_with_unit(waived.violation).set("reason", waived.reason);
   };
-  const results::Figures& figures = outcome.figures;
-  return Json::object({{"violations", json_array(outcome.violations, violation_with_unit)},
-                       {"waived", json_array(outcome.waived, waived_json)},
-                       {"verdict", name_of(figures.verdict)},
-                       {"failure", failure_name(outcome)},
-                       {"cause", results::only_if(!outcome.cause.empty(), outcome.cause)},
-                       {"memory_spill_bytes", figures.memory_spill},
-                       {"disk_spill_bytes", figures.disk_spill},
-                       {"seconds", figures.seconds},
-                       {"gib_hours", figures.gib_hours},
-                       {"cost", figures.cost},
-                       {"unit_hours", figures.unit_hours},
-                       {"conf", json_object(outcome.conf)}});
+  Json json = Json::object({{"violations", json_array(outcome.violations, violation_with_unit)},
+                            {"waived", json_array(outcome.waived, waived_json)},
+                            {"verdict", name_of(outcome.figures.verdict)},
+                            {"failure", failure_name(outcome)},
+                            {"cause", results::only_if(!outcome.cause.empty(), outcome.cause)}});
+  results::for_each_figure([&](auto key, auto member) { json.set(key, outcome.figures.*member); });
+  return json.set("conf", json_object(outcome.conf));
 }
 
 Json checked_run_json(const CheckedRun& run, bool two_policies) {

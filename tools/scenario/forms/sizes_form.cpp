@@ -52,7 +52,7 @@ QuantileSizes read_quantiles(Json json) {
   for (const Json element : json.elements()) {
     std::pair<double, double> point;
     if (element.is(JsonKind::array) && element.size() == 2) {
-      Json::Iterator part = element.elements().begin();
+      auto part = element.elements().begin();
       point.first = (*part).fraction();
       point.second = decoded<double>(*++part, kSize);
     } else if (json.size() == kUiQuantiles.size()) {

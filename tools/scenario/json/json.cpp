@@ -1,6 +1,7 @@
 #include "tools/scenario/json/json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +9,6 @@
 
 #include "model/config/spelling.h"
 #include "model/config/units.h"
-#include "tools/scenario/json/json_store.h"
 
 namespace spillway::scenario {
 namespace {
@@ -17,26 +17,21 @@ constexpr std::size_t kLongestWord = 200;  // beyond it, text in a message is cu
 
 }  // namespace
 
-Json::Iterator& Json::Iterator::operator++() {
-  node_ = store_->nodes[node_].end;
-  return *this;
-}
-
-JsonKind Json::kind() const { return store_->nodes[node_].kind; }
-std::string_view Json::key() const { return store_->view(store_->nodes[node_].key); }
-std::size_t Json::size() const { return store_->nodes[node_].children; }
+JsonKind Json::kind() const { return node_->kind; }
+std::string_view Json::key() const { return node_->parent == nullptr ? "" : node_->key; }
+std::size_t Json::size() const { return node_->children.size(); }
 
 Bytes Json::footprint() const {
-  const JsonStore::Node& first = store_->nodes[node_];
-  const JsonStore::Slice last = store_->nodes[first.end - 1].text;
-  return (Bytes{sizeof first} * (first.end - node_)) + Bytes{last.offset + last.size - first.key.offset};
+  Bytes total = Bytes{sizeof(JsonNode)} + Bytes{std::ssize(key()) + std::ssize(node_->text)};
+  for (const Json child : node_->children) total += child.footprint();
+  return total;
 }
 
 std::string_view Json::text() const {
   if (is(JsonKind::null) || is(JsonKind::array) || is(JsonKind::object)) {
     fail(shown() + " is not a single value", "write one word, number or piece of text");
   }
-  return store_->view(store_->nodes[node_].text);
+  return node_->text;
 }
 
 bool Json::boolean() const {
@@ -112,49 +107,45 @@ std::size_t Json::choice(std::span<const std::string_view> names) const {
   return static_cast<std::size_t>(found - names.begin());
 }
 
-Json::Range Json::children() const { return {{store_, node_ + 1}, {store_, store_->nodes[node_].end}}; }
-
 Json::Range Json::elements() const {
   if (!is(JsonKind::array)) fail(shown() + " is not a list", "write its entries between [ and ]");
-  return children();
+  return node_->children;
 }
 
-Json::Range Json::one_or_many() const {
-  return is(JsonKind::array) ? children() : Range{{store_, node_}, {store_, store_->nodes[node_].end}};
-}
+std::vector<Json> Json::one_or_many() const { return is(JsonKind::array) ? node_->children : std::vector{*this}; }
 
 Json::Range Json::members() const {
   if (!is(JsonKind::object)) fail(shown() + " is not an object", R"(write {"key": value}, or {} for the defaults)");
-  return children();
+  return node_->children;
 }
 
 std::optional<Json> Json::find(std::string_view name) const {
   if (!is(JsonKind::object)) return std::nullopt;
-  for (const Json member : children()) {
+  for (const Json member : node_->children) {
     if (member.key() == name) return member;
   }
   return std::nullopt;
 }
 
 std::string Json::where() const {
-  const std::uint32_t line = store_->nodes[node_].line;
-  return line == 0 ? store_->source : fmt::format("{}:{}", store_->source, line);
+  const JsonNode* root = node_;
+  while (root->parent != nullptr) root = root->parent;
+  return node_->line == 0 ? std::string{root->key} : fmt::format("{}:{}", root->key, node_->line);
 }
 
 std::string Json::path() const {
-  if (node_ == 0) return "";
-  const Json parent{store_, store_->nodes[node_].parent};
+  if (node_->parent == nullptr) return "";
+  const Json parent{node_->parent};
   const std::string above = parent.path();
   if (parent.is(JsonKind::object)) return above + (above.empty() ? "" : ".") + printable(key().substr(0, kLongestWord));
-  std::size_t position = 0;
-  for (const Json sibling : parent.children()) position += sibling.node_ < node_ ? 1 : 0;
-  return fmt::format("{}[{}]", above, position);
+  const std::vector<Json>& siblings = node_->parent->children;
+  return fmt::format("{}[{}]", above, std::ranges::find(siblings, node_, &Json::node_) - siblings.begin());
 }
 
 std::string Json::shown() const {
   if (is(JsonKind::array)) return fmt::format("a list of {}", size());
   if (is(JsonKind::object)) return "an object";
-  const std::string_view written = store_->view(store_->nodes[node_].text);
+  const std::string_view written = node_->text;
   return is(JsonKind::string) ? quote(written) : std::string{written.substr(0, kLongestWord)};
 }
 
@@ -166,6 +157,41 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   if (word.size() > kLongestWord) return otherwise;
   const std::optional<std::string> nearest = nearest_word(trim(word), known);
   return nearest ? fmt::format("did you mean {}?", quote(*nearest)) : otherwise;
+}
+
+JsonObject::JsonObject(Json json) : json_{json} { static_cast<void>(json.members()); }
+
+std::optional<Json> JsonObject::get(std::string_view key) {
+  if (std::ranges::find(known_, key) == known_.end()) known_.push_back(key);
+  const std::optional<Json> value = json_.find(key);
+  return value && !value->is(JsonKind::null) ? value : std::nullopt;
+}
+
+Json JsonObject::require(std::string_view key, const std::string& fix) {
+  if (const std::optional<Json> value = get(key)) return *value;
+  for (const Json member : json_.members()) {
+    if (std::ranges::find(known_, member.key()) != known_.end()) continue;
+    const std::string hint = suggestion(member.key(), std::span{&key, 1}, "");
+    if (!hint.empty()) member.fail("unknown key", hint);
+  }
+  json_.fail(fmt::format("\"{}\" is missing", key), fix);
+}
+
+void JsonObject::finish() const {
+  for (const Json member : json_.members()) {
+    if (std::ranges::find(known_, member.key()) != known_.end()) continue;
+    const std::string hint = suggestion(member.key(), known_, "remove it.");
+    member.fail("unknown key", known_.empty() ? "remove it: this object takes no keys"
+                                              : fmt::format("{} The keys here are: {}", hint, fmt::join(known_, ", ")));
+  }
+}
+
+void read_format_version(JsonObject& root) {
+  const Json version = root.require("spillway", R"(start the file with {"spillway": 1)");
+  if (version.as_number() != 1.0) {
+    version.fail(fmt::format("format {} is not one that this Spillway reads", version.shown()),
+                 "write 1, or use a later Spillway");
+  }
 }
 
 }  // namespace spillway::scenario

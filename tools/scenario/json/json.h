@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,36 +21,16 @@
 
 namespace spillway::scenario {
 
-inline constexpr Bytes kMaxJsonBytes = 256_MiB;
-inline constexpr std::size_t kMaxJsonValues = 20'000'000;
-inline constexpr std::size_t kMaxJsonDepth = 64;
-
 enum class JsonKind : std::uint8_t { null, boolean, number, string, array, object };
 
-struct JsonStore;
+struct JsonNode;
 
 /// A place in a JsonDocument, which must outlive it. Numbers and booleans may be quoted.
 class Json {
  public:
-  class Iterator {
-   public:
-    Iterator(const JsonStore* store, std::uint32_t node) : store_{store}, node_{node} {}
-    Json operator*() const { return Json{store_, node_}; }
-    Iterator& operator++();
-    friend bool operator==(const Iterator&, const Iterator&) = default;
+  using Range = std::span<const Json>;
 
-   private:
-    const JsonStore* store_;
-    std::uint32_t node_;
-  };
-  struct Range {
-    Iterator first;
-    Iterator last;
-    [[nodiscard]] Iterator begin() const { return first; }
-    [[nodiscard]] Iterator end() const { return last; }
-  };
-
-  Json(const JsonStore* store, std::uint32_t node) : store_{store}, node_{node} {}
+  explicit Json(const JsonNode* node) : node_{node} {}
 
   [[nodiscard]] JsonKind kind() const;
   [[nodiscard]] bool is(JsonKind wanted) const { return kind() == wanted; }
@@ -78,7 +61,7 @@ class Json {
   /// The elements of an array.
   [[nodiscard]] Range elements() const;
   /// The elements of an array, or else the value alone.
-  [[nodiscard]] Range one_or_many() const;
+  [[nodiscard]] std::vector<Json> one_or_many() const;
   /// The members of an object whose keys are free, in the file's order. JsonObject is for fixed keys.
   [[nodiscard]] Range members() const;
   /// A member of an object, even a null one.
@@ -104,11 +87,16 @@ class Json {
 
  private:
   friend class JsonDocument;
-  friend class JsonMerger;
-  [[nodiscard]] Range children() const;
+  const JsonNode* node_;
+};
 
-  const JsonStore* store_;
-  std::uint32_t node_;
+struct JsonNode {
+  JsonKind kind = JsonKind::null;
+  std::uint32_t line = 0;  ///< 0: none to cite
+  const JsonNode* parent = nullptr;
+  std::string_view key;  ///< of the root: the name of the document
+  std::string_view text;
+  std::vector<Json> children;
 };
 
 /// An object with fixed keys. It remembers the keys that were asked for, and `finish` refuses all others.
@@ -136,19 +124,31 @@ class JsonDocument {
   static JsonDocument parse(std::string_view text, const std::string& source, bool lines = true);
 
   /// `base` with each patch laid over the value at its place. Objects merge by key and null removes a key; an object
-  /// with positions for keys changes those elements of an array; anything else replaces.
+  /// with positions for keys changes those elements of an array; anything else replaces. The result shares
+  /// values with the documents of `base` and of the changes, which must outlive it.
   struct Patch {
     Json target;  ///< a value in `base`
     Json change;
   };
   static JsonDocument merge(Json base, std::span<const Patch> patches);
 
-  [[nodiscard]] Json root() const { return Json{store_.get(), 0}; }
+  [[nodiscard]] Json root() const { return Json{&store_->nodes.front()}; }
 
  private:
-  explicit JsonDocument(std::shared_ptr<const JsonStore> store) : store_{std::move(store)} {}
-  std::shared_ptr<const JsonStore> store_;
+  class Filler;
+  struct Store {
+    std::deque<JsonNode> nodes;
+    std::pmr::monotonic_buffer_resource letters;  ///< of every key and scalar
+  };
+
+  JsonDocument() = default;
+  Json merged(Json base, const std::map<const JsonNode*, Json>& changes, std::optional<Json> change);
+
+  std::shared_ptr<Store> store_ = std::make_shared<Store>();
 };
+
+/// A file's bytes. Throws InputError if it cannot be read or passes the limit.
+std::string read_text_file(const std::filesystem::path& path, Bytes limit);
 
 /// Checks the `"spillway": 1` with which every file begins.
 void read_format_version(JsonObject& root);

@@ -1,113 +1,62 @@
 #include <fmt/format.h>
 
-#include <charconv>
-#include <map>
-
-#include "tools/scenario/json/json_store.h"
+#include "model/config/units.h"
+#include "tools/scenario/json/json.h"
 
 namespace spillway::scenario {
+namespace {
 
-/// Copies a document with changes. It recurses no deeper than the documents nest.
-class JsonMerger {
- public:
-  JsonMerger(JsonStore& store, std::span<const JsonDocument::Patch> patches) : store_{store} {
-    for (const auto& [target, change] : patches) {
-      if (!changes_.emplace(target.node_, change).second) {
-        change.fail("this changes what another entry already changes", "join the two entries");
-      }
-      store_.source = change.store_->source;
+/// The members of `change` by what they change: a key of an object, or a position in an array.
+std::map<std::string, Json> changes_to_children(Json base, Json change) {
+  std::map<std::string, Json> changes;
+  for (const Json member : change.members()) {
+    const auto at = base.is(JsonKind::array) ? whole_text_as<std::int64_t>(member.key()) : std::nullopt;
+    const bool added = changes.emplace(at ? std::to_string(*at) : std::string{member.key()}, member).second;
+    if (base.is(JsonKind::array) && (!added || at < 0 || at >= std::ssize(base.elements()))) {
+      member.fail(fmt::format("this is not a position in a list of {}", base.size()),
+                  "count from 0, or write the whole list");
     }
   }
+  return changes;
+}
 
-  void copy_patched(Json base) {
-    if (const auto change = changes_.find(base.node_); change != changes_.end()) {
-      merge(base, change->second);
-    } else if (begin(base, base.key())) {
-      for (const Json child : base.children()) copy_patched(child);
-      store_.close();
-    }
+bool replaces(Json change, Json base) {
+  if (!change.is(JsonKind::object)) return true;
+  const bool names_positions = change.size() == 0 || whole_text_as<std::int64_t>(change.members().front().key());
+  return !base.is(JsonKind::object) && !(base.is(JsonKind::array) && names_positions);
+}
+
+}  // namespace
+
+/// Recurses no deeper than the documents nest.
+Json JsonDocument::merged(Json base, const std::map<const JsonNode*, Json>& changes, std::optional<Json> change) {
+  if (const auto own = changes.find(base.node_); own != changes.end()) change = own->second;
+  if (change && replaces(*change, base)) return *change;
+  if (!change && base.size() == 0) return base;
+  auto unused = change ? changes_to_children(base, *change) : std::map<std::string, Json>{};
+  JsonNode& copy = store_->nodes.emplace_back(*base.node_);
+  copy.children.clear();
+  for (std::size_t at = 0; at < base.size(); ++at) {
+    const Json child = base.node_->children[at];
+    const auto own = unused.extract(base.is(JsonKind::array) ? std::to_string(at) : std::string{child.key()});
+    if (own && own.mapped().is(JsonKind::null)) continue;
+    copy.children.push_back(merged(child, changes, own ? std::optional{own.mapped()} : std::nullopt));
   }
-
- private:
-  /// Adds the value without its children. True when it is a container, which must then be closed.
-  bool begin(Json value, std::string_view key) {
-    const JsonStore::Node& node = value.store_->nodes[value.node_];
-    store_.add(node.kind, key, value.store_->view(node.text), node.line);
-    return node.kind == JsonKind::array || node.kind == JsonKind::object;
-  }
-
-  void copy(Json value, std::string_view key) {
-    if (!begin(value, key)) return;
-    for (const Json child : value.children()) copy(child, child.key());
-    store_.close();
-  }
-
-  void merge(Json base, Json change) {
-    if (change.is(JsonKind::object) && base.is(JsonKind::object)) {
-      merge_members(base, change);
-    } else if (change.is(JsonKind::object) && base.is(JsonKind::array) && names_positions(change)) {
-      merge_elements(base, change);
-    } else {
-      copy(change, base.key());
-    }
-  }
-
-  void merge_members(Json base, Json change) {
-    std::map<std::string_view, Json> unused;
-    for (const Json member : change.members()) unused.emplace(member.key(), member);
-    begin(change, base.key());
-    for (const Json member : base.members()) {
-      const auto changed = unused.extract(member.key());
-      if (changed.empty()) {
-        copy(member, member.key());
-      } else if (!changed.mapped().is(JsonKind::null)) {
-        merge(member, changed.mapped());
-      }
-    }
-    for (const Json member : change.members()) {
-      if (unused.contains(member.key())) copy(member, member.key());
-    }
-    store_.close();
-  }
-
-  void merge_elements(Json base, Json change) {
-    std::map<std::size_t, Json> changes;
-    for (const Json member : change.members()) {
-      const std::optional<std::size_t> at = position(member.key());
-      if (!at || *at >= base.size() || !changes.emplace(*at, member).second) {
-        member.fail(fmt::format("this is not a position in a list of {}", base.size()),
-                    "count from 0, or write the whole list");
-      }
-    }
-    begin(base, base.key());
-    std::size_t at = 0;
-    for (const Json element : base.elements()) {
-      const auto changed = changes.find(at++);
-      if (changed == changes.end()) {
-        copy(element, "");
-      } else if (!changed->second.is(JsonKind::null)) {
-        merge(element, changed->second);
-      }
-    }
-    store_.close();
-  }
-
-  static std::optional<std::size_t> position(std::string_view key) {
-    std::size_t at = 0;
-    const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), at);
-    return error == std::errc{} && end == key.data() + key.size() ? std::optional{at} : std::nullopt;
-  }
-  static bool names_positions(Json change) { return change.size() == 0 || position((*change.members().begin()).key()); }
-
-  JsonStore& store_;
-  std::map<std::uint32_t, Json> changes_;
-};
+  for (const auto& [key, added] : unused) copy.children.push_back(added);
+  return Json{&copy};
+}
 
 JsonDocument JsonDocument::merge(Json base, std::span<const Patch> patches) {
-  auto store = std::make_shared<JsonStore>();
-  store->source = base.store_->source;
-  JsonMerger{*store, patches}.copy_patched(base);
-  return JsonDocument{std::move(store)};
+  std::map<const JsonNode*, Json> changes;
+  for (const auto& [target, change] : patches) {
+    if (!changes.emplace(target.node_, change).second) {
+      change.fail("this changes what another entry already changes", "join the two entries");
+    }
+  }
+  JsonDocument document;
+  JsonNode& root = document.store_->nodes.emplace_back();
+  root = *document.merged(base, changes, std::nullopt).node_;
+  return document;
 }
 
 }  // namespace spillway::scenario

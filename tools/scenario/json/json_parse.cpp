@@ -5,13 +5,18 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <system_error>
+#include <utility>
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
-#include "tools/scenario/json/json_store.h"
+#include "tools/scenario/json/json.h"
 
 namespace spillway::scenario {
 namespace {
+
+constexpr Bytes kMaxJsonBytes = 256_MiB;
+constexpr std::size_t kMaxJsonValues = 20'000'000;
+constexpr std::size_t kMaxJsonDepth = 64;
 
 /// An iterator over text that shows how far the parser has read, which a SAX handler is not told.
 struct WatchedCursor {
@@ -57,11 +62,19 @@ std::string syntax_fix(std::string_view read, std::string_view reason) {
   return "check the commas and brackets here, and put keys, words and sizes such as \"8g\" in double quotes";
 }
 
+}  // namespace
+
 /// The SAX handler that fills a store.
-class StoreFiller {
+class JsonDocument::Filler {
  public:
-  StoreFiller(JsonStore& store, std::string_view text, bool lines)
-      : store_{store}, text_{text}, at_{text.data()}, counted_{text.data()}, lines_{lines} {}
+  Filler(Store& store, std::string_view text, const std::string& source, bool lines)
+      : store_{store},
+        source_{keep(source)},
+        key_{source_},
+        text_{text},
+        at_{text.data()},
+        counted_{text.data()},
+        lines_{lines} {}
 
   void run() {
     const char* end = text_.data() + text_.size();
@@ -79,21 +92,21 @@ class StoreFiller {
   bool start_object(std::size_t /*size*/) { return add(JsonKind::object, ""); }
   bool start_array(std::size_t /*size*/) { return add(JsonKind::array, ""); }
   bool key(const std::string& name) {
-    key_ = name;
+    key_ = keep(name);
     return true;
   }
   bool end_array() {
-    store_.close();
+    open_.pop_back();
     return true;
   }
   bool end_object() {
-    refuse_repeated_keys(store_.close());
-    return true;
+    refuse_repeated_keys(open_.back()->children);
+    return end_array();
   }
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const nlohmann::json::exception& error) {
     const std::string reason = syntax_reason(error.what());
     if (store_.nodes.empty() && reason.starts_with("unexpected end of input")) {
-      throw InputError{store_.source, "", "the file is empty", R"(start it with {"spillway": 1})"};
+      throw InputError{std::string{source_}, "", "the file is empty", R"(start it with {"spillway": 1})"};
     }
     const std::string_view read{text_.begin(), at_};
     const std::size_t column = read.size() - (read.substr(0, read.size() - 1).rfind('\n') + 1);
@@ -102,9 +115,11 @@ class StoreFiller {
 
  private:
   bool add(JsonKind kind, std::string_view text) {
-    store_.add(kind, key_, text, lines_ ? line() : 0);
-    key_.clear();
-    if (store_.open.size() > kMaxJsonDepth) {
+    JsonNode* const parent = open_.empty() ? nullptr : open_.back();
+    store_.nodes.push_back({kind, lines_ ? line() : 0, parent, std::exchange(key_, {}), keep(text)});
+    if (parent != nullptr) parent->children.emplace_back(&store_.nodes.back());
+    if (kind == JsonKind::array || kind == JsonKind::object) open_.push_back(&store_.nodes.back());
+    if (open_.size() > kMaxJsonDepth) {
       fail(fmt::format("values are nested more than {} deep", kMaxJsonDepth),
            "write a deep tree of operators as one list, with \"id\" and \"inputs\"");
     }
@@ -114,15 +129,16 @@ class StoreFiller {
     return true;
   }
 
-  void refuse_repeated_keys(Json object) {
-    members_.clear();
-    for (const Json member : object.members()) members_.push_back(member);
-    std::ranges::stable_sort(members_, {}, &Json::key);
-    const auto first = std::ranges::adjacent_find(members_, {}, &Json::key);
-    if (first == members_.end()) return;
-    const Json second = *std::next(first);
-    while (!store_.open.empty()) store_.close();  // a path is found through finished values
-    second.fail(fmt::format("this key is repeated; it is also at {}", first->where()), "keep one of the two");
+  std::string_view keep(std::string_view text) {
+    char* const kept = static_cast<char*>(store_.letters.allocate(text.size() + 1, 1));
+    return {kept, text.copy(kept, text.size())};
+  }
+
+  static void refuse_repeated_keys(std::vector<Json> members) {
+    std::ranges::stable_sort(members, {}, &Json::key);
+    const auto first = std::ranges::adjacent_find(members, {}, &Json::key);
+    if (first == members.end()) return;
+    first[1].fail(fmt::format("this key is repeated; it is also at {}", first->where()), "keep one of the two");
   }
 
   /// The last character read is left out: after a number, it belongs to what follows.
@@ -134,58 +150,51 @@ class StoreFiller {
   }
 
   [[noreturn]] void fail(const std::string& problem, const std::string& fix) {
-    throw InputError{fmt::format("{}:{}", store_.source, line()), "", problem, fix};
+    throw InputError{fmt::format("{}:{}", source_, line()), "", problem, fix};
   }
 
-  JsonStore& store_;
+  Store& store_;
+  std::string_view source_;
+  std::string_view key_;
   std::string_view text_;
   const char* at_;
   const char* counted_;
   bool lines_;
   std::uint32_t line_ = 1;
-  std::string key_;
-  std::vector<Json> members_;
+  std::vector<JsonNode*> open_;  ///< the arrays and objects that have not ended
 };
 
-void refuse_large_file(const std::string& source, std::uintmax_t size) {
-  if (size > static_cast<std::uintmax_t>(kMaxJsonBytes.count())) {
-    throw InputError{source, "", "the file is larger than the limit of 256 MiB",
-                     "use distributions in place of long lists"};
-  }
-}
-
-}  // namespace
-
-JsonDocument JsonDocument::read(const std::filesystem::path& path) {
-  const std::string source = path.string();
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (!error) refuse_large_file(source, size);
-
+std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
   std::ifstream file{path, std::ios::binary};
   std::string text;
   std::string block(std::size_t{1} << 16U, '\0');
   while (file.read(block.data(), std::ssize(block)) || file.gcount() > 0) {
     text.append(block, 0, static_cast<std::size_t>(file.gcount()));
-    refuse_large_file(source, text.size());  // a pipe has no size to ask for
+    if (std::ssize(text) <= limit.count()) continue;
+    throw InputError{path.string(), "", fmt::format("the file is larger than the limit of {} MiB", limit / 1_MiB),
+                     "check the path"};
   }
-  if (!file.eof()) {
-    throw InputError{source, "", "cannot be read: " + std::generic_category().message(errno),
-                     "check the path and its permissions"};
-  }
-  return parse(text, source);
+  if (file.eof()) return text;
+  throw InputError{path.string(), "", "cannot be read: " + std::generic_category().message(errno),
+                   "check the path and its permissions"};
+}
+
+JsonDocument JsonDocument::read(const std::filesystem::path& path) {
+  return parse(read_text_file(path, kMaxJsonBytes), path.string());
 }
 
 JsonDocument JsonDocument::parse(std::string_view text, const std::string& source, bool lines) {
-  refuse_large_file(source, text.size());
+  if (std::ssize(text) > kMaxJsonBytes.count()) {
+    throw InputError{source, "", "the file is larger than the limit of 256 MiB",
+                     "use distributions in place of long lists"};
+  }
   // The parser would take a NUL for the end of the text.
   if (text.find('\0') != std::string_view::npos) {
     throw InputError{source, "", "the file holds NUL bytes, so it is UTF-16 or is not text", "save it as UTF-8"};
   }
-  auto store = std::make_shared<JsonStore>();
-  store->source = source;
-  StoreFiller{*store, text, lines}.run();
-  return JsonDocument{std::move(store)};
+  JsonDocument document;
+  Filler{*document.store_, text, source, lines}.run();
+  return document;
 }
 
 }  // namespace spillway::scenario

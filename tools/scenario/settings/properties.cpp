@@ -1,5 +1,3 @@
-#include "tools/scenario/settings/properties.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
+#include "tools/scenario/settings/submission.h"
 
 namespace spillway::scenario {
 namespace {
@@ -20,44 +19,25 @@ std::string_view after_blanks(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(kPropertyBlanks), text.size()));
 }
 
-/// Cuts a file into logical lines: comments dropped and continued lines joined.
-class PropertyLines {
- public:
-  explicit PropertyLines(std::string_view text) : rest_{text} {}
-
-  /// Empty at the end of the file.
-  std::string next() {
-    std::string joined;
-    while (!rest_.empty()) {
-      const std::string_view line = after_blanks(take_line());
-      if (joined.empty()) {
-        if (line.empty() || line.front() == '#' || line.front() == '!') continue;
-        first_line_ = lines_read_;
-      }
-      joined += line;
-      const std::size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
-      if (backslashes % 2 == 0) break;
-      joined.pop_back();
-    }
-    return joined;
+/// Removes the next logical line from `text`: comments dropped and continued lines joined. Empty at the end of the
+/// file. `start` counts the lines up to its first, and `end` those up to its last.
+std::string take_property_line(std::string_view& text, std::size_t& start, std::size_t& end) {
+  std::string joined;
+  while (!text.empty()) {
+    const std::string_view ending = text.substr(std::min(text.find_first_of("\r\n"), text.size()), 2);
+    const std::string_view line = after_blanks(take_until(text, ending == "\r\n"           ? ending
+                                                                : ending.starts_with('\r') ? "\r"
+                                                                                           : "\n"));
+    ++end;
+    if (joined.empty() && (line.empty() || line.front() == '#' || line.front() == '!')) continue;
+    if (joined.empty()) start = end;
+    joined += line;
+    const std::size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
+    if (backslashes % 2 == 0) break;
+    joined.pop_back();
   }
-
-  /// Where the last logical line began.
-  [[nodiscard]] std::size_t line_number() const { return first_line_; }
-
- private:
-  std::string_view take_line() {
-    const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
-    rest_.remove_prefix(line.size());
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
-    ++lines_read_;
-    return line;
-  }
-
-  std::string_view rest_;
-  std::size_t lines_read_ = 0;
-  std::size_t first_line_ = 0;
-};
+  return joined;
+}
 
 /// No value that bears on the model goes beyond ASCII, so any other character becomes U+FFFD.
 std::string escaped_character(std::string_view digits) {
@@ -87,12 +67,7 @@ std::string unescape_property(std::string_view text) {
   return plain;
 }
 
-struct Property {
-  std::string key;
-  std::string value;
-};
-
-Property split_property(std::string_view line) {
+std::pair<std::string, std::string> split_property(std::string_view line) {
   std::size_t end = 0;
   while (end < line.size() && std::string_view{"=: \t\f"}.find(line[end]) == std::string_view::npos) {
     end += line[end] == '\\' ? 2 : 1;
@@ -138,9 +113,9 @@ Settings parse_properties(std::string_view text, const std::string& source) {
   std::map<std::string, std::size_t> line_of;
   std::size_t line_number = 0;
   try {
-    PropertyLines lines{text};
-    for (std::string line = lines.next(); !line.empty(); line = lines.next()) {
-      line_number = lines.line_number();
+    for (std::size_t lines_read = 0;;) {
+      const std::string line = take_property_line(text, line_number, lines_read);
+      if (line.empty()) break;
       auto [key, value] = split_property(line);
       refuse_buried_key(line, key);
       if (!to_lower(key).starts_with("spark.") && !key.starts_with("yarn.") && find_setting("spark." + key) == nullptr)

@@ -9,7 +9,6 @@
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
-#include "tools/scenario/settings/properties.h"
 #include "tools/scenario/settings/readers.h"
 
 namespace spillway::scenario {

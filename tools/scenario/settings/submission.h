@@ -44,6 +44,12 @@ using ReadFile = std::function<std::string(const std::string& path)>;
 /// values that bear on the model.
 Submission parse_submit_line(std::string_view text, const std::string& source = "--submit", const ReadFile& read = {});
 
+/// The settings in the UTF-8 text of a spark-defaults.conf, which has the syntax of java.util.Properties.
+/// The last of a repeated key wins. As in Spark, values are trimmed and keys that do not start with "spark." are
+/// dropped, but for YARN's own. One that only lacks that prefix or has it in another case stays for setting_warnings to
+/// name. Throws InputError, naming `source` and the line, for a value that Spark would refuse.
+Settings parse_properties(std::string_view text, const std::string& source);
+
 /// Reads a spark-defaults.conf, a SparkApplication manifest, EMR's JSON, or any JSON or YAML with a map of Spark's
 /// keys. The content decides which. Throws InputError naming `source`, also if the file holds no setting.
 Submission parse_settings_file(std::string_view text, const std::string& source);
