@@ -225,6 +225,7 @@ TEST_CASE("a table's scale leaves other jobs as they are, and cost is that of ru
   CHECK(result["results/0/unit_hours"].number() ==
         Approx(spillway_json({"run", fleet[0], "--trials", "3"})["cost/unit_hours"].number()).epsilon(1e-5));
   CHECK_THAT(check_outline(fleet + Words{"itmes=fixed"}), containing("2: ") && containing("items"));
+  CHECK_THAT(run_spillway(Words{"plan"} + fleet + Words{"itmes=2"}).err, containing("no job reads a table"));
 }
 
 TEST_CASE("merged parts give the reports of the whole, in which names stay text", "[check]") {

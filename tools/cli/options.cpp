@@ -39,7 +39,7 @@ OptionGroup cluster_group() {
 
 OptionGroup simulation_group() {
   return {"Simulation",
-          {{"--scale", repeated, "[NAME=]X", "X times the rows of every source, or of the table NAME"},
+          {{"--scale", repeated, "[NAME=]X", "X times the rows of all tables, or of one; NAME=fixed never grows"},
            {"--trials", value, "N", "how often to simulate each shape (default: by the size of the job)"},
            {"--seed", value, "N", "the same seed gives the same result (default: 1)"},
            {"--threads", value, "N", "changes the speed, never the result (default: one for each core)"},

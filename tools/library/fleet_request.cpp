@@ -51,6 +51,7 @@ FleetRequest::FleetRequest(const Options& options)
     input::Input run = input::load_input({&source, 1}, changes_, reading_);
     const std::lock_guard lock{mutex_};
     files_.insert(run.files.begin(), run.files.end());
+    tables_.merge(tables_read(run.workload));
     return run;
   };
 }
@@ -93,6 +94,7 @@ results::FleetPlan FleetRequest::survey(std::span<const std::string> inputs, boo
   }
   planning::FoundJobs found = find(inputs, part);
   results::FleetPlan plan = planning::survey_fleet(found.sources, options_, progress());
+  if (!part) require_tables(options_.simulation.table_scales, tables_);
   plan.skipped = std::move(found.skipped);
   return plan;
 }

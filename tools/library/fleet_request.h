@@ -42,6 +42,7 @@ class FleetRequest {
   planning::PlanOptions options_;
   std::mutex mutex_;
   std::set<std::string> files_;
+  std::set<std::string> tables_;  ///< that any run reads
 };
 
 }  // namespace spillway::library
