@@ -185,6 +185,7 @@ class JobRuns {
     job_.status = job_.after.conf == job_.before.conf ? results::PlanStatus::kept : results::PlanStatus::planned;
     job_.notes = notes_on_nodes(today_.input.shape, today_.node ? today_.node->node : Node{}, chosen.to, options_.goal);
     job_.notes.insert(job_.notes.end(), today_.notes.begin(), today_.notes.end());
+    if (search_.cut_short()) job_.warnings.emplace("The search stopped at its limit on work, and this is its best so far.");
     if (chosen.standing.grade == Standing::Grade::too_slow)
       job_.notes.emplace_back("No safe shape on the nodes that it may take is about as fast as today's.");
     divide_saving(chosen.to);
@@ -300,33 +301,36 @@ class JobRuns {
     job_.savings = {};
     if (!job_.compared()) return;
     using enum SavingSource;
-    std::set<SavingSource> made;
-    const auto is_unchanged = [&](SavingSource source) {
-      if (source == node) return to.node == nullptr;
-      return std::ranges::none_of(to.conf, [&](const auto& change) { return source_of(change.first) == source; });
-    };
-    std::vector<SavingSource> waiting{node, tasks, memory, idle};
-    std::erase_if(waiting, is_unchanged);
     double cost = job_.cost_of(job_.before.figures);
-    for (std::size_t next = 0; !waiting.empty();) {
-      const bool last = waiting.size() == 1 || next == waiting.size();
-      results::RunFigures figures = job_.after.figures;
-      if (!last) {
-        made.insert(waiting[next]);
-        const Shape shape = part_of(to, made).applied_to(today_.input.shape);
-        figures = run_figures(today_.corrected(try_simulate(today_.input.workload, shape, options_.simulation)), shape);
-        if (!figures.finishes()) {
-          made.erase(waiting[next++]);
-          continue;
-        }
-      }
+    const auto book = [&](SavingSource source, const results::RunFigures& figures) {
       const double now = job_.cost_of(figures);
-      job_.savings.at(static_cast<std::size_t>(waiting[last ? 0 : next])) = {cost - now, cost - (now * figures.high),
-                                                                             cost - (now * figures.low)};
-      if (last) return;
+      Ranged<double>& saving = job_.savings.at(static_cast<std::size_t>(source));
+      cost += saving.median;
+      saving = {cost - now, cost - (now * figures.high), cost - (now * figures.low)};
       cost = now;
-      waiting.erase(waiting.begin() + static_cast<std::ptrdiff_t>(std::exchange(next, 0)));
+    };
+    std::set<SavingSource> made;
+    const auto try_to_book = [&](SavingSource source) {
+      const Shape shape = part_of(to, made).applied_to(today_.input.shape);
+      const Prediction prediction = try_simulate(today_.input.workload, shape, options_.simulation);
+      if (results::finishes(prediction)) book(source, run_figures(today_.corrected(prediction), shape));
+      return results::finishes(prediction);
+    };
+    std::set<SavingSource> waiting;
+    if (to.node != nullptr) waiting.insert(node);
+    for (const auto& change : to.conf) waiting.insert(source_of(change.first));
+    // Packing today's executors onto today's type may already differ from the log's hosts.
+    if (waiting.size() > 1 && part_of(to, made).node != nullptr) try_to_book(node);
+    for (auto next = waiting.begin(); waiting.size() > 1 && next != waiting.end();) {
+      made.insert(*next);
+      if (try_to_book(*next)) {
+        waiting.erase(next);
+        next = waiting.begin();
+      } else {
+        made.erase(*next++);
+      }
     }
+    if (!waiting.empty()) book(*waiting.begin(), job_.after.figures);
   }
 
   void forecast(const Relocation& to) {

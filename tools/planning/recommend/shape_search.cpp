@@ -299,8 +299,8 @@ void ShapeSearch::explore(const Trials& trials, const Relocation& start) {
   const auto moves = [&](const Candidate& from) { return space_.moves(from, false); };
   search.descend(input_.workload, input_.shape, first != nullptr ? *first : unjudged, moves,
                  {allowance_, &trials == &all_ ? 0 : kLeastShapes});
-  cut_short_ = search.cut_short();
   if (start.node == &kAnyNode && !search.tried().empty()) choose_node(search);
+  cut_short_ = search.cut_short();
   work_ += search.work();
   ranked_.assign(search.tried().begin(), search.tried().end());
   std::erase_if(ranked_, [](const Candidate& each) { return each.to.node == &kAnyNode; });

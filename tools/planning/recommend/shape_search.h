@@ -29,6 +29,7 @@ class ShapeSearch {
 
   [[nodiscard]] std::string why_nothing_is_offered(const std::optional<Candidate>& closest) const;
   [[nodiscard]] std::vector<std::string> notes_on_search(const Candidate& best) const;
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
   [[nodiscard]] int shapes_tried() const { return shapes_tried_; }
 
  private:
