@@ -171,8 +171,11 @@ TEST_CASE("a plan states its premises, and says when its search gave up", "[plan
   const Scratch scratch;
   const std::string job = scratch.write("job.json", hour_long("etl 2026-03-01", 16));
   const std::string types = scratch.write("nodes.csv", "name,memory,cores,price\nold,64g,5,€1\n");
-  const std::string text = run_spillway({"plan", job, "--trials", "3", "--node-types", types, "--from-node", "old", "--scale", "4", "--deadline", "9h", "--max-work", "3e4"}).out;
-  for (const char* premise : {"2026-03-01", "nodes.csv, in €", "4 times that of the inputs", "within 9h", "limit on work"}) {
+  const std::string text = run_spillway({"plan", job, "--trials", "3", "--node-types", types, "--from-node", "old",
+                                         "--scale", "4", "--deadline", "9h", "--max-work", "3e4"})
+                               .out;
+  for (const char* premise :
+       {"2026-03-01", "nodes.csv, in €", "4 times that of the inputs", "within 9h", "limit on work"}) {
     CHECK_THAT(text, containing(premise));
   }
 }

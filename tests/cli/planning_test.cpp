@@ -236,6 +236,7 @@ TEST_CASE("--max-slowdown trades time for cost, down to two executors", "[recomm
   CHECK(usual["distance/slots"].number() == 0.75);
   CHECK(spillway_json(ask + Words{"--max-slowdown", "500%"})["best/layout/executors_granted"].number() == 2);
   CHECK_THAT(run_spillway(ask).out, containing("8% slower"));
+  CHECK_THAT(run_spillway({"diagnose", job, "--trials", "3"}).out, containing("No stage runs for 83%"));
 }
 
 TEST_CASE("executors that wait for one long task are given up", "[recommend]") {
@@ -244,6 +245,7 @@ TEST_CASE("executors that wait for one long task are given up", "[recommend]") {
       "conf": {"spark.executor.memory": "512m", "spark.executor.cores": 1, "spark.executor.instances": 8},
       "workload": {"stages": [{"read": {"partitions": 8, "rows": 8, "row_bytes": 8}, "task_seconds": 1000},
                               {"read": {"partitions": 1, "rows": 1, "row_bytes": 8}, "task_seconds": 1000, "after": [0]}]}})");
+  CHECK_THAT(run_spillway({"diagnose", job, "--trials", "3"}).out, containing("idle for 44%"));  // 7 of 16
   const Value answer = spillway_json({"recommend", job, "--trials", "3", "--keep", "spark.executor.cores"});
   CHECK(answer["best/conf/spark.dynamicAllocation.enabled"].text() == "true");
   CHECK(answer["best/conf/spark.dynamicAllocation.shuffleTracking.enabled"].text() == "true");

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "model/config/spelling.h"
 #include "tools/planning/diagnose/fix_search.h"
@@ -92,6 +93,39 @@ std::optional<results::Finding> unused_memory(const input::Input& input, const P
                   input.log ? " Come down in steps if the job's own code holds memory." : "")};
 }
 
+/// Executors that run no task, and time in which only the driver works, where either is a large part of the job.
+std::vector<results::Finding> idle_findings(const Prediction& prediction) {
+  constexpr double kWorthNaming = 0.25;
+  constexpr double kLeastSeconds = 30;
+  const double seconds = prediction.seconds.median;
+  if (!results::finishes(prediction) || seconds < kLeastSeconds) return {};
+  std::multimap<double, double> ends_by_start;
+  for (const StagePrediction& stage : prediction.stages)
+    ends_by_start.emplace(stage.start_seconds, stage.start_seconds + stage.seconds);
+  double on_driver = seconds;
+  double covered = 0;
+  for (const auto& [start, end] : ends_by_start) {
+    on_driver -= std::max(end - std::max(start, covered), 0.0);
+    covered = std::max(covered, end);
+  }
+  std::vector<results::Finding> findings;
+  const double held = prediction.cost.core_hours * 3600 * prediction.layout.slots / prediction.layout.cores;
+  if (const double idle = 1 - (prediction.task_seconds / held);
+      idle > kWorthNaming && prediction.layout.executors_granted > 1) {
+    findings.push_back({"idle_executors", std::nullopt,
+                        fmt::format("The executors are idle for {:.0f}% of the time that they are held. `spillway "
+                                    "recommend` tries fewer of them, and dynamic allocation.",
+                                    100 * idle)});
+  }
+  if (on_driver > kWorthNaming * seconds) {
+    findings.push_back({"driver_time", std::nullopt,
+                        fmt::format("No stage runs for {:.0f}% of the job's time, while the driver works or waits. "
+                                    "More executors do not shorten that.",
+                                    100 * on_driver / seconds)});
+  }
+  return findings;
+}
+
 }  // namespace
 
 std::vector<results::Finding> memory_findings(const input::Input& input, const Prediction& prediction,
@@ -116,6 +150,7 @@ std::vector<results::Finding> memory_findings(const input::Input& input, const P
   if (auto unused = spills.empty() ? unused_memory(input, prediction, options) : std::nullopt) {
     findings.push_back(std::move(*unused));
   }
+  std::ranges::move(idle_findings(prediction), std::back_inserter(findings));
   return findings;
 }
 

@@ -154,36 +154,4 @@ std::optional<Bytes> smaller_heap_that_fits(const Workload& workload, const Shap
   return smallest;
 }
 
-std::vector<results::Finding> idle_findings(const Prediction& prediction) {
-  constexpr double kWorthNaming = 0.25;
-  constexpr double kLeastSeconds = 30;
-  const double seconds = prediction.seconds.median;
-  if (!results::finishes(prediction) || seconds < kLeastSeconds) return {};
-  std::multimap<double, double> ends_by_start;
-  for (const StagePrediction& stage : prediction.stages)
-    ends_by_start.emplace(stage.start_seconds, stage.start_seconds + stage.seconds);
-  double on_driver = seconds;
-  double covered = 0;
-  for (const auto& [start, end] : ends_by_start) {
-    on_driver -= std::max(end - std::max(start, covered), 0.0);
-    covered = std::max(covered, end);
-  }
-  std::vector<results::Finding> findings;
-  const double held = prediction.cost.core_hours * 3600 * prediction.layout.slots / prediction.layout.cores;
-  if (const double idle = 1 - (prediction.task_seconds / held);
-      idle > kWorthNaming && prediction.layout.executors_granted > 1) {
-    findings.push_back({"idle_executors", std::nullopt,
-                        fmt::format("The executors are idle for {:.0f}% of the time that they are held. `spillway "
-                                    "recommend` tries fewer of them, and dynamic allocation.",
-                                    100 * idle)});
-  }
-  if (on_driver > kWorthNaming * seconds) {
-    findings.push_back({"driver_time", std::nullopt,
-                        fmt::format("No stage runs for {:.0f}% of the job's time, while the driver works or waits. "
-                                    "More executors do not shorten that.",
-                                    100 * on_driver / seconds)});
-  }
-  return findings;
-}
-
 }  // namespace spillway::planning

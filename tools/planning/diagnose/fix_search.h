@@ -4,7 +4,7 @@
 
 #include "model/cluster/simulate.h"
 #include "tools/planning/parallel.h"
-#include "tools/results/diagnose_result.h"
+#include "tools/results/shape_result.h"
 
 namespace spillway::planning {
 
@@ -23,8 +23,5 @@ FixSearch search_fixes(const Workload& workload, const Shape& shape, const Predi
 /// The smallest heap on which a job that fits still does so at the upper bounds, if there is one below the shape's.
 std::optional<Bytes> smaller_heap_that_fits(const Workload& workload, const Shape& shape,
                                             const SimulationOptions& options);
-
-/// Executors that run no task, and time in which only the driver works, where either is a large part of the job.
-std::vector<results::Finding> idle_findings(const Prediction& prediction);
 
 }  // namespace spillway::planning

@@ -185,7 +185,8 @@ class JobRuns {
     job_.status = job_.after.conf == job_.before.conf ? results::PlanStatus::kept : results::PlanStatus::planned;
     job_.notes = notes_on_nodes(today_.input.shape, today_.node ? today_.node->node : Node{}, chosen.to, options_.goal);
     job_.notes.insert(job_.notes.end(), today_.notes.begin(), today_.notes.end());
-    if (search_.cut_short()) job_.warnings.emplace("The search stopped at its limit on work, and this is its best so far.");
+    if (search_.cut_short())
+      job_.warnings.emplace("The search stopped at its limit on work, and this is its best so far.");
     if (chosen.standing.grade == Standing::Grade::too_slow)
       job_.notes.emplace_back("No safe shape on the nodes that it may take is about as fast as today's.");
     divide_saving(chosen.to);
