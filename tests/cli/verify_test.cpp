@@ -174,6 +174,22 @@ TEST_CASE("a plan is held against the runs that adopted it, with growth taken ou
              containing("spillway plan --json"));
 }
 
+TEST_CASE("a plan does not shrink a job whose spill was not foreseen", "[verify]") {
+  const Scratch scratch;
+  const auto planned = [&](long long times) {
+    const std::string later = with_numbers(unpacked(recorded("sort/tight")), "Memory Bytes Spilled",
+                                           [&](long long bytes) { return times * bytes; });
+    // The later start makes the roomy run the one that is planned from.
+    return spillway_json(
+        {"plan", scratch.write("first", unpacked(recorded("sort/roomy"))), scratch.write("second", later),
+         scratch.write("third", days_later(unpacked(recorded("sort/roomy")), 1)), "--trials", "3"})["jobs/0"];
+  };
+  CHECK(planned(1)["status"].text() == "planned");
+  const Value missed = planned(3);
+  CHECK(missed["status"].text() == "kept");
+  CHECK_THAT(missed["to_log"].text(), containing("spilled far more than predicted"));
+}
+
 TEST_CASE("a fleet's jobs are listed by which gives way first", "[headroom]") {
   const Scratch scratch;
   const auto job = [&](const std::string& name, const std::string& broadcast) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# on_spark.sh PYTHON [SPILLWAY]: checks and plans one fleet on a standalone Spark cluster on loopback and on this
-# machine alone, and compares the reports. PYTHON has pyspark. Needs Java, so it is not among the default tests.
+# on_spark.sh PYTHON [SPILLWAY]: checks, plans and verifies one fleet on a standalone Spark cluster on loopback and on
+# this machine alone, and compares the reports. PYTHON has pyspark. Needs Java, so it is not among the default tests.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -77,3 +77,9 @@ plan plan-spark "${submit[@]}" plan "$fleet" --spillway "$spillway" --batch 6
 diff -r "$folder/plan-alone" "$folder/plan-spark"
 echo "the same plan of $(grep -c '"status":' "$folder/plan-spark/result.json") jobs," \
   "from $(grep -c 'Finished task' "$folder/errors") tasks"
+
+for against in "" "--plan=$folder/plan-alone/result.json"; do
+  diff <("$spillway" verify "$fleet" ${against:+"$against"} --trials 3 --json) \
+    <("${submit[@]}" verify "$fleet" ${against:+"$against"} --trials 3 --json --spillway "$spillway" --batch 6 2>/dev/null)
+done
+echo "the same verification, of predictions and of the plan"

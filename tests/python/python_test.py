@@ -93,6 +93,14 @@ class PackageTest(unittest.TestCase):
         self.assertRegex(statuses[-1], r"trial \d\d? of 200")
         self.assertTrue(job.run(scale=0.001, trials=1).safe)
 
+    def test_a_folder_of_logs_is_verified_and_grown(self):
+        folder = Path("tests/truth/runs/collect")
+        result = spillway.verify(folder, trials=3)
+        self.assertEqual([run["observed"]["safe"] for run in result.runs], [False, True, False])
+        self.assertEqual(result.summary["wrong_safe"], 0)
+        self.assertIn('data-plot="predicted-real"', result.to_html())
+        self.assertEqual([job["name"] for job in spillway.headroom(folder, trials=1, max_scale=2).jobs], ["collect"])
+
     def test_pandas_is_optional(self):
         with mock.patch.dict(sys.modules, pandas=None), self.assertRaisesRegex(ImportError, "pip install pandas"):
             spillway.loads(SORT).run().to_pandas()

@@ -14,6 +14,7 @@
 #include "tools/planning/recommend/recommend.h"
 #include "tools/planning/recommend/shape_search.h"
 #include "tools/planning/sizing.h"
+#include "tools/planning/verify/verify.h"
 #include "tools/results/check_result.h"
 #include "tools/results/limits.h"
 
@@ -104,6 +105,17 @@ class JobRuns {
     const Sizing smaller{.heap = 1_MiB * (today_.replay.layout.heap * 3 / 4 / 1_MiB)};
     job_.to_log =
         try_simulate(today_.input.workload, with_overrides(shape, sizing_overrides(shape, smaller)), once).reason;
+
+    std::vector<std::string> logs;
+    for (const FleetRun& run : job_.runs) {
+      if (run.seconds) logs.push_back(run.source);
+    }
+    // Where today's settings do not hold for every run, the search has to find some that do.
+    if (const std::string miss = past_miss(logs, options_.load, options_.simulation);
+        !miss.empty() && adopt(as_is) == nullptr) {
+      job_.to_log = miss;
+      return;
+    }
 
     // A run that breaks on the best shape joins the search.
     constexpr std::size_t kMostRunsAdded = 2;

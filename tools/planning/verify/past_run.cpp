@@ -66,6 +66,7 @@ Submitted submitted_as(const input::Input& input, Ending ending) {
                       .settings = model_settings(run.settings.value_or(Settings{})),
                       .query = query_of(run),
                       .whole = ending <= Ending::retried};
+  submitted.shape.overrides.clear();
   for (const Stage& stage : input.workload.stages) {
     for (const auto& [key, value] : stage.conf) submitted.settings[key] = submitted.in_code[key] = value;
     for (const Operator& op : stage.operators) {
@@ -126,6 +127,8 @@ PastRun past_run(input::Input input) {
 }
 
 SimulationOptions with_input_of(const Submitted& later, const Submitted& earlier, SimulationOptions options) {
+  options.scale = 1;
+  options.table_scales.clear();
   // Rows without a table can only follow the overall scale. Otherwise the largest table sets it.
   double most_rows = 0;
   for (const auto& [table, reads] : earlier.reads) {

@@ -73,7 +73,8 @@ void judge_figures(const Promise& promise, std::vector<std::pair<double, double>
   if (rollout.status != RolloutStatus::kept || promise.seconds == 0) return;
   const double allowed = kPromiseSlack * promise.most_seconds / promise.seconds;
   const double time = rollout.realised_seconds / promise.seconds;
-  const double cost = promise.cost > 0 ? rollout.realised_cost / promise.cost : 0;
+  // Without new settings, a plan's cost may be that of the log's own hosts, which a replay does not have.
+  const double cost = promise.cost > 0 && !promise.conf.empty() ? rollout.realised_cost / promise.cost : 0;
   if (std::max(time, cost) <= allowed) return;
   rollout.status = RolloutStatus::broken;
   rollout.reason = fmt::format("it {} {:.0f}% more than promised", time > allowed ? "takes" : "costs",
@@ -86,6 +87,8 @@ std::vector<Promise> read_promises(const std::string& path) {
   const auto document = scenario::JsonDocument::read(path);
   scenario::JsonObject root{document.root()};
   root.require("total", kGiveAPlan);
+  const auto premises = root.get("premises");
+  const auto scale = premises ? premises->find("scale") : std::nullopt;
   std::vector<Promise> promises;
   for (const scenario::Json each : root.require("jobs", kGiveAPlan).elements()) {
     scenario::JsonObject job{each};
@@ -98,7 +101,7 @@ std::vector<Promise> read_promises(const std::string& path) {
       if (const auto start = run.get("start"))
         promise.last_start = parse_run_name(std::string{start->text()}).start.value_or(0);
       if (run.require("input", kGiveAPlan).text() == job.require("input", kGiveAPlan).text())
-        promise.rows = number_in(run, "rows").value_or(0);
+        promise.rows = number_in(run, "rows").value_or(0) * (scale ? scale->number(0, 1e300) : 1);
     }
   }
   return promises;

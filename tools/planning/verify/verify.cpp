@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <numeric>
 #include <ranges>
 
 #include "tools/planning/check/expectations.h"
@@ -154,37 +153,27 @@ std::variant<VerifiedRun, results::LeftOutRun> verify_last(std::span<const PastR
   return left_out(LeftOutKind::first, "no earlier run of the job finished");
 }
 
-/// Widens each range of time to that of the job's earlier runs around their own predictions.
+/// Widens each range of time to hold nine in ten of the job's earlier repeats, taking their misses as lognormal.
 void allow_for_spread(std::span<VerifiedRun> runs) {
-  TimeSpread spread;
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    VerifiedRun& run = runs[index];
-    if (index > 0 && run.job != runs[index - 1].job) spread = {};
-    run.seconds.low = std::min(run.seconds.low, run.seconds.predicted / spread.factor());
-    run.seconds.high = std::max(run.seconds.high, run.seconds.predicted * spread.factor());
-    spread.add(run);
+  constexpr double kDeviationsTo95 = 1.645;
+  std::map<std::string_view, std::pair<double, int>> misses;
+  for (VerifiedRun& run : runs) {
+    Compared& time = run.seconds;
+    auto& [squares, count] = misses[run.job];
+    const double factor = count < 2 ? 1 : std::exp(kDeviationsTo95 * std::sqrt(squares / count));
+    time.low = std::min(time.low, time.predicted / factor);
+    time.high = std::max(time.high, time.predicted * factor);
+    if (!run.repeat || run.ending != Ending::succeeded || run.verdict >= Verdict::fails) continue;
+    if (time.observed * time.predicted <= 0) continue;
+    squares += std::pow(std::log(time.observed / time.predicted), 2);
+    ++count;
   }
 }
 
-}  // namespace
-
-void TimeSpread::add(const VerifiedRun& run) {
-  if (!run.repeat || run.ending != Ending::succeeded || run.verdict >= Verdict::fails) return;
-  if (run.seconds.observed > 0 && run.seconds.predicted > 0)
-    misses_.push_back(std::log(run.seconds.observed / run.seconds.predicted));
-}
-
-double TimeSpread::factor() const {
-  constexpr double kDeviationsTo95 = 1.645;
-  if (misses_.size() < 2) return 1;
-  const double squares = std::inner_product(misses_.begin(), misses_.end(), misses_.begin(), 0.0);
-  return std::exp(kDeviationsTo95 * std::sqrt(squares / static_cast<double>(misses_.size())));
-}
-
-results::Verification verify(std::span<const std::string> sources, const std::optional<std::string>& plan,
-                             const LoadJob& load, const SimulationOptions& options, const ReportProgress& progress) {
-  const std::vector<Promise> promises = plan ? read_promises(*plan) : std::vector<Promise>{};
-  results::Verification result{.plan = plan.value_or("")};
+/// By job and start.
+std::vector<PastRun> read_past_runs(std::span<const std::string> sources, const LoadJob& load,
+                                    const SimulationOptions& options, const ReportProgress& progress,
+                                    std::vector<results::LeftOutRun>& unreadable) {
   std::vector<PastRun> runs(sources.size());
   std::vector<std::optional<std::string>> errors(sources.size());
   std::atomic<int> started = 0;
@@ -194,10 +183,39 @@ results::Verification verify(std::span<const std::string> sources, const std::op
     errors[index] = error_of(shown, options, [&] { runs[index] = past_run(load(sources[index])); });
   });
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    if (errors[index]) result.left_out.push_back({"", runs[index].input, LeftOutKind::unreadable, *errors[index]});
+    if (errors[index]) unreadable.push_back({"", runs[index].input, LeftOutKind::unreadable, *errors[index]});
   }
   std::erase_if(runs, [](const PastRun& run) { return run.identity.empty(); });
   std::ranges::sort(runs, {}, [](const PastRun& run) { return std::tie(run.job, run.start, run.input); });
+  return runs;
+}
+
+}  // namespace
+
+std::string past_miss(std::span<const std::string> sources, const LoadJob& load, const SimulationOptions& options) {
+  /// Real spill beyond this many times the top of its range is no mere page more or less.
+  constexpr double kFarMoreSpill = 1.5;
+  if (sources.size() < 2) return "";
+  std::vector<results::LeftOutRun> unreadable;
+  const std::vector<PastRun> runs = read_past_runs(sources, load, options, [](std::string_view) {}, unreadable);
+  for (std::span<const PastRun> so_far = runs; !so_far.empty(); so_far = so_far.first(so_far.size() - 1)) {
+    if (so_far.back().failures.empty() && so_far.back().observed.totals.memory_spill == 0_B) continue;
+    const auto answer = verify_last(so_far, options);
+    const auto* run = std::get_if<VerifiedRun>(&answer);
+    if (run == nullptr || !is_safe(run->verdict)) continue;
+    const bool clean = run->ending == Ending::succeeded;
+    if (clean && run->memory.observed <= kFarMoreSpill * run->memory.high) continue;
+    return fmt::format("the run {} {}, so the job keeps its settings; `spillway verify` shows the miss", run->input,
+                       clean ? "spilled far more than predicted" : "was predicted to be safe and ran out of memory");
+  }
+  return "";
+}
+
+results::Verification verify(std::span<const std::string> sources, const std::optional<std::string>& plan,
+                             const LoadJob& load, const SimulationOptions& options, const ReportProgress& progress) {
+  const std::vector<Promise> promises = plan ? read_promises(*plan) : std::vector<Promise>{};
+  results::Verification result{.plan = plan.value_or("")};
+  const std::vector<PastRun> runs = read_past_runs(sources, load, options, progress, result.left_out);
   for (const PastRun& run : runs) result.starts.push_back(run.start);
   const auto runs_of = [&](const std::string& job) {
     const auto [first, end] = std::ranges::equal_range(runs, job, {}, &PastRun::job);
@@ -211,7 +229,7 @@ results::Verification verify(std::span<const std::string> sources, const std::op
   if (plan) return result;
 
   std::vector<std::variant<VerifiedRun, results::LeftOutRun>> answers(runs.size());
-  started = 0;
+  std::atomic<int> started = 0;
   for_each_index(options, runs.size(), [&](std::size_t index) {
     progress(fmt::format("Predicting {} of {}: {}", ++started, runs.size(), runs[index].input));
     answers[index] = verify_last({runs_of(runs[index].job).data(), &runs[index] + 1}, options);

@@ -9,16 +9,9 @@
 
 namespace spillway::planning {
 
-/// How far a job's time varies between runs that are alike, beyond what its predictions follow.
-class TimeSpread {
- public:
-  void add(const results::VerifiedRun& run);
-  /// Nine runs in ten lie within this factor of their prediction. It is 1 until two runs have repeated another.
-  [[nodiscard]] double factor() const;
-
- private:
-  std::vector<double> misses_;  ///< logarithms
-};
+/// Why the logs of one job give no ground to shrink it: one of them needed more memory than was predicted from the
+/// earlier ones. Empty if none did.
+std::string past_miss(std::span<const std::string> sources, const LoadJob& load, const SimulationOptions& options);
 
 /// Reads each source once. Each run is predicted from the job's earlier runs, or with a `plan`, which is the path of
 /// what `spillway plan --json` printed, held against that. Throws InputError for a bad plan.

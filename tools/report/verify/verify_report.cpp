@@ -34,7 +34,7 @@ struct ShownFigure {
 constexpr std::array<ShownFigure, 3> kShownFigures{
     {{"memory spill", &VerifiedRun::memory, &Score::memory_error, spill_text, Unit::bytes},
      {"disk spill", &VerifiedRun::disk, &Score::disk_error, spill_text, Unit::bytes},
-     {"time", &VerifiedRun::seconds, &Score::time_error, time_text, Unit::seconds}}};
+     {"time", &VerifiedRun::seconds, &Score::time_error, time_text, Unit::number}}};
 
 std::string file_name_of(const std::string& input) { return input.substr(input.rfind('/') + 1); }
 
@@ -70,14 +70,16 @@ Lead verify_lead(const Verification& result) {
   for (const ShownFigure& shown : kShownFigures) {
     if (score.*shown.error) errors.push_back(fmt::format("{} on {}", format_share(score.*shown.error), shown.name));
   }
-  const std::string failures = score.failures == 0 ? "no run failed for lack of memory"
-                                                   : fmt::format("it called {} of {} safe", score.wrong_safe,
-                                                                 counted(score.failures, "real failure"));
+  std::string failures = score.failures == 0 ? "no run failed for lack of memory"
+                                             : fmt::format("it called {} of {} safe", score.wrong_safe,
+                                                           counted(score.failures, "real failure"));
+  if (score.retries_missed > 0)
+    failures += fmt::format(", and it did not foresee the lost tasks of {}", counted(score.retries_missed, "run"));
   const std::string runs = counted(only_repeats ? repeats : score.runs - repeats, "run");
   const bool wrong = score.wrong_safe + score.retries_missed > 0;
   return {
-      wrong ? Tone::bad : Tone::good, wrong ? "WRONG SAFE" : "VERIFIED",
-      fmt::format("On {} {}, Spillway {}, and {}.", runs,
+      wrong ? Tone::bad : Tone::good, wrong ? "FAILURE MISSED" : "NO FAILURE MISSED",
+      fmt::format("On {} {}, Spillway {}; {}.", runs,
                   only_repeats ? "that only repeated an earlier one" : "with new settings or data",
                   errors.empty() ? "had no figures to compare" : fmt::format("was off by {}", fmt::join(errors, ", ")),
                   failures)};
@@ -144,7 +146,8 @@ void add_misses(Document& document, Medium medium, const Verification& result) {
   add_fleet_table(document, medium, "Misses, the worst first", std::move(figures));
 }
 
-Figure predicted_against_real(std::span<const VerifiedRun> runs) {
+Figure predicted_against_real(std::vector<VerifiedRun> runs) {
+  std::erase_if(runs, [](const VerifiedRun& run) { return run.ending != Ending::succeeded; });
   constexpr double kSide = 230;
   constexpr double kPanel = kFigureWidth / kShownFigures.size();
   Svg svg{"predicted-real", "Predicted against real spill and time", kSide + 76};
@@ -155,12 +158,11 @@ Figure predicted_against_real(std::span<const VerifiedRun> runs) {
     const double least = *values.upper_bound(0) / 2;
     const Axis real = Axis::logarithmic(shown.unit, least, *values.rbegin() * 2, plot.x, plot.right());
     const Axis predicted = Axis::logarithmic(shown.unit, least, *values.rbegin() * 2, plot.bottom(), plot.y);
-    real.draw_below(svg, plot, fmt::format("Real {}", shown.name));
+    real.draw_below(svg, plot, fmt::format("Real {}{}", shown.name, shown.unit == Unit::number ? " in seconds" : ""));
     predicted.draw_left(svg, plot, "Predicted");
     svg.line({plot.x, plot.bottom()}, {plot.right(), plot.y}, Tone::muted, Stroke::dashed);
     for (const VerifiedRun& run : runs) {
       const results::Compared& figure = run.*shown.figure;
-      if (run.ending != Ending::succeeded) continue;
       svg.circle({real(std::max(figure.observed, least)), predicted(std::max(figure.predicted, least))}, 3.5,
                  run.repeat ? Tone::muted : (figure.in_range() ? Tone::execution : Tone::warning), Fill::solid,
                  fmt::format("{}: {} for {}", run.input, shown.text(figure.predicted), shown.text(figure.observed)));
