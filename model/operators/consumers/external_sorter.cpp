@@ -41,6 +41,15 @@ inline std::int64_t ExternalSorter::fill(std::int64_t records) {
   return batch;
 }
 
+/// How many pages, at least one, `records` fill before anything else happens, if the task is sure to get them all.
+inline std::int64_t ExternalSorter::sure_pages(std::int64_t records, Bytes page, std::int64_t records_per_page) const {
+  const std::int64_t in_this_run = std::min({records, capacity_ - records_, rules_.force_spill_rows - records_});
+  std::int64_t pages = std::min({in_this_run / records_per_page, (rules_.force_spill_size - used()) / page - 1,
+                                 TaskContext::kPageTableEntries - page_count_ - 1});
+  while (pages > 1 && !task_->is_sure_of(mode(), page * pages)) pages /= 2;
+  return std::max<std::int64_t>(pages, 1);
+}
+
 sim::Routine ExternalSorter::insert(std::int64_t records, Stretch stretch) {
   const Bytes record = Bytes::checked(std::ceil(rules_.record_bytes));
   const Bytes page = std::max(rules_.page, record);
@@ -68,12 +77,16 @@ sim::Routine ExternalSorter::insert(std::int64_t records, Stretch stretch) {
       array_ = spilled ? 0_B : granted;
       capacity_ = spilled ? 0 : capacity_of(array_);
     } else if (page_room_ == 0) {
-      const Bytes granted = co_await task_->acquire(*this, page);
+      const std::int64_t count = needs_no_turn ? sure_pages(records - done, page, records_per_page) : 1;
+      task_->meter().spend(count - 1);
+      const Bytes granted = co_await task_->acquire(*this, page * count);
       if (granted < record) co_await task_->fail_to_acquire(*this, array_ + record);
       // The array has an entry too.
-      if (++page_count_ == TaskContext::kPageTableEntries) co_await task_->fail_for_page_table(array_ + pages_, page);
-      pages_ += last_page_ = granted;
-      page_room_ = granted == page ? records_per_page : static_cast<std::int64_t>(granted.real() / rules_.record_bytes);
+      page_count_ += count;
+      if (page_count_ == TaskContext::kPageTableEntries) co_await task_->fail_for_page_table(array_ + pages_, page);
+      pages_ += granted;
+      last_page_ = std::min(granted, page);
+      page_room_ = granted == page * count ? records_per_page * count : static_cast<std::int64_t>(granted.real() / rules_.record_bytes);
     }
     done += fill(records - done);
   }

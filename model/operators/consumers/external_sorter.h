@@ -63,6 +63,7 @@ class ExternalSorter final : public MemoryConsumer {
   }
   /// Adds as many as fit before the next page, array or forced spill, and returns how many.
   std::int64_t fill(std::int64_t records);
+  [[nodiscard]] std::int64_t sure_pages(std::int64_t records, Bytes page, std::int64_t records_per_page) const;
   void forget_records();
 
   TaskContext* task_;
@@ -76,7 +77,7 @@ class ExternalSorter final : public MemoryConsumer {
   std::int64_t page_count_ = 0;
   std::int64_t records_ = 0;
   std::int64_t capacity_ = 0;   ///< of the array
-  std::int64_t page_room_ = 0;  ///< records that the last page still takes
+  std::int64_t page_room_ = 0;  ///< records that its pages still take
   std::int64_t files_ = 0;
   double spill_seconds_ = 0;  ///< the cost of its files so far
 };
