@@ -29,4 +29,16 @@ std::string micro_batches(int batches) {
                      list);
 }
 
+std::string daily_job(int number) {
+  return fmt::format(R"({{"spillway": 1, "name": "job {}", "cluster": {{"manager": "kubernetes"}}, "conf":
+          {{"spark.executor.memory": "{}g", "spark.executor.cores": {}, "spark.executor.instances": 20,
+            "spark.dynamicAllocation.enabled": {}, "spark.dynamicAllocation.maxExecutors": 60,
+            "spark.executor.memoryOverhead": "4g", "spark.sql.shuffle.partitions": 1000}},
+        "workload": {{"executor_start_seconds": 15, "stages": [
+          {{"read": {{"partitions": 1000, "bytes": "500g", "row_bytes": 200}}, "write": {{"shuffle": {{}}}},
+            "task_seconds": {{"mean": 30, "spread": 0.2}}}},
+          {{"read": {{"stages": [0]}}, "operators": [{{"op": "sort"}}], "task_seconds": {{"mean": 40, "spread": 0.2}}}}]}}}})",
+                     number, 8 + (4 * (number % 5)), 2 + (number % 4), number % 2 == 0);
+}
+
 }  // namespace spillway::bench

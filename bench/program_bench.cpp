@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <vector>
 
@@ -67,6 +68,22 @@ void add_search(const std::string& command, const std::string& job, const std::s
   add_program(command + "_" + job, {SPILLWAY_PROGRAM, command, path, "--threads", "1"});
 }
 
+/// 500 jobs with a million tasks, which start in bursts on the hour and are due two hours later.
+void add_capacity() {
+  constexpr int kJobs = 500;
+  std::filesystem::create_directories(LOG_FOLDER "/day");
+  const std::string path = LOG_FOLDER "/day.csv";
+  std::ofstream calendar{path};
+  calendar << "job,start,deadline\n";
+  for (int job = 0; job < kJobs; ++job) {
+    saved("day/" + std::to_string(job), daily_job(job));
+    calendar << "job " << job << ',' << job % 24 << ":00," << (job + 2) % 24 << ":00\n";
+  }
+  const std::string day = LOG_FOLDER "/day";
+  add_program("capacity", {SPILLWAY_PROGRAM, "capacity", day, "--calendar", path, "--node-cores", "15", "--node-memory",
+                           "112g", "--threads", "2"});
+}
+
 }  // namespace
 
 void add_program_benchmarks() {
@@ -91,6 +108,7 @@ void add_program_benchmarks() {
     add_search(command, "wide", wide);
     add_search(command, "stream", stream);
   }
+  add_capacity();
   const std::string fleet = LOG_FOLDER "/fleet";
   const std::string node_types = SCENARIO_FOLDER "/node_types.csv";
   add_program("plan", {SPILLWAY_PROGRAM, "plan", fleet, "--node-types", node_types, "--from-node", "memory-16",

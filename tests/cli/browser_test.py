@@ -28,6 +28,7 @@ REPORTS = [
     ("growth", f"headroom {ODD} --trials 3 --max-scale 4"),
     ("cost-time container", f"recommend {ODD} --trials 3 --keep spark.sql.shuffle.partitions"),
     ("spending", f"plan scenarios/migration {ODD} --trials 1"),
+    ("night cluster-use cost-lateness", f"capacity scenarios/night {ODD} --node-cores 15 --node-memory 56g --trials 1"),
 ]
 VIEWS = [(390, "screen"), (718, "print"), (1280, "screen")]  # a phone, A4 within its margins, and a laptop
 LONG_NAME = "com.example.warehouse.nightly." + "CustomerOrdersEnrichment" * 6

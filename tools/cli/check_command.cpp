@@ -7,6 +7,7 @@
 #include "model/config/settings_catalog.h"
 #include "model/config/units.h"
 #include "tools/cli/invocation.h"
+#include "tools/library/capacity.h"
 #include "tools/library/renderer.h"
 #include "tools/library/request.h"
 #include "tools/planning/check/check.h"
@@ -20,6 +21,21 @@ namespace {
 
 constexpr double kLongestPolicyTimeout = 86'400;
 
+std::vector<Option> check_own_options() {
+  using enum OptionKind;
+  return {{"--policy", input_file, "FILE", "settings, rules, expectations and waivers for every job"},
+          {"--against", input_file, "FILE", "another policy to show beside it; only --policy decides the exit code"},
+          {"--policy-command", value, "COMMAND", "a program that reads a job's facts and prints settings, as JSON"},
+          {"--policy-timeout", value, "DURATION", "how long it may take for one job (default: 30s)"},
+          {"--baseline", input_file, "FILE", "also fail a job that has become worse than this file says"},
+          {"--update-baseline", flag, "", "write this run's figures into that file instead"},
+          {"--tolerance", value, "SHARE", "how far spill, time and cost may grow (default: the policy's, or 10%)"},
+          {"--junit", output_file, "FILE", "also write JUnit XML"},
+          {"--markdown", output_file, "FILE", "also write Markdown, for a pull request"},
+          {"--partial", flag, "", "print JSON for --merge, and exit with 0 whatever the inputs hold"},
+          {"--merge", flag, "", "the inputs are JSON results of parts of a fleet: report them as one"}};
+}
+
 void refuse_idle_check_flags(const Arguments& arguments) {
   const auto needs = [&](const std::string& flag, const std::string& other, const std::string& fix) {
     if (arguments.has(flag) && !arguments.has(other)) throw InputError{"", flag, "does nothing without " + other, fix};
@@ -27,6 +43,11 @@ void refuse_idle_check_flags(const Arguments& arguments) {
   needs("--update-baseline", "--baseline", "add --baseline FILE");
   needs("--tolerance", "--baseline", "add --baseline FILE");
   needs("--policy-timeout", "--policy-command", "leave it out");
+  for (const Option& option : shared_cluster_options())
+    needs(std::string{option.name}, "--calendar", "add --calendar FILE");
+  if (arguments.has("--calendar") && arguments.has("--partial")) {
+    throw InputError{"", "--calendar", "needs all the jobs at once", "leave out --partial"};
+  }
   for (const std::string flag : {"--policy", "--against", "--baseline", "--policy-command"}) {
     if (arguments.values(flag).size() < 2) continue;
     throw InputError{"", flag, "is given twice",
@@ -92,6 +113,17 @@ planning::CheckOptions check_options(const Invocation& invocation, const library
   return options;
 }
 
+/// Adds the violations of the jobs that are late when all share one cluster.
+void check_night(const Invocation& invocation, const planning::CheckOptions& options, results::CheckResult& result) {
+  Options question = invocation.fleet_question();
+  std::erase_if(question.flags, [](const auto& flag) {
+    return std::ranges::count(check_own_options(), flag.first, &Option::name) > 0;
+  });
+  for (const auto& warning : library::hold_to_calendar(invocation.arguments().inputs, question, options, result.runs)) {
+    invocation.console().warn(warning);
+  }
+}
+
 results::CheckResult check_inputs(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const library::Request request{invocation.fleet_question()};
@@ -119,6 +151,7 @@ results::CheckResult check_inputs(const Invocation& invocation) {
   result.runs = planning::check_fleet(found.sources, load, options, request.progress());
   if (!arguments.has("--partial")) require_tables(options.simulation.table_scales, tables);
   for (const auto& file : also_read) invocation.protect(file);
+  if (arguments.has("--calendar")) check_night(invocation, options, result);
   return result;
 }
 
@@ -161,27 +194,16 @@ ExitCode answer_check(Invocation& invocation) {
 }  // namespace
 
 Command check_command() {
-  using enum OptionKind;
-  return {
-      .name = "check",
-      .question = "Do these jobs, or folders of them, hold up under this policy?",
-      .inputs = "INPUT...",
-      .examples = {"spillway check logs/ --policy policy.json --junit report.xml",
-                   "spillway check logs/ --policy proposed.json --against present.json",
-                   "spillway check logs/ --policy policy.json --baseline baseline.json --update-baseline"},
-      .options =
-          {{"--policy", input_file, "FILE", "settings, rules, expectations and waivers for every job"},
-           {"--against", input_file, "FILE", "another policy to show beside it; only --policy decides the exit code"},
-           {"--policy-command", value, "COMMAND", "a program that reads a job's facts and prints settings, as JSON"},
-           {"--policy-timeout", value, "DURATION", "how long it may take for one job (default: 30s)"},
-           {"--baseline", input_file, "FILE", "also fail a job that has become worse than this file says"},
-           {"--update-baseline", flag, "", "write this run's figures into that file instead"},
-           {"--tolerance", value, "SHARE", "how far spill, time and cost may grow (default: the policy's, or 10%)"},
-           {"--junit", output_file, "FILE", "also write JUnit XML"},
-           {"--markdown", output_file, "FILE", "also write Markdown, for a pull request"},
-           {"--partial", flag, "", "print JSON for --merge, and exit with 0 whatever the inputs hold"},
-           {"--merge", flag, "", "the inputs are JSON results of parts of a fleet: report them as one"}},
-      .run = answer_check};
+  Command command{.name = "check",
+                  .question = "Do these jobs, or folders of them, hold up under this policy?",
+                  .inputs = "INPUT...",
+                  .examples = {"spillway check logs/ --policy policy.json --junit report.xml",
+                               "spillway check logs/ --policy proposed.json --against present.json",
+                               "spillway check logs/ --policy policy.json --baseline baseline.json --update-baseline"},
+                  .options = check_own_options(),
+                  .run = answer_check};
+  std::ranges::copy(shared_cluster_options(), std::back_inserter(command.options));
+  return command;
 }
 
 }  // namespace spillway::cli

@@ -50,6 +50,10 @@ Command headroom_command();
 Command check_command();
 Command plan_command();
 Command verify_command();
+Command capacity_command();
+
+/// What `capacity` and `check` both take of a night on one cluster.
+std::vector<Option> shared_cluster_options();
 
 using library::Arguments;
 

@@ -122,6 +122,7 @@ const std::vector<Command>& commands() {
       diagnose_command(),   //
       check_command(),      //
       plan_command(),       //
+      capacity_command(),   //
       verify_command(),     //
   };
   return kCommands;

@@ -14,7 +14,7 @@ using scenario::JsonObject;
 /// The names of the rules that a job may break, and of their families.
 std::vector<std::string> waivable_rules() {
   std::vector<std::string> rules{"verdict",    "inconclusive", "failure", "min_cache_residency",
-                                 "min_margin", "stages",       "baseline"};
+                                 "min_margin", "min_on_time",  "stages",  "baseline"};
   for (const auto& figure : scenario::expected_figures()) rules.emplace_back(figure.key);
   for (const auto& limit : results::kLimits) rules.push_back(fmt::format("min_margin.{}", limit.key));
   for (const std::string figure : {"verdict", "memory_spill", "disk_spill", "seconds", "cost"})

@@ -125,6 +125,11 @@ void define_module(py::module_& core) {
     return interruptible(
         progress, [&](const Monitor& monitor) { return Job::parse(scenario, {.flags = flags, .monitor = monitor}); });
   });
+  core.def("capacity", [](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) {
+    const Capacity sized = interruptible(
+        progress, [&](const Monitor& monitor) { return capacity(inputs, {.flags = flags, .monitor = monitor}); });
+    return py::make_tuple(Answer{sized.report, sized.warnings, sized.files}, decoded(sized.calendar));
+  });
   core.def("verify", fleet_question(verify));
   core.def("headroom", fleet_question(headroom));
   core.def("plan", [](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) {

@@ -86,7 +86,8 @@ sim::Routine ExternalSorter::insert(std::int64_t records, Stretch stretch) {
       if (page_count_ == TaskContext::kPageTableEntries) co_await task_->fail_for_page_table(array_ + pages_, page);
       pages_ += granted;
       last_page_ = std::min(granted, page);
-      page_room_ = granted == page * count ? records_per_page * count : static_cast<std::int64_t>(granted.real() / rules_.record_bytes);
+      page_room_ = granted == page * count ? records_per_page * count
+                                           : static_cast<std::int64_t>(granted.real() / rules_.record_bytes);
     }
     done += fill(records - done);
   }

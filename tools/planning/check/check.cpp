@@ -62,6 +62,8 @@ class JobCheck {
     return run;
   }
 
+  Shape decided_shape() { return with_policy(job_.shape, decide(options_.policy, options_.command, job_.shape)); }
+
  private:
   /// The job's own settings on today's nodes. Where nothing describes those, the policy's stand in, so that costs can
   /// be compared.
@@ -96,13 +98,12 @@ class JobCheck {
 
   policy::Decision decide(const policy::Policy& policy, const std::optional<policy::PolicyCommand>& command,
                           const Shape& shape) {
-    const bool needs_facts = command || policy.rules.size() > 1;
-    if (needs_facts && facts_.values.empty()) {
-      const double scale = options_.simulation.scale;
-      const auto grown = with_growth(job_.workload, scale, options_.simulation.table_scales);
-      facts_ = policy::job_facts(job_.name, grown ? *grown : job_.workload, scale, predict(own_shape()));
-    }
     const auto facts_under = [&](const policy::Decision& so_far) {
+      if (facts_.values.empty()) {
+        const double scale = options_.simulation.scale;
+        const auto grown = with_growth(job_.workload, scale, options_.simulation.table_scales);
+        facts_ = policy::job_facts(job_.name, grown ? *grown : job_.workload, scale, predict(own_shape()));
+      }
       return policy::with_shape(facts_, with_policy(shape, so_far));
     };
     try {
@@ -186,6 +187,14 @@ results::CheckedRun check_source(const std::string& source, const LoadJob& load,
 }  // namespace
 
 std::string job_of_run(const std::string& name) { return parse_run_name(name).job; }
+
+Shape shape_under_policy(const input::Input& job, const CheckOptions& options) {
+  try {
+    return JobCheck{job, recurring_name(job), options}.decided_shape();
+  } catch (const PolicyFault& fault) {
+    throw InputError{"", "", fault.what(), ""};
+  }
+}
 
 std::optional<std::string> error_of(const std::string& input, const SimulationOptions& options,
                                     const std::function<void()>& work) {

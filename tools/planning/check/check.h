@@ -22,6 +22,9 @@ struct CheckOptions {
   SimulationOptions simulation;
 };
 
+/// The shape on which a job is judged. Throws InputError where the policy cannot say what its settings are.
+Shape shape_under_policy(const input::Input& job, const CheckOptions& options);
+
 /// Reads one source, with the changes of the options. Any thread may call it.
 using LoadJob = std::function<input::Input(const std::string& source)>;
 

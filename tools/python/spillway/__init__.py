@@ -10,6 +10,7 @@ stops at Ctrl-C, and raises `Error` for bad input.
 from . import _core
 from ._answers import (
     Answer,
+    Capacity,
     Comparison,
     Diagnosis,
     FleetAnswer,
@@ -21,8 +22,9 @@ from ._answers import (
     Verification,
 )
 from ._errors import Error, InputWarning
-from ._job import Job, headroom, load, loads, plan, verify
+from ._job import Job, capacity, headroom, load, loads, plan, verify
 
 __version__ = _core.version
-__all__ = ["Answer", "Comparison", "Diagnosis", "Error", "FleetAnswer", "Headroom", "InputWarning", "Job", "Plan",
-           "Prediction", "Recommendation", "Result", "Verification", "headroom", "load", "loads", "plan", "verify"]
+__all__ = ["Answer", "Capacity", "Comparison", "Diagnosis", "Error", "FleetAnswer", "Headroom", "InputWarning", "Job",
+           "Plan", "Prediction", "Recommendation", "Result", "Verification", "capacity", "headroom", "load", "loads",
+           "plan", "verify"]

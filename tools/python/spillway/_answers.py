@@ -177,6 +177,25 @@ class Verification(FleetAnswer):
         return cast(Optional[Fields], self._fields.get("summary"))
 
 
+class Capacity(FleetAnswer):
+    """The answer of `capacity`. Its table has a row for each run of the calendar."""
+
+    def __init__(self, answer: _core.Answer, calendar: str) -> None:
+        super().__init__(answer)
+        self.calendar = calendar
+        """The text of the calendar that was used, as a CSV file to edit."""
+
+    @property
+    def nodes(self) -> int:
+        """The number of nodes that was given, or the fewest that meet the deadlines."""
+        return cast(int, self._fields["nodes"])
+
+    @property
+    def cost(self) -> float | None:
+        """What those nodes cost for the night. It needs their price."""
+        return cast(Optional[float], self._fields["cost"])
+
+
 class Plan(FleetAnswer):
     """The answer of `plan`. Its table has a row for each job."""
 

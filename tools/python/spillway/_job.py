@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Optional, Union
 
 from . import _core
-from ._answers import Comparison, Diagnosis, FleetAnswer, Headroom, Plan, Recommendation, Result, Verification
+from ._answers import Capacity, Comparison, Diagnosis, FleetAnswer, Headroom, Plan, Recommendation, Result, Verification
 from ._errors import InputWarning
 from ._flags import flags_of, several, spelled
 
@@ -107,6 +107,16 @@ def plan(*inputs: Source | Iterable[Source], node_types: Source | None = None, f
     """
     flags = flags_of(conf, {"node_types": node_types, "from_node": from_node, "shapes": shapes, **options})
     return Plan(*_core.plan(_paths(inputs), flags, progress))
+
+
+def capacity(*inputs: Source | Iterable[Source], calendar: Source | None = None, nodes: int | None = None,
+             node_types: Source | None = None, conf: Conf = None, progress: Progress = None,
+             **options: object) -> Capacity:
+    """Puts the jobs on one cluster of `nodes` nodes, or finds the fewest that meet the deadlines in `calendar`."""
+    flags = flags_of(conf, {"calendar": calendar, "nodes": nodes, "node_types": node_types, **options})
+    answer, used = _core.capacity(_paths(inputs), flags, progress)
+    _warn(answer.warnings())
+    return Capacity(answer, used)
 
 
 def verify(*inputs: Source | Iterable[Source], plan: Source | None = None, progress: Progress = None,

@@ -168,6 +168,24 @@ struct Plan : Answer {
 /// Sizes a fleet: logs, scenarios, folders of them, or a History Server. Throws Error and Cancelled.
 Plan plan(const std::vector<std::string>& inputs, const Options& options = {});
 
+struct Capacity : Answer {
+  struct Entry {
+    std::string name;
+    std::optional<double> finish_seconds;  ///< from midnight; absent if it waits for ever
+    double on_time = 0;                    ///< the share of trials
+    ConfChanges fix;                       ///< without which it would fail
+  };
+
+  std::string node_type;  ///< the best; empty for a node that flags describe
+  int nodes = 0;          ///< given, or the fewest that meet the deadlines
+  std::optional<double> cost;
+  std::vector<Entry> jobs;  ///< by row of the calendar
+  std::string calendar;     ///< as a CSV file to edit
+};
+
+/// Puts the inputs of `plan` on one cluster, with flags such as {"--calendar", FILE}. Throws as `plan` does.
+Capacity capacity(const std::vector<std::string>& inputs, const Options& options = {});
+
 struct FleetHeadroom : Answer {
   struct Entry {
     std::string name;
