@@ -52,7 +52,7 @@ std::optional<Incident> Driver::read_heap(StageIndex stage, Use use, double tran
   gauge.parts[Use::collector] = share_of(layout.driver_usable_heap, measured::kCollectorReserve);
   gauge.parts[Use::metadata] = Bytes::checked(metadata_ * heap_factor_);
   gauge.parts[use] += Bytes::checked(transient * heap_factor_);
-  gauge.doubt = share_of(gauge.bytes() - gauge.parts[Use::collector], measured::kUntrackedError);
+  gauge.error = share_of(gauge.bytes() - gauge.parts[Use::collector], measured::kUntrackedError);
   return incident_if_over(FailureKind::driver_oom, gauge, worst_->driver, what);
 }
 
@@ -89,7 +89,7 @@ std::optional<Incident> Driver::task_finished(StageIndex stage, const Rows& outp
   results.serialized += sent;
   results.largest = std::max(results.largest, sent);
   constexpr double kResultError = 0.03;
-  Gauge gauge{.doubt = Bytes::checked(results.serialized * kResultError), .stage = stage};
+  Gauge gauge{.error = Bytes::checked(results.serialized * kResultError), .stage = stage};
   gauge.parts[Use::results] = Bytes::checked(results.serialized);
   if (program.conf->driver.max_result_size > 0_B) gauge.limit = program.conf->driver.max_result_size;
   if (gauge.over()) {  // report what the whole stage would have sent
@@ -136,7 +136,7 @@ std::optional<Incident> Driver::collect(StageIndex stage, const CollectWrite& wr
   container.parts[Use::heap] = heap;
   container.parts[Use::jvm_native] = measured::kJvmNative + share_of(heap, measured::kJvmNativePerHeapByte);
   container.parts[Use::python] = measured::kPandasWorker + Bytes::checked(in_python);
-  container.doubt = share_of(container.bytes() - heap, measured::kUntrackedError);
+  container.error = share_of(container.bytes() - heap, measured::kUntrackedError);
   if (layout.driver_container_enforced) container.limit = layout.driver_granted;
   return incident_if_over(FailureKind::driver_oom, container, worst_->driver_container, "making a pandas frame");
 }
@@ -146,7 +146,7 @@ std::optional<Incident> Driver::build_broadcast(StageIndex stage, const Broadcas
   const Bytes table = broadcast_value_size(rows, broadcast, plan_->layout().page);
   Gauge size{.limit = plan_->programs[stage].conf->driver.max_broadcast_size, .stage = stage};
   size.parts[Use::broadcast] = table;
-  size.doubt = share_of(table, measured::kUntrackedError / 3);
+  size.error = share_of(table, measured::kUntrackedError / 3);
   if (rows.rows >= (broadcast.key.packed ? kMostBroadcastRows : kMostBroadcastRowsWithUnpackedKey)) {
     return Incident{FailureKind::broadcast_too_large, size, "has too many rows"};
   }

@@ -7,14 +7,14 @@
 #include "model/cluster/shared/replayed_job.h"
 #include "model/cluster/state_growth.h"
 #include "model/cluster/summary/assumptions.h"
+#include "model/cluster/summary/beyond_the_log.h"
 #include "model/cluster/summary/summary.h"
 #include "model/cluster/trial.h"
-#include "model/cluster/unexplained.h"
-#include "model/cluster/user_objects.h"
 #include "model/cluster/work_estimate.h"
 #include "model/config/input_error.h"
 #include "model/config/settings_catalog.h"
 #include "model/partitioning/join_choice.h"
+#include "model/workload/apply_residuals.h"
 #include "sim/time.h"
 
 namespace spillway {
@@ -76,7 +76,7 @@ Prediction predict_by_trials(const JobPlan& plan, const SimulationOptions& optio
   Prediction prediction = summarize(plan, trials);
   double data_scale = options.scale;
   for (const auto& [table, scale] : options.table_scales) data_scale = std::max(data_scale, scale.at(options.scale));
-  withhold_if_unexplained(plan, data_scale, trials[typical], prediction);
+  allow_for_unknowns(plan, data_scale, trials[typical], prediction);
   if (options.timeline) {
     TimelineRecorder survey{std::nullopt};
     run_one(plan, options, static_cast<int>(typical), prediction.trials, &survey);
@@ -113,9 +113,10 @@ Prediction predict(const JobPlan& plan, const Shape& shape, const SimulationOpti
 
 /// The job that Spark would plan for this data on this shape, if that is not the workload itself.
 std::optional<Workload> replan(const Workload& workload, const Shape& shape, const SimulationOptions& options) {
-  std::optional<Workload> grown = with_growth(workload, options.scale, options.table_scales);
-  std::optional<Workload> switched = choose_joins(grown ? *grown : workload, shape, options.scale);
-  return switched ? std::move(switched) : std::move(grown);
+  std::optional<Workload> job = apply_residuals(workload);
+  if (auto grown = with_growth(job ? *job : workload, options.scale, options.table_scales)) job = std::move(grown);
+  if (auto switched = choose_joins(job ? *job : workload, shape, options.scale)) job = std::move(switched);
+  return job;
 }
 
 }  // namespace
@@ -124,7 +125,6 @@ Prediction simulate(const Workload& workload, const Shape& shape, const Simulati
   const std::optional<Workload> replanned = replan(workload, shape, options);
   const JobPlan plan{replanned ? *replanned : workload, shape, options.scale};
   Prediction prediction = predict(plan, shape, options);
-  allow_for_user_objects(plan, prediction);
   prediction.seed = options.seed;
   if (const auto growth = state_growth(plan, prediction)) prediction.assumptions.push_back(*growth);
   std::ranges::copy(plan.workload->assumptions, std::back_inserter(prediction.assumptions));
@@ -145,7 +145,6 @@ ReplayedJob::ReplayedJob(const Workload& job, const Shape& shape, const Simulati
       plan{workload, shape, options.scale},
       demand{demand_of(plan, shape)} {
   prediction = predict(plan, shape, options, &trials);
-  allow_for_user_objects(plan, prediction);
   // A job without a verdict on its memory still takes its place on the cluster.
   const auto refused = [](const JobPlan::Profile& profile) { return profile.layout.cannot_start.has_value(); };
   if (trials.empty() && std::ranges::none_of(plan.profiles, refused)) run_trials(plan, options, &trials);

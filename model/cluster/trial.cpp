@@ -52,7 +52,7 @@ std::array<Bytes, 5> task_size_quartiles(const StageWork& work) {
 std::vector<double> heap_factors(const Workload& workload, double quantile) {
   std::vector<double> factors;
   for (StageIndex stage = 0; stage < workload.stages.size(); ++stage) {
-    const Estimate& factor = workload.stages[stage].untracked_heap_factor;
+    const Estimate factor = residual_of(workload.stages[stage].residuals, Resource::untracked_heap);
     if (factor == Estimate{1}) continue;
     factors.resize(workload.stages.size(), 1);
     factors[stage] = factor.at(quantile);
@@ -76,15 +76,15 @@ class Trial final : Application, ExecutorListener {
         times_{times},
         heap_factors_{heap_factors(workload_, draws.under(kHeapDraw).quantile())},
         around_{.meter = std::move(meter),
-                .correction = {heap_factors_,
-                               grown(workload_.evidence.extra_native_bytes.at(draws.under(kNativeDraw).quantile())),
-                               grown(workload_.evidence.resident_heap_bytes.real()), workload_.evidence.tolerated_bytes,
+                .correction = {heap_factors_, grown(residual(Resource::executor_native, kNativeDraw)),
+                               grown(residual(Resource::resident_heap, kNativeDraw)),
+                               Bytes::checked(residual(Resource::container_limit, kNativeDraw)),
                                Bytes::checked(
                                    workload_.evidence.spark_storage_bytes.at(draws.under(kStorageDraw).quantile()))},
                 .recorder = recorder},
         late_seconds_{late_executor_seconds(workload_, draws.under(kLateDraw).quantile())},
         caches_{plan, around_, draws.under(kCacheDraw)},
-        driver_{plan, workload_.evidence.driver_heap_factor.at(draws.under(kDriverDraw).quantile()), around_.worst},
+        driver_{plan, residual(Resource::driver_heap, kDriverDraw), around_.worst},
         board_{plan, {&around_.kernel, &around_.meter, this, late_seconds_}, &caches_},
         recovery_{plan, board_, around_.meter, result_},
         stages_(workload_.stages.size()) {
@@ -127,6 +127,10 @@ class Trial final : Application, ExecutorListener {
     double bytes_written = 0;
     double rows_written = 0;
   };
+
+  [[nodiscard]] double residual(Resource resource, std::uint64_t draw) const {
+    return residual_of(workload_.evidence.residuals, resource).at(draws_.under(draw).quantile());
+  }
 
   /// Memory that a run showed and that the model does not explain may as well follow the data.
   [[nodiscard]] Bytes grown(double bytes) const {
@@ -224,7 +228,10 @@ class Trial final : Application, ExecutorListener {
     result_.stages[stage].finished = true;
     const Write& write = workload_.stages[stage].write;
     if (const auto* shuffle = std::get_if<ShuffleWrite>(&write); shuffle != nullptr && run.rows_written > 0) {
-      around_.datasets.shuffles[shuffle->shuffle].row_bytes = run.bytes_written / run.rows_written;
+      Produced& written = around_.datasets.shuffles[shuffle->shuffle];
+      written.row_bytes = run.bytes_written / run.rows_written;
+      if (workload_.shuffles[shuffle->shuffle].compression_after_spill)
+        written.compression = result_.stages[stage].shuffle_written.real() / run.bytes_written;
     } else if (const auto* broadcast = std::get_if<BroadcastWrite>(&write)) {
       around_.datasets.broadcasts[broadcast->broadcast] = driver_.received(stage);
     }

@@ -113,7 +113,7 @@ Gauge ExecutorMemory::heap_gauge() const {
   gauge.limit = layout_->usable_heap;
   const Bytes readers = gauge.parts[Use::spill_buffers];
   const Bytes others = corrected(untracked_heap_ + store_.padding()) - readers + measured::kExecutorHeap;
-  gauge.doubt = share_of(others, measured::kUntrackedError) + share_of(readers, measured::kSpillReaderError);
+  gauge.error = share_of(others, measured::kUntrackedError) + share_of(readers, measured::kSpillReaderError);
   return gauge;
 }
 
@@ -127,7 +127,7 @@ Gauge ExecutorMemory::container_gauge() const {
   // What a run was seen with, or a heap that starts whole, leaves little to chance.
   const bool settled = !grows_on_demand(*layout_) || correction_.resident_heap >= resident_heap_;
   const Bytes more_garbage = settled ? 0_B : measured::kMostGrownHeap - measured::kLeastGrownHeap;
-  gauge.doubt += resident(resident_heap_ + more_garbage, measured::kMostHeapOverLive) - heap;
+  gauge.error += resident(resident_heap_ + more_garbage, measured::kMostHeapOverLive) - heap;
   const Bytes jvm = measured::kJvmNative + share_of(heap, measured::kJvmNativePerHeapByte);
   gauge.parts[Use::heap] = heap;
   gauge.parts[Use::jvm_native] = jvm + correction_.extra_native;
@@ -135,12 +135,12 @@ Gauge ExecutorMemory::container_gauge() const {
   for (const Use use : {Use::direct_buffers, Use::python, Use::rocksdb, Use::user_native})
     gauge.parts[use] = held_[use];
   if (layout_->container_enforced) gauge.limit = layout_->granted;
-  gauge.doubt += share_of(jvm + native_, measured::kUntrackedError);
+  gauge.error += share_of(jvm + native_, measured::kUntrackedError);
   // That an executor lived past its limit on YARN says nothing for a pod, whose limit the kernel enforces.
   if (gauge.limit && layout_->container_polled) {
     *gauge.limit += correction_.tolerated;
   } else {
-    gauge.doubt -= std::min(gauge.doubt, correction_.tolerated);
+    gauge.error -= std::min(gauge.error, correction_.tolerated);
   }
   return gauge;
 }
@@ -151,7 +151,7 @@ Gauge ExecutorMemory::disk_gauge() const {
   gauge.parts[Use::shuffle_files] = held_[Use::shuffle_files];
   gauge.parts[Use::cached_files] = store_.disk_used();
   if (disk_->size) gauge.limit = std::max(0_B, *disk_->size - (disk_->used - on_disk()));
-  gauge.doubt = share_of(on_disk(), measured::kUntrackedError);
+  gauge.error = share_of(on_disk(), measured::kUntrackedError);
   return gauge;
 }
 

@@ -91,12 +91,12 @@ class Usage {
 struct Gauge {
   Usage parts;
   std::optional<Bytes> limit;
-  Bytes doubt;  ///< the model's known error in the total
+  Bytes error;  ///< the model's known error in the total
   std::optional<std::size_t> stage;
 
   [[nodiscard]] Bytes bytes() const { return parts.total(); }
   [[nodiscard]] bool over() const { return limit && bytes() > *limit; }
-  [[nodiscard]] bool near() const { return limit && bytes() + doubt > *limit; }
+  [[nodiscard]] bool near() const { return limit && bytes() + error > *limit; }
 
   /// Orders readings from the most to the least comfortable.
   [[nodiscard]] double load() const {

@@ -44,13 +44,15 @@ class PythonWorker final : public RunningOperator {
     const bool pandas = python.mode != PythonMode::rows;
     batch_ = Bytes::checked(python_batch_bytes(python, setup));
     if (python.worker_bytes) {
-      resident_ = Bytes::checked(python.worker_bytes->at(setup.quantiles().size));
+      resident_ = Bytes::checked(std::max(python.worker_bytes->at(setup.quantiles().size), 0.0));
       return;
     }
     const double copies = copies_in_worker(python, setup.in().row_bytes).at(setup.quantiles().keys);
-    resident_ = (pandas ? measured::kPandasWorker : measured::kPlainWorker) + share_of(batch_, copies) +
-                Bytes::checked(python.extra_bytes.at(setup.quantiles().size));
-    untouched_ = pandas ? measured::kPandasUntouched : measured::kPlainUntouched;
+    // A run that finished under a cap shows less address space than was modelled, and not less resident memory.
+    const Bytes extra = Bytes::checked(python.extra_bytes.at(setup.quantiles().size));
+    resident_ =
+        (pandas ? measured::kPandasWorker : measured::kPlainWorker) + share_of(batch_, copies) + std::max(extra, 0_B);
+    untouched_ = (pandas ? measured::kPandasUntouched : measured::kPlainUntouched) + std::min(extra, 0_B);
     const bool groups = python.mode == PythonMode::groups;
     if (pandas) arrow_buffers_ = share_of(batch_, groups ? measured::kDirectGroupCopies : measured::kDirectBatchCopies);
   }
@@ -61,7 +63,7 @@ class PythonWorker final : public RunningOperator {
     Gauge& address_space = failure.reading;
     address_space.parts[Use::python] = resident_ + untouched_;
     address_space.limit = executor.layout().python_worker_limit;
-    address_space.doubt = share_of(address_space.bytes(), measured::kUntrackedError);
+    address_space.error = share_of(address_space.bytes(), measured::kUntrackedError);
     address_space.stage = task_->stage();
     executor.worst().python_worker.keep_worst(address_space);
 

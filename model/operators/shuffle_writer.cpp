@@ -20,6 +20,8 @@ class ShuffleWriter : public RunningOperator {
         rows_per_key_{shuffle_->rows_per_key.at(setup.quantiles().keys)} {}
 
   void commit() {
+    if (task_->groups_are_sorted() && task_->conf().consumers.shuffle_compress && shuffle_->compression_after_spill)
+      disk_record_ = in_.row_bytes * *shuffle_->compression_after_spill;
     task_->metrics().shuffle_rows = std::llround(in_.flow().rows / rows_per_key_);
     task_->metrics().shuffle_written = size_of(task_->metrics().shuffle_rows, disk_record_);
     task_->executor().add(Use::shuffle_files, task_->metrics().shuffle_written);
@@ -113,12 +115,15 @@ class ObjectWriter final : public ShuffleWriter {
     const KeyCurve keys{KeySpread::scattered, records, keys_behind(records, records / rows_per_key_)};
     double object = shuffle_->object_bytes.at(setup.quantiles().size);
     if (object == 0) object = in_.row_bytes + kPairOverhead;
-    return {
-        .name = "RDD shuffle write",
-        .records = in_.count,
-        .objects = combines ? Spillable::Objects{0, object * rows_per_key_, keys} : Spillable::Objects{object, 0, keys},
-        .file = setup.task.spill_format(in_.row_bytes, disk_record_),
-        .merges_keys = combines};
+    // No single value is this large. Such a combiner, as a tree or a list, grows with each record that it takes in.
+    constexpr double kLargestValue = 1 << 16;
+    const bool one_value = combines && object * rows_per_key_ <= kLargestValue;
+    return {.name = "RDD shuffle write",
+            .records = in_.count,
+            .objects =
+                one_value ? Spillable::Objects{0, object * rows_per_key_, keys} : Spillable::Objects{object, 0, keys},
+            .file = setup.task.spill_format(in_.row_bytes, disk_record_),
+            .merges_keys = combines};
   }
 
   Spillable buffer_;

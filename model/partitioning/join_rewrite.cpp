@@ -214,10 +214,6 @@ std::optional<DatasetIndex> shuffle_behind(const Workload& workload, const Broad
   return read != nullptr && read->by_map ? std::optional{read->shuffle} : std::nullopt;
 }
 
-OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index) {
-  return std::holds_alternative<Sort>(operators[index].kind) ? operators[index].inputs.front() : index;
-}
-
 Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const std::vector<std::vector<Flow>>& flows,
                        double scale) {
   const StageGraph graph{workload};

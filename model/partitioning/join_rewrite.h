@@ -23,7 +23,4 @@ Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const st
 /// The shuffle that was written for a merge join, if adaptive execution made the broadcast from one.
 std::optional<DatasetIndex> shuffle_behind(const Workload& workload, const Broadcast& broadcast);
 
-/// The operator beneath `index` if that is a sort, and otherwise `index`.
-OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index);
-
 }  // namespace spillway

@@ -196,14 +196,22 @@ Loads place_within(std::vector<double> rows, bool ordered, KeyPopulation keys, c
   return loads;
 }
 
-/// Other data gives another sample, so range partitions that differ by no more than its chance are drawn anew.
-bool is_resampled(const ShuffleContents& contents, const ListedSizes& list) {
-  if (contents.scale == 1 || contents.shuffle.partitioning != Partitioning::range) return false;
+/// Other data gives another sample, so range partitions that differ by no more than its chance are drawn anew. The
+/// more the data differs, the less is left of the log's sizes, and nothing at half or twice the rows.
+std::vector<double> resampled(std::vector<double> sizes, const ShuffleContents& contents) {
   constexpr double kDeviations = 3;
-  const double mean =
-      std::accumulate(list.sizes.begin(), list.sizes.end(), 0.0) / static_cast<double>(list.sizes.size());
-  const double chance = kDeviations * range_noise(contents, list.sizes.size()) * mean;
-  return std::ranges::all_of(list.sizes, [&](double size) { return std::abs(size - mean) <= chance; });
+  const double anew = std::min(std::abs(std::log2(contents.scale)), 1.0);
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  const double mean = total / static_cast<double>(sizes.size());
+  const double noise = range_noise(contents, sizes.size());
+  if (anew == 0 ||
+      std::ranges::any_of(sizes, [&](double size) { return std::abs(size - mean) > kDeviations * noise * mean; }))
+    return sizes;
+  const sim::Draws draws = draws_for(contents.draws, PartitioningDraw::range_noise).under(contents.dataset);
+  const std::vector<double> drawn = noisy_parts(total, sizes.size(), noise, 2, draws.stream());
+  for (std::size_t i = 0; i < sizes.size(); ++i)
+    sizes[i] = std::max(mean + (std::sqrt(1 - (anew * anew)) * (sizes[i] - mean)) + (anew * (drawn[i] - mean)), 0.0);
+  return sizes;
 }
 
 /// The known sizes under `count` partitions, or none where they say nothing of that count.
@@ -214,10 +222,11 @@ std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size
   // Sizes seen under one count belong to the keys as they were before salting.
   if (known_count != 0 && contents.salt > 1) return {};
   const auto* list = std::get_if<ListedSizes>(&shuffle.known_sizes->sizes);
-  if (list != nullptr && is_resampled(contents, *list)) return {};
   if (known_count == 0 || known_count == count) {
-    return draw_sizes(shuffle.known_sizes->sizes, count,
-                      draws_for(contents.draws, PartitioningDraw::shuffle_sizes).under(contents.dataset));
+    const std::vector<double> sizes =
+        draw_sizes(shuffle.known_sizes->sizes, count,
+                   draws_for(contents.draws, PartitioningDraw::shuffle_sizes).under(contents.dataset));
+    return list != nullptr && shuffle.partitioning == Partitioning::range ? resampled(sizes, contents) : sizes;
   }
   const bool folds = list != nullptr && list->sizes.size() == known_count && known_count % count == 0;
   if (!folds || shuffle.partitioning != Partitioning::hash) return {};

@@ -100,7 +100,7 @@ StageIndex PlanEditor::split_off(StageIndex stage, OperatorIndex root, const std
              .profile = source.profile};
   part.id = next_id_++;
   part.tables = source.tables;
-  part.untracked_heap_factor = source.untracked_heap_factor;
+  part.residuals = source.residuals;
   const StageIndex index = workload_.stages.size();
   workload_.stages.push_back(std::move(part));
   fused_into_.emplace_back();
@@ -122,7 +122,9 @@ bool PlanEditor::fuse(StageIndex stage, OperatorIndex read) {
   reader.after.insert(reader.after.end(), producer.after.begin(), producer.after.end());
   reader.driver_seconds += producer.driver_seconds;
   if (!reader.unexplained) reader.unexplained = producer.unexplained;
-  reader.unseen_heap_bytes = std::max(reader.unseen_heap_bytes, producer.unseen_heap_bytes);
+  for (const auto& [resource, value] : producer.residuals) {
+    if (value.high > residual_of(reader.residuals, resource).high) reader.residuals[resource] = value;
+  }
   reader.conf.insert(producer.conf.begin(), producer.conf.end());
   if (producer.time && reader.time) {
     reader.time = fused_time(*producer.time, read_by_stage_[*from], *reader.time, read_by_stage_[stage]);

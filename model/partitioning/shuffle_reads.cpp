@@ -66,7 +66,8 @@ ReadSide open_side(const ShuffleRead& read, const PartitioningInput& input) {
 std::vector<Bytes> reported_by_maps(const ReadSide& side, const SparkConf& conf) {
   std::vector<std::int64_t> rows(side.partitions.size());
   std::ranges::transform(side.partitions, rows.begin(), &Slice::rows);
-  const double compression = conf.consumers.shuffle_compress ? side.shuffle->compression : 1;
+  const double compression =
+      conf.consumers.shuffle_compress ? side.maps.compression.value_or(side.shuffle->compression) : 1;
   return reported_sizes(side.maps.rows, rows, side.maps.row_bytes * compression, conf.partitioning);
 }
 

@@ -44,15 +44,11 @@ std::vector<Slice> source_slices(const OperatorKind& kind, const PartitioningInp
   return {Slice{.partitions = 1}};
 }
 
-bool is_shuffle_or_its_sort(const std::vector<Operator>& operators, OperatorIndex index) {
-  const Operator& op = operators[index];
-  const bool sorts = std::holds_alternative<Sort>(op.kind) && op.inputs.size() == 1;
-  return std::holds_alternative<ShuffleRead>(sorts ? operators[op.inputs[0]].kind : op.kind);
-}
-
 /// The type of `op`, if it is a join whose skewed partitions adaptive execution may split.
 std::optional<JoinType> splittable_join(const std::vector<Operator>& operators, const Operator& op, bool forced) {
-  const auto direct = [&](OperatorIndex input) { return is_shuffle_or_its_sort(operators, input); };
+  const auto direct = [&](OperatorIndex input) {
+    return is_any_of<ShuffleRead>(operators[beneath_sort(operators, input)]);
+  };
   if (op.inputs.size() != 2 || !std::ranges::all_of(op.inputs, direct)) return std::nullopt;
   if (const auto* join = std::get_if<SortMergeJoin>(&op.kind); join != nullptr && (join->splittable || forced)) {
     return join->type;

@@ -35,6 +35,7 @@ struct StageTasks {
 struct Produced {
   std::vector<std::int64_t> rows;  ///< by task
   double row_bytes = 0;
+  std::optional<double> compression;  ///< of a shuffle's files, where it depends on which tasks spilled
 };
 
 struct PartitioningInput {

@@ -74,6 +74,8 @@ struct Shuffle {
   Estimate object_bytes = 0;
   Estimate rows_per_key = 1;  ///< and the records of one map task that it combines into one
   ShuffleOrigin origin = ShuffleOrigin::planner;
+  /// In place of `compression` for a task whose aggregation spilled, and so gives its groups sorted.
+  std::optional<double> compression_after_spill;
   friend bool operator==(const Shuffle&, const Shuffle&) = default;
 };
 

@@ -22,8 +22,11 @@ std::span<const OperatorKind> all_operator_kinds() {
 }
 
 std::optional<OperatorIndex> blocked_input(const Operator& op, const OperatorTraits& traits) {
-  if (!traits.blocks) return std::nullopt;
-  return traits.right_first ? op.inputs.back() : op.inputs.front();
+  return traits.blocks ? std::optional{first_input(op, traits)} : std::nullopt;
+}
+
+OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index) {
+  return is_any_of<Sort>(operators[index]) ? operators[index].inputs.front() : index;
 }
 
 RequiredDistribution required_of_inputs(const OperatorTraits& traits, RequiredDistribution of_output) {

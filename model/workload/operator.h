@@ -50,6 +50,14 @@ UncertainSizes uncertain_sizes(OperatorKind& kind);
 /// One of each kind, with its defaults, in the order of OperatorKind.
 std::span<const OperatorKind> all_operator_kinds();
 
+/// The input that Spark pulls from first.
+inline OperatorIndex first_input(const Operator& op, const OperatorTraits& traits) {
+  return traits.right_first ? op.inputs.back() : op.inputs.front();
+}
+
+/// The operator itself, or its input if it is a sort.
+OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index);
+
 /// The input that an operator takes in whole before it gives a row, if any.
 std::optional<OperatorIndex> blocked_input(const Operator& op, const OperatorTraits& traits);
 

@@ -10,6 +10,7 @@
 #include "model/config/shape.h"
 #include "model/workload/datasets.h"
 #include "model/workload/operator.h"
+#include "model/workload/residuals.h"
 
 namespace spillway {
 
@@ -69,19 +70,19 @@ struct TaskTime {
 };
 
 /// What each task of a stage has, and what the largest reads.
-struct Room {
+struct MemoryPerTask {
   Bytes pool;
   Bytes heap;      ///< beside the pool
   Bytes overhead;  ///< in the container, beside the heap
   Bytes input;
-  friend bool operator==(const Room&, const Room&) = default;
+  friend bool operator==(const MemoryPerTask&, const MemoryPerTask&) = default;
 };
 
 /// Marks a stage that needed more than the model gives it, or that runs an operator which is not modelled. Only a
 /// real run can then show it to be safe.
 struct Unexplained {
-  std::string miss;              ///< what the log measured and the replay missed, as a clause; may be empty
-  std::optional<Room> ran_with;  ///< absent: no run shows it to finish
+  std::string miss;  ///< what the log measured and the replay missed, as a clause; may be empty
+  std::optional<MemoryPerTask> finished_with;  ///< absent: no run shows it to finish
   friend bool operator==(const Unexplained&, const Unexplained&) = default;
 };
 
@@ -97,11 +98,8 @@ struct Stage {
   std::optional<TaskTime> time;   ///< absent: a default by operators and size
   Settings conf;                  ///< what the job set in code for this stage
   std::string profile;            ///< a key of Workload::profiles; empty for the default
-  /// Scales the modelled heap that no pool tracks: below 1 when the stage finished where the model would have failed
-  /// it, above 1 when it died where the model would have let it live.
-  Estimate untracked_heap_factor = 1;
+  Residuals residuals;
   std::optional<Unexplained> unexplained;
-  Bytes unseen_heap_bytes;  ///< the most that the job's own code may hold in a task, where nothing shows how much
   friend bool operator==(const Stage&, const Stage&) = default;
 };
 
@@ -115,13 +113,7 @@ struct Assumption {
 
 /// What a real run showed beyond its stages. The log outranks the model.
 struct Evidence {
-  /// Scales what the driver is modelled to hold, so that it lives or dies as it did in the run.
-  Estimate driver_heap_factor = 1;
-  /// Memory outside the heap, for each executor, beyond the model's. Negative when a run finished above its grant.
-  Estimate extra_native_bytes = 0;
-  Bytes resident_heap_bytes;  ///< that an executor was seen to have touched. Both grow with the data.
-  /// How far the sampled memory, with the model's error, was past a limit that did not end the executor.
-  Bytes tolerated_bytes;
+  Residuals residuals;  ///< those of the whole job
   /// Storage memory that Spark's own broadcasts hold: the Hadoop settings of each scan, and earlier stages' code.
   Estimate spark_storage_bytes = 0;
   /// The settings under which the plans were made, where the workload comes from a log: those that change a plan.

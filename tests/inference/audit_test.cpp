@@ -84,6 +84,37 @@ TEST_CASE("a serialized cache at four times its data is unsafe where Spark 4.1 r
   }
 }
 
+TEST_CASE("a job that replays too fast fails the audit, and its range reaches the time that it took", "[audit]") {
+  // The last stage ends later than its tasks explain, as when they wait for the one executor that has their cache.
+  std::array runs{recorded("runs/sort/roomy")};
+  eventlog::ObservedStage& last = runs[0].stages.rbegin()->second;
+  const eventlog::Millis waited = (*runs[0].end - *runs[0].start) / 2;
+  for (auto* time : {&last.completed, &runs[0].end}) **time += waited;
+  const Inferred job = infer(runs);
+  CHECK(disagrees(job, Measure::job_seconds));
+  CHECK(job.audit.residuals.back().resource == Resource::job_time);
+  CHECK(under(job, {}).seconds.high >= 0.99 * eventlog::seconds_between(*runs[0].start, *runs[0].end));
+}
+
+TEST_CASE("a log's own spill gives its stages a residual for the size of their files", "[audit]") {
+  const std::array runs{recorded("runs/word-pairs/tight")};
+  const Inferred job = infer(runs);
+  CHECK(std::ranges::count(job.audit.residuals, Resource::spill_files, &results::AuditResidual::resource) > 0);
+  const SpillPrediction spill = under(job, {}).spill;
+  const eventlog::Totals logged = eventlog::totals_of(runs[0]).overall;
+  CHECK(spill.disk.median.real() / spill.memory.median.real() ==
+        Approx(logged.disk_spilled.real() / logged.memory_spilled.real()).epsilon(0.1));
+}
+
+TEST_CASE("spill does not jump where the data begins to differ from the log's", "[audit]") {
+  const std::array runs{eventlog::read_log("scenarios/orders.zstd")};
+  const Inferred job = infer(runs);
+  const auto spill = [&](double scale) {
+    return under(job, {{"spark.executor.memory", "1g"}}, scale).spill.disk.median.real();
+  };
+  CHECK(spill(GENERATE(0.9999, 1.0001)) == Approx(spill(1)).epsilon(0.01));
+}
+
 TEST_CASE("a container smaller than the resident memory that was sampled is not safe", "[audit]") {
   std::array runs{recorded("runs/sort/roomy")};
   // The heap is 3 GiB, and its default pod 3,456 MiB.

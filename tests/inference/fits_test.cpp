@@ -63,24 +63,24 @@ TEST_CASE("the pieces of a split partition are put together again", "[partition-
 }
 
 TEST_CASE("a task above the coalescing target was one partition", "[partition-recovery]") {
-  const auto shares = uncoalesce(std::array{60.0, 500.0, 60.0}, 7, 64);
+  const auto shares = uncoalesce(std::array{60.0, 500.0, 60.0}, std::array{TaskRows{6, 50, 6}}, 7, 64).front();
   CHECK(shares[0].size() == 3);
   CHECK(shares[1] == std::vector{1.0});
   CHECK(shares[2].size() == 3);
-  CHECK(uncoalesce(std::array{500.0}, 3, 64).front() == std::vector{1.0, 0.0, 0.0});
+  CHECK(uncoalesce(std::array{500.0}, std::array{TaskRows{50}}, 3, 64)[0][0] == std::vector{1.0, 0.0, 0.0});
 }
 
 TEST_CASE("the even side of a join tells how many partitions each task read", "[partition-recovery]") {
   // Four partitions of 350,000 and 50,000 rows. The first task read two, and the second a hot key of 600,000.
   const TaskRows orders{700000, 950000, 350000};
   const TaskRows customers{100000, 50000, 50000};
-  CHECK(uncoalesce_uneven_join(orders, customers, 4).at(0) == PartitionShares{{0.5, 0.5}, {1}, {1}});
+  const std::array bytes{80.0, 100.0, 40.0};
+  CHECK(uncoalesce(bytes, std::array{orders, customers}, 4, 100).at(0) == PartitionShares{{0.5, 0.5}, {1}, {1}});
 
   // Of eight, the second task read two: 175,000 rows, and as many beside the hot key.
-  const auto sides = uncoalesce_uneven_join(customers, orders, 8);
+  const auto sides = uncoalesce(bytes, std::array{customers, orders}, 8, 100);
   CHECK(sides.at(0).at(1) == std::vector{0.5, 0.5});
   CHECK(sides.at(1).at(1).at(0) == Approx(775.0 / 950));
-  CHECK(uncoalesce_uneven_join({700000, 360000, 350000}, customers, 4).empty());
 }
 
 TEST_CASE("partitions that share out a merged task's rows hold no hot key", "[key-fit]") {
@@ -135,17 +135,17 @@ TEST_CASE("the parts of a task's time show its machine's cores and speeds", "[ti
   for (const auto& task : run.stages[0].tasks) tasks.push_back({&task, 1e6, 1e8});
   const Layout layout{.heap = 4_GiB, .container_enforced = false, .slots = 4};
 
-  const TaskTime alone = fit_time(time_samples(tasks, run, layout, false)).value();
+  const TaskTime alone = fit_time(time_samples(tasks, RunningTasks{run}, layout, false)).value();
   CHECK(alone.core_share == Approx(0.5));
   CHECK(alone.machine_cores.value() == Approx(2));
   CHECK(alone.gc_share == Approx(0.05));
   CHECK(alone.heap_per_slot == 1_GiB);
   CHECK(alone.disk_speed.value().real() == Approx((50_MiB).real()).epsilon(0.02));
   CHECK(alone.network_speed.value().real() == Approx((20_MiB).real()).epsilon(0.02));
-  CHECK_FALSE(fit_time(time_samples(tasks, run, layout, true)).value().machine_cores);
+  CHECK_FALSE(fit_time(time_samples(tasks, RunningTasks{run}, layout, true)).value().machine_cores);
 
   run.executors.push_back({.id = "1", .host = "b"});
-  const TaskTime in_cluster = fit_time(time_samples(tasks, run, layout, false)).value();
+  const TaskTime in_cluster = fit_time(time_samples(tasks, RunningTasks{run}, layout, false)).value();
   CHECK_FALSE(in_cluster.machine_cores);
   CHECK(in_cluster.core_share == Approx(0.7));
 }

@@ -39,6 +39,22 @@ TEST_CASE("least squares find each unknown from sums, and keep it above zero", "
   CHECK_FALSE(system.is_observed(unseen));
 }
 
+TEST_CASE("least squares give one answer in any order, and for a row of any width", "[solve]") {
+  const auto first_of = [](std::size_t columns, bool reversed) {
+    LeastSquares system;
+    LinearForm all;
+    for (std::size_t column = 0; column < columns; ++column) all.weights[system.add_unknown(24, 0.6)] = 1;
+    const LinearForm first{0, {{0, 1}}};
+    std::vector<std::pair<LinearForm, Estimate>> seen{{all, 100 * static_cast<double>(columns)}, {first, {60, 140}}};
+    if (reversed) std::ranges::reverse(seen);
+    for (const auto& [sum, value] : seen) system.observe(sum, value, 0.001);
+    system.solve();
+    return system.value_of(first).mean;
+  };
+  CHECK(first_of(5, false) == first_of(5, true));
+  CHECK(first_of(4000, false) == Approx(100).epsilon(0.01));
+}
+
 TEST_CASE("a column's width comes from the shuffles that carry it, together", "[solve]") {
   MadeRun made{R"(|Project [city#3]|number of output rows=9
  |Exchange hashpartitioning(city#3, 200), ENSURE_REQUIREMENTS|data size=1;records read=2

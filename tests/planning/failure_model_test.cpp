@@ -1,6 +1,6 @@
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
-#include "tools/inference/audit/failure_bounds.h"
+#include "tools/inference/calibrate/outcome.h"
 #include "tools/planning/diagnose/needs.h"
 
 namespace spillway::testing {

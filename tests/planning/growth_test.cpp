@@ -1,4 +1,4 @@
-#include "model/cluster/unexplained.h"
+#include "model/cluster/summary/beyond_the_log.h"
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
 #include "tools/planning/headroom.h"
@@ -59,7 +59,7 @@ TEST_CASE("a stage that the audit cannot explain keeps its room, and does not gr
           today.task_max);
 
   input.workload.stages.front().unexplained =
-      Unexplained{"it spilled, and its replay does not", room_of(today, 64_MiB)};
+      Unexplained{"it spilled, and its replay does not", memory_per_task(today, 64_MiB)};
   const auto answer = planning::recommend(input, {}, {.trials = 3}, kQuiet);
   CHECK(answer.best.value().result.prediction.layout.task_max >= today.task_max);
   CHECK_THAT(answer.notes.front(), containing("it spilled, and its replay does not"));

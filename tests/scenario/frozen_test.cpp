@@ -21,6 +21,26 @@ std::vector<OperatorKind> kinds_of(const Stage& stage) {
   return kinds;
 }
 
+TEST_CASE("the six corrections of earlier releases open as residuals", "[frozen]") {
+  const auto sample = [](const std::string& name) {
+    return read_scenario("tests/scenario/frozen/" + name + ".json").workload.value();
+  };
+  const Workload today = sample("format1_residuals");
+  const Workload audited = sample("format1_audited");
+  const Workload first = sample("format1");
+  const auto same = [](Resource resource, const Residuals& one, const Residuals& other) {
+    return one.at(resource) == other.at(resource);
+  };
+  CHECK(today.stages[0].residuals.size() + today.evidence.residuals.size() == kResources.size());
+  CHECK(same(Resource::resident_heap, audited.evidence.residuals, today.evidence.residuals));
+  CHECK(same(Resource::container_limit, audited.evidence.residuals, today.evidence.residuals));
+  CHECK(same(Resource::untracked_heap, audited.stages[0].residuals, today.stages[0].residuals));
+  CHECK(same(Resource::untracked_heap, first.stages.back().residuals, today.stages[0].residuals));
+  CHECK(same(Resource::driver_heap, first.evidence.residuals, today.evidence.residuals));
+  CHECK(same(Resource::executor_native, first.evidence.residuals, today.evidence.residuals));
+  CHECK(today.shuffles.at(0).compression_after_spill == 0.25);
+}
+
 TEST_CASE("format 1 keeps its shape and expectations", "[frozen]") {
   const Scenario scenario = frozen_sample();
   CHECK(scenario.name == "every key");
@@ -99,7 +119,7 @@ TEST_CASE("format 1 keeps its sources and datasets", "[frozen]") {
                                                       {"rates", {}, {1000, 32, Scaling::fixed}, {}, 0.3},
                                                       {"join", {}, {65536, 16}, {}, 0.25}});
   CHECK(workload.closing_seconds == 60);
-  CHECK(workload.evidence.extra_native_bytes == Estimate{-kMebibyte, 1024 * kMebibyte});
+  CHECK(workload.evidence.residuals.at(Resource::executor_native) == Estimate{-kMebibyte, 1024 * kMebibyte});
 }
 
 TEST_CASE("format 1 keeps its operators", "[frozen]") {
@@ -150,7 +170,7 @@ TEST_CASE("the later keys of format 1 keep their meaning, and survive being writ
           Cartesian{false}, BroadcastJoin{.adaptive = true}, Window{false, {8, 40}, true, 9}, Python{.strings = true},
           StateStore{"sessions", 900, 300, 200, 64, Scaling::fixed, 1.5, 4}, TopK{50}, Sort{true, true}});
   CHECK(holders.write == Write{FileWrite{FileFormat::text, 30, true, 5, 2, 0.7}});
-  CHECK(holders.unseen_heap_bytes == 100_MiB);
+  CHECK(holders.residuals == Residuals{{Resource::user_objects, 100 * kMebibyte}});
   CHECK(!workload.broadcasts.at(0).hashed);
   CHECK(parse_scenario(write_scenario(workload, scenario.shape, scenario.name), "f").workload == workload);
 }

@@ -20,8 +20,10 @@ class RandomJob {
     for (Cache& cache : job_.caches) maybe(cache.unpersist_after, any_of(job_.stages));
     maybe(job_.executor_start_seconds, real());
     maybe(job_.closing_seconds, real());
-    maybe(job_.evidence,
-          Evidence{range(), {-real(), real()}, 3_MiB, 5_MiB, range(), perhaps(settings()), perhaps(name())});
+    maybe(job_.evidence, Evidence{{{Resource::driver_heap, range()}, {Resource::executor_native, {-real(), real()}}},
+                                  range(),
+                                  perhaps(settings()),
+                                  perhaps(name())});
     maybe(job_.assumptions, std::vector{Assumption{name(), perhaps(any_of(job_.stages)), name()}});
     return job_;
   }
@@ -219,8 +221,8 @@ class RandomJob {
     maybe(stage.time, TaskTime{.mean_seconds = pick(2) * real()});
     maybe(stage.time, TaskTime{real(), real(), real(), real(), real(), real(), perhaps(real())});
     maybe(stage.profile, "large");
-    maybe(stage.untracked_heap_factor, range());
-    maybe(stage.unexplained, Unexplained{name(), perhaps(Room{1_MiB, 2_MiB, 3_MiB, 4_MiB})});
+    maybe(stage.residuals, Residuals{{Resource::untracked_heap, range()}, {Resource::pool, range()}});
+    maybe(stage.unexplained, Unexplained{name(), perhaps(MemoryPerTask{1_MiB, 2_MiB, 3_MiB, 4_MiB})});
     stage.conf = settings();
     job_.stages.push_back(std::move(stage));
   }

@@ -1,6 +1,6 @@
 #include "tools/inference/infer.h"
 
-#include "tools/inference/audit/audit.h"
+#include "tools/inference/audit.h"
 #include "tools/inference/lower/lower.h"
 #include "tools/inference/observed_shape.h"
 
@@ -20,8 +20,10 @@ Inferred infer(std::span<const eventlog::ObservedRun> runs) {
     if (!why_inconclusive(other) && !other.from_rest) observed.push_back(attribute(other, observed_shape(other)));
   }
   const Estimates estimates = solve(observed);
-  Audited audited = audit(observed.front(), estimates, lower(observed.front(), estimates));
-  return {std::move(audited.workload), std::move(inferred.shape), std::move(audited.audit)};
+  Calibrated job = calibrate(observed.front(), lower(observed.front(), estimates));
+  inferred.audit = audit(observed.front(), job);
+  inferred.workload = std::move(job.workload);
+  return inferred;
 }
 
 std::string explain(const eventlog::ObservedRun& run) {

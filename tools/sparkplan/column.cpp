@@ -86,12 +86,6 @@ ColumnRef make_column(Column column, std::string_view definition) {
   mix(static_cast<std::uint64_t>(column.origin));
   for (const ColumnRef& source : column.sources) mix(source ? source->identity : 0);
   column.identity = hash;
-  const auto any_source = [&](bool Column::* flag) {
-    return std::ranges::any_of(column.sources, [&](const ColumnRef& source) { return source && (*source).*flag; });
-  };
-  column.from_table = column.origin == Column::Origin::read ? !column.is_row_number : any_source(&Column::from_table);
-  column.scrambled = column.scrambled || column.origin == Column::Origin::hashed ||
-                     (std::isinf(column.most_values) && any_source(&Column::scrambled));
   column.most_values = std::min(column.most_values, most_values_from_sources(column));
   return std::make_shared<const Column>(std::move(column));
 }

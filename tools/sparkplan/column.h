@@ -65,11 +65,7 @@ struct Column {
   std::uint64_t identity = 0;
   /// The most distinct values that its expression can give, as `x % 10` gives ten.
   double most_values = std::numeric_limits<double>::infinity();
-  double literal = 0;          ///< of a constant that is a whole number
-  double divisor = 1;          ///< of `x div n`
-  bool is_row_number = false;  ///< the `id` of a Range
-  bool from_table = false;     ///< otherwise its expression shows all that it is made of
-  bool scrambled = false;      ///< a hash or a quotient has spread its digits, since the last remainder that was taken
+  double literal = 0;  ///< of a constant that is a whole number
 
   /// Whether each of its values follows from those of its sources in the same row.
   [[nodiscard]] bool is_by_row() const {

@@ -282,8 +282,6 @@ ColumnRef arithmetic(std::string_view sign, const ColumnRef& left, const ColumnR
   Column result{.type = type, .origin = Origin::computed, .sources = {left, right}};
   if (compares) result.most_values = 2;
   if (sign == "%" && right->literal > 0) result.most_values = right->literal;
-  result.scrambled = sign == "/" && type.kind == Kind::other_fixed;
-  if (sign == "div" && right->literal > 0) result.divisor = right->literal;
   return make_column(std::move(result), sign);
 }
 

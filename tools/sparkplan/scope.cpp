@@ -96,9 +96,7 @@ ColumnRef Scope::look_up(const Attribute& attribute) {
   if (!column) {
     const auto kind = attribute.is_bigint ? DataType::Kind::bigint : DataType::Kind::unknown;
     // A Range does not print the id of its column.
-    column = make_column({.name = std::string{attribute.name},
-                          .type = DataType::of(kind),
-                          .is_row_number = attribute.is_bigint && attribute.name == "id"},
+    column = make_column({.name = std::string{attribute.name}, .type = DataType::of(kind)},
                          fmt::format("{}#{}", attribute.name, attribute.id));
   }
   return column;

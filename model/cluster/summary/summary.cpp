@@ -55,7 +55,7 @@ LimitGauges limits_of(const Gauges& worst) {
 
 double pressure_of(FailureKind kind, const Gauge& gauge, const Layout& layout) {
   if (!gauge.limit) return 0;
-  Bytes used = gauge.bytes() + gauge.doubt;
+  Bytes used = gauge.bytes() + gauge.error;
   Bytes room = *gauge.limit;
   if (kind == FailureKind::heap_oom) {
     used -= gauge.parts[Use::execution] + gauge.parts[Use::storage];

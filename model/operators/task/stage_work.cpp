@@ -118,6 +118,13 @@ void StageWork::total_up() {
   for (std::size_t task = 0; task < tasks_.count(); ++task) {
     mean_bytes_read_ += bytes_read(task) / static_cast<double>(tasks_.count());
   }
+  // The drift was measured on equal tasks. When a smaller one ends, and so which others meet, is less certain.
+  constexpr double kUnequal = 1.2;
+  constexpr double kDriftOfUnequal = 3;
+  bool unequal = false;
+  for (std::size_t task = 0; task < tasks_.count() && !unequal; ++task)
+    unequal = bytes_read(task) > kUnequal * mean_bytes_read_;
+  if (unequal) pace_.drift *= kDriftOfUnequal;
 }
 
 Flow StageWork::read_by(std::size_t task) const {
@@ -163,8 +170,11 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
   }
   const double keys = count_of_keys(aggregate);
   const double share = rows / std::max(total_rows_[facts.leading_input], 1.0);
-  if (const auto growth = grouping_of(op)->growth; growth && scattered)
-    return KeyCurve::growing(rows, keys * std::pow(share, *growth), *growth);
+  if (const auto growth = grouping_of(op)->growth; growth && scattered) {
+    // Tasks have keys of their own if many keys are rare, or if the rows of a key lie together. No count tells which.
+    const double together = std::clamp((1.5 * quantiles_[aggregate].keys) - 0.25, 0.0, 1.0);
+    return KeyCurve::growing(rows, keys * std::pow(share, *growth), std::lerp(*growth, 1, together));
+  }
   if (facts.merges && facts.spread == KeySpread::partitioned) {
     // Partial lists differ in size, so a task's share of the data says nothing of its share of the keys.
     if (std::holds_alternative<ObjectAggregate>(op.kind)) return {facts.spread, rows, std::min(in.keys, keys)};
@@ -227,12 +237,11 @@ void StageWork::drop_unread(std::vector<Rows>& rows) const {
 void StageWork::skip_unmatched_partition(OperatorIndex join, std::vector<Rows>& rows) const {
   const auto& operators = program_->operators;
   const std::vector<OperatorIndex>& inputs = operators[join]->inputs;
-  const bool right_first = program_->facts[join].traits.right_first;
-  OperatorIndex first = right_first ? inputs.back() : inputs.front();
+  const OperatorIndex first = first_input(*operators[join], program_->facts[join].traits);
   if (rows[first].count > 0) return;
-  if (std::holds_alternative<Sort>(operators[first]->kind)) first = operators[first]->inputs.front();
-  if (!std::holds_alternative<ShuffleRead>(operators[first]->kind) || total_rows_[first] == 0) return;
-  for (std::vector<OperatorIndex> unread{right_first ? inputs.front() : inputs.back()}; !unread.empty();) {
+  const OperatorIndex read = beneath_sort(program_->stage->operators, first);
+  if (!is_any_of<ShuffleRead>(*operators[read]) || total_rows_[read] == 0) return;
+  for (std::vector<OperatorIndex> unread{first == inputs.back() ? inputs.front() : inputs.back()}; !unread.empty();) {
     const OperatorIndex op = unread.back();
     unread.pop_back();
     resize(rows[op], 0);

@@ -52,7 +52,7 @@ Gauge TaskContext::share_gauge(const MemoryConsumer& consumer, Bytes needed) con
   Gauge gauge;
   gauge.parts[Use::execution] = needed;
   gauge.limit = pool.task_cap();
-  gauge.doubt = share_of(needed, kSizeError);
+  gauge.error = share_of(needed, kSizeError);
   gauge.stage = stage_;
   return gauge;
 }

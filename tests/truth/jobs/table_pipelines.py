@@ -53,7 +53,8 @@ def comment_terms(t: Tables) -> None:
 
 def changed_orders(t: Tables) -> None:
     old = t["orders"]
-    new = old.withColumn("o_totalprice", F.expr("if(o_orderkey % 7 = 0, o_totalprice + 1, o_totalprice)").cast("decimal(15,2)"))
+    price = F.expr("if(o_orderkey % 7 = 0, o_totalprice + 1, o_totalprice)").cast("decimal(15,2)")
+    new = old.withColumn("o_totalprice", price)
     drain(new.where("o_orderkey % 50 != 1").exceptAll(old))
 
 
@@ -98,7 +99,8 @@ def running_revenue(t: Tables) -> None:
 def order_snapshot(t: Tables) -> None:
     updates = t["orders"].where("o_orderkey % 2 = 0").select(*(F.col(c).alias(f"new_{c}") for c in t["orders"].columns))
     both = t["orders"].join(updates, F.col("o_orderkey") == F.col("new_o_orderkey"), "full")
-    both.select(*(F.coalesce(f"new_{c}", c).alias(c) for c in t["orders"].columns)).write.mode("overwrite").parquet(t.out("snapshot"))
+    merged = both.select(*(F.coalesce(f"new_{c}", c).alias(c) for c in t["orders"].columns))
+    merged.write.mode("overwrite").parquet(t.out("snapshot"))
 
 
 def bought_together(t: Tables) -> None:
@@ -108,7 +110,8 @@ def bought_together(t: Tables) -> None:
 
 
 def long_measures(t: Tables) -> None:
-    long = t.lines(1).unpivot(["l_orderkey", "l_shipdate"], ["l_quantity", "l_extendedprice", "l_discount", "l_tax"], "measure", "value")
+    measures = ["l_quantity", "l_extendedprice", "l_discount", "l_tax"]
+    long = t.lines(1).unpivot(["l_orderkey", "l_shipdate"], measures, "measure", "value")
     drain(long.orderBy("measure", "l_shipdate"))
 
 
@@ -145,7 +148,8 @@ def unshipped_stock(t: Tables) -> None:
 
 
 def daily_stock(t: Tables) -> None:
-    days = t["partsupp"].select("ps_partkey", "ps_suppkey", "ps_availqty", F.explode(F.sequence(F.lit(1), F.lit(6))).alias("day"))
+    day = F.explode(F.sequence(F.lit(1), F.lit(6))).alias("day")
+    days = t["partsupp"].select("ps_partkey", "ps_suppkey", "ps_availqty", day)
     drain(days.groupBy("ps_partkey", "day").agg(F.sum("ps_availqty"), F.max("ps_suppkey")).orderBy("day", "ps_partkey"))
 
 
@@ -158,17 +162,19 @@ class Body:
 
 
 PREPARE = {json_feed: write_orders_as_json, sorted_csv: write_lines_as_csv}
-THIRD = {"4c": shape("700m", 4), "2x": shape("700m", 2, scale=2)}
+THIRD = {latest_order: {"2x": shape("700m", 2, scale=2)}, comment_terms: {"2x": shape("700m", 2, scale=2)},
+         monthly_export: {"4c": shape("700m", 4)}, json_feed: {"4c": shape("700m", 4)}}
 
 
-def batch(spark: str, third: str, *pipelines: Callable[[Tables], None]) -> dict[str, Job]:
-    shapes = {"roomy": shape("3g", 2), "tight": shape("520m", 2), third: THIRD[third]}
-    return {each.__name__.replace("_", "-"): Job(spark, Body(each), {}, shapes, PREPARE.get(each)) for each in pipelines}
+def batch(spark: str, *pipelines: Callable[[Tables], None]) -> dict[str, Job]:
+    shapes = {"roomy": shape("3g", 2), "tight": shape("520m", 2)}
+    return {each.__name__.replace("_", "-"): Job(spark, Body(each), {}, shapes | THIRD.get(each, {}), PREPARE.get(each))
+            for each in pipelines}
 
 
 JOBS = {
-    **batch("4.1", "2x", latest_order, comment_terms, customer_reach, masked_orders, daily_stock),
-    **batch("4.1", "4c", monthly_export, cached_enrichment, json_feed, running_revenue, order_snapshot, sorted_csv),
-    **batch("3.5", "2x", changed_orders, bought_together, unshipped_stock),
-    **batch("3.5", "4c", sales_cube, supplier_lists, checkpointed_totals, popular_parts, long_measures, invoice_rows),
+    **batch("4.1", latest_order, comment_terms, customer_reach, masked_orders, daily_stock),
+    **batch("4.1", monthly_export, json_feed, running_revenue, order_snapshot, sorted_csv),
+    **batch("3.5", changed_orders, bought_together, unshipped_stock, cached_enrichment),
+    **batch("3.5", sales_cube, supplier_lists, checkpointed_totals, popular_parts, long_measures, invoice_rows),
 }

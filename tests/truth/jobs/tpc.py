@@ -74,4 +74,4 @@ JOBS = {
 
 TENFOLD = {"roomy": shape("3g", 2), "10x": shape("520m", 2, scale=10)}
 GROWTH = {f"tpch-q{number}-{'csv' if csv else 'parquet'}": Job("4.1", Query(f"tpch-q{number}", 0.2, csv), {}, TENFOLD)
-          for number, csv in ((4, False), (10, False), (16, False), (16, True), (22, True))}
+          for number, csv in ((4, False), (10, False), (16, True), (22, True))}

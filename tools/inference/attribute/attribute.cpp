@@ -106,11 +106,21 @@ void list_operators(Observations& observations, DatasetNames& names, StageIndex 
   const bool ends_stage = root.as<sparkplan::Exchange>() != nullptr ||
                           root.as<sparkplan::BroadcastExchange>() != nullptr ||
                           root.as<sparkplan::Subquery>() != nullptr;
-  if (!ends_stage || root.inputs.empty()) return reader.add_output(reader.add_fragment(*fragment), nullptr);
+  if (!ends_stage || root.inputs.empty())
+    return reader.add_output(reader.add_persisted(reader.add_fragment(*fragment)), nullptr);
   reader.add_output(reader.add_fragment({fragment->plan, root.inputs.front(), fragment->feeder}), &root);
 }
 
 }  // namespace
+
+Sample highest_sample(const Observations& observations, Bytes eventlog::ExecutorPeaks::* metric) {
+  Sample highest{0_B, observations.stages.size() - 1};
+  for (StageIndex stage = 0; stage < observations.stages.size(); ++stage) {
+    const Bytes seen = observations.stages[stage].logged.stage->peaks.*metric;
+    if (seen > highest.bytes) highest = {seen, stage};
+  }
+  return {std::max(highest.bytes, highest_of_executors(*observations.run, metric)), highest.stage};
+}
 
 double result_bytes(const LoggedStage& stage) {
   constexpr double kMetricsBytes = 2048;

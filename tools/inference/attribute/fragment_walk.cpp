@@ -194,6 +194,12 @@ class StageReader::FragmentWalk {
     return reader_.add_read(std::move(read), std::move(rows), shuffle.rows);
   }
 
+  std::size_t read_blocks(DatasetIndex cache, const Node& scan, const Context& context) {
+    const ObservedOperator& fill = reader_.observations_->at(reader_.observations_->caches[cache].filled_at);
+    return reader_.add_read({CacheInput{cache}, nullptr, fill.columns, {}, context.tasks},
+                            counted_by(scan.metric(Metric::output_rows)), fill.rows.total);
+  }
+
   std::size_t read_cache(NodeIndex index, const Context& context) {
     const Node& node = nodes_[index];
     const ObservedRdd* rdd = next_rdd(is_persisted);
@@ -201,8 +207,7 @@ class StageReader::FragmentWalk {
     const TaskCount rows = counted_by(node.metric(Metric::output_rows));
     std::size_t cached = 0;
     if (filled && context.follows_shape) {
-      const ObservedOperator& fill = reader_.observations_->at(reader_.observations_->caches[*filled].filled_at);
-      cached = reader_.add_read({CacheInput{*filled}, nullptr, fill.columns, {}, context.tasks}, rows, fill.rows.total);
+      cached = read_blocks(*filled, node, context);
     } else if (rdd == nullptr || node.inputs.empty() || reader_.names_->caches.contains(rdd->id)) {
       return reader_.add_read({SourceInput{}, &node, &node.output, {}, context.tasks}, rows);
     } else {
@@ -218,6 +223,15 @@ class StageReader::FragmentWalk {
     if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd && feeder_) {
       const std::shared_ptr<const Fragment> feeder = std::exchange(feeder_, nullptr);
       return counted(run_node(node, {FragmentWalk{reader_, *feeder}.run()}, context));
+    }
+    if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd && context.follows_shape) {
+      const ObservedRdd* checkpoint = next_rdd([&](const ObservedRdd& rdd) {
+        const auto cache = reader_.filled_cache(rdd);
+        return cache && !reader_.observations_->caches[*cache].columnar && rdd.name == "MapPartitionsRDD" &&
+               reader_.observations_->at(reader_.observations_->caches[*cache].filled_at).columns != nullptr;
+      });
+      if (checkpoint != nullptr)
+        return counted(run_node(node, {read_blocks(*reader_.filled_cache(*checkpoint), node, context)}, context));
     }
     if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd && is_only_leaf(index)) {
       return counted(run_node(node, {reader_.add_rdds()}, context));

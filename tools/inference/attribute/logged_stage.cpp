@@ -50,12 +50,36 @@ double LoggedStage::total(std::optional<eventlog::AccumulatorId> metric) const {
   return found != sql_totals.end() ? found->second : 0;
 }
 
+double LoggedStage::largest(const TaskCount& count) const {
+  double most = 0;
+  for (const eventlog::ObservedTask* task : tasks) most = std::max(most, task != nullptr ? count(*task) : 0);
+  return most;
+}
+
+double LoggedStage::spilling_tasks() const {
+  return sum_over(tasks, [](const auto& task) { return task.metrics->memory_spilled > 0_B ? 1 : 0; });
+}
+
 double LoggedStage::most_records_read() const {
   double most = 0;
   for (const eventlog::ObservedTask& task : stage->tasks) {
     if (task.metrics) most = std::max(most, number(task.metrics->input_records));
   }
   return most;
+}
+
+Bytes highest_of_executors(const eventlog::ObservedRun& run, Bytes eventlog::ExecutorPeaks::* metric) {
+  Bytes highest;
+  for (const eventlog::ObservedExecutor& executor : run.executors) {
+    if (executor.id != "driver") highest = std::max(highest, executor.peaks.*metric);
+  }
+  return highest;
+}
+
+bool polls_metrics(const eventlog::ObservedRun& run) {
+  if (!run.settings) return false;
+  const auto interval = run.settings->find("spark.executor.metrics.pollingInterval");
+  return interval != run.settings->end() && !interval->second.starts_with("0");
 }
 
 std::vector<LoggedStage> logged_stages(const eventlog::ObservedRun& run) {

@@ -41,6 +41,10 @@ struct LoggedStage {
     return sum_over(tasks, counted_by(metric));
   }
 
+  /// The most that one successful task counted.
+  [[nodiscard]] double largest(const TaskCount& count) const;
+  [[nodiscard]] double spilling_tasks() const;
+
   /// By any attempt. One that died still tells how many input records it had reached.
   [[nodiscard]] double most_records_read() const;
 
@@ -66,6 +70,12 @@ std::vector<LoggedStage> logged_stages(const eventlog::ObservedRun& run);
 
 /// The RDD that no other in the stage reads; null when the log lists none.
 const eventlog::ObservedRdd* last_rdd_of(const eventlog::ObservedStage& stage);
+
+/// The highest sample that any executor reported.
+Bytes highest_of_executors(const eventlog::ObservedRun& run, Bytes eventlog::ExecutorPeaks::* metric);
+
+/// Whether memory was sampled between heartbeats, which alone are too rare to say anything of a peak.
+bool polls_metrics(const eventlog::ObservedRun& run);
 
 constexpr bool is_persisted(const eventlog::ObservedRdd& rdd) { return rdd.use_memory || rdd.use_disk; }
 

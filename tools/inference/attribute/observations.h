@@ -131,6 +131,10 @@ struct ObservedShuffle {
   std::optional<RddObjects> objects;        ///< that an RDD's writer held
   bool combines = false;                    ///< on the map side
   double rows_per_key = 1;
+
+  [[nodiscard]] bool is_of_query() const {
+    return exchange != nullptr || (reader != nullptr && reader->name == "ShuffledRowRDD");
+  }
 };
 
 Partitioning partitioning_of(const ObservedShuffle& shuffle);
@@ -183,6 +187,13 @@ struct Observations {
 
 /// `shape` is the one that the run had.
 Observations attribute(const eventlog::ObservedRun& run, const Shape& shape);
+
+/// The highest sample of executors' memory, and the stage in which it was taken, or else the last.
+struct Sample {
+  Bytes bytes;
+  StageIndex stage = 0;
+};
+Sample highest_sample(const Observations& observations, Bytes eventlog::ExecutorPeaks::* metric);
 
 /// What the tasks of a stage sent to the driver beyond their metrics.
 double result_bytes(const LoggedStage& stage);

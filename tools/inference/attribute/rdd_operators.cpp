@@ -89,6 +89,7 @@ std::size_t StageReader::add_rdd_shuffles(const ObservedRdd& shuffled) {
     at(last).rows = {0, records, counted_by(&TaskMetrics::shuffle_read_records)};
     for (const std::size_t read : reads) at(last).rows.total += at(read).rows.total;
   }
+  if (shuffled.name == "ShuffledRowRDD") return last;  // a query's rows pass through, into no map
   const bool combines_too = combines_on_map_side(rdd_that_reads_output());
   const bool sorts = shuffled.scope.starts_with("sortBy") || eventlog::contains(shuffled.scope, "AndSort");
   const bool reduces = combines_on_map_side(&shuffled);
@@ -124,8 +125,12 @@ std::size_t StageReader::add_rdds() {
   }
   if (std::ranges::count(rdds_, "PythonRDD", &ObservedRdd::name) > 0)
     last = add({.role = PythonRdd{}, .inputs = {last}});
+  return add_persisted(last);
+}
+
+std::size_t StageReader::add_persisted(std::size_t last) {
   for (const ObservedRdd* rdd : std::views::reverse(rdds_)) {
-    if (is_persisted(*rdd) && std::cmp_equal(rdd->partitions, tasks)) last = fill_cache(last, *rdd, false);
+    if (is_persisted(*rdd) && rdd->partitions == std::ssize(stage().logged.tasks)) last = fill_cache(last, *rdd, false);
   }
   return last;
 }
@@ -141,8 +146,8 @@ void StageReader::describe_rdd_shuffle(std::size_t output, ObservedShuffle& shuf
   }
   const double records = logged.total(&TaskMetrics::shuffle_write_records);
   const bool combines = combines_on_map_side(shuffle.reader);
-  const bool buffers =
-      shuffle.reader != nullptr && shuffle.reader->partitions > conf.bypass_merge_threshold && !conf.kryo;
+  const bool buffers = shuffle.reader != nullptr && !shuffle.is_of_query() &&
+                       shuffle.reader->partitions > conf.bypass_merge_threshold && !conf.kryo;
   const bool reduces_too = std::ranges::any_of(
       stage().operators, [](const ObservedOperator& op) { return op.as<RddCombining>() != nullptr; });
   const double rows_in = combines ? std::max(at(output).rows.seen, records) : records;

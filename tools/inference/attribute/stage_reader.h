@@ -28,6 +28,8 @@ class StageReader {
   /// Each returns the last operator that it added.
   std::size_t add_fragment(const Fragment& fragment);
   std::size_t add_rdds();
+  /// Stores the rows of `last` in each persisted RDD that is not filled yet, such as a local checkpoint.
+  std::size_t add_persisted(std::size_t last);
   /// `exchange` is the root of the stage's fragment, if that is an exchange.
   void add_output(std::size_t last, const sparkplan::Node* exchange);
 

@@ -23,10 +23,11 @@ Shuffle lower_shuffle(const Observations& observations, const Estimates& estimat
                   .keys = solved.keys,
                   .known_sizes = solved.known_sizes,
                   .compression = solved.compression,
-                  .rows_per_key = observed.rows_per_key};
+                  .rows_per_key = observed.rows_per_key,
+                  .compression_after_spill = solved.compression_after_spill};
   if (observed.exchange != nullptr) {
     shuffle.origin = observed.exchange->origin.value_or(ShuffleOrigin::planner);
-  } else {
+  } else if (!observed.is_of_query()) {
     shuffle.api = observed.combines ? ShuffleApi::rdd_combining : ShuffleApi::rdd;
   }
   if (observed.objects) shuffle.object_bytes = observed.objects->bytes;

@@ -184,14 +184,10 @@ ColumnValues ColumnStatistics::evaluate(Site site, const Column& column, ByIdent
   if (column.most_values < most_of_sources || column.origin == Origin::constant) {
     values.distinct = column.most_values;
     values.counted = true;
-  } else if (sources.size() == 1 && column.divisor > 1) {
-    values.distinct = std::max(values.distinct / column.divisor, 1.0);
-    values.counted = sources.front().counted;
   } else if (sources.size() == 1) {
     values = sources.front();
     if (column.origin == Origin::hashed) values.order = column.identity;
   }
-  if (column.is_row_number) values.counted = true;
   return parts[column.identity] = values;
 }
 

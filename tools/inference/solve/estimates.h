@@ -25,6 +25,7 @@ struct OperatorEstimates {
 
 struct ShuffleEstimates {
   double compression = kDefaultCompression;
+  std::optional<double> compression_after_spill;
   /// The count that it was written with, where the log shows it, and whether the job fixes that.
   std::optional<std::int64_t> partitions;
   bool fixed_count = false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/partitioning/key_population.h"
+#include "tools/inference/constants.h"
 #include "tools/inference/solve/size_fit.h"
 
 namespace spillway::inference {
@@ -53,7 +54,7 @@ void fit_common_keys(std::span<const double> rest, std::size_t independent, Keys
 
   const double equal_keys = std::max(rows / rows_per_key, 1.0);
   const double factor = 1 + (1.5 * noise);
-  keys.scaling = rows_per_key <= kNearUniqueRowsPerKey ? Scaling::with_rows : Scaling::fixed;
+  keys.scaling = rows_per_key <= assumed::kNearUniqueRowsPerKey ? Scaling::with_rows : Scaling::fixed;
   keys.distinct = Estimate{to_digits(std::max(equal_keys / factor, 1.0), 3), to_digits(equal_keys * factor, 3)};
   constexpr double kUnevenBelow = 100;
   const bool few_and_uneven = independent <= kFewPartitions && equal_keys <= kUnevenBelow * count;

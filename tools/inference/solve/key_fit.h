@@ -6,9 +6,6 @@
 
 namespace spillway::inference {
 
-/// Keys with at most this many rows each are near-unique, and grow in number with the data.
-inline constexpr double kNearUniqueRowsPerKey = 10;
-
 /// The keys that would give a shuffle's partitions these rows: a hot key in each that stands out, and for the rest as
 /// many keys as their unevenness suggests. A log shows no key, so all of it is bounds.
 /// `independent` is how many of the sizes were seen rather than shared out from a coalesced task.

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "tools/inference/solve/key_fit.h"
+#include "tools/inference/constants.h"
 #include "tools/inference/solve/size_fit.h"
 #include "tools/inference/solve/solvers.h"
 
@@ -47,10 +47,9 @@ double rows_of_sources(const Observations& run) {
 class OtherSizes {
  public:
   explicit OtherSizes(std::span<const Observations> runs) : first_{runs.front()} {
-    constexpr double kOtherSize = 1.2;
     for (const Observations& other : runs.subspan(1)) {
       const double growth = std::log(rows_of_sources(other) / rows_of_sources(first_));
-      if (std::isfinite(growth) && std::abs(growth) > std::log(kOtherSize)) {
+      if (std::isfinite(growth) && std::abs(growth) > std::log(assumed::kOtherSize)) {
         others_.push_back({&other, growth, matching_stages(first_, other)});
       }
     }
@@ -79,8 +78,6 @@ class OtherSizes {
   std::vector<Other> others_;
 };
 
-constexpr double kHardlyGrows = 0.1;
-
 /// `final_site` is the aggregation that counted all the groups, of the rows that reached the one at `first_site`.
 void solve_group_growth(const Observations& run, Site first_site, Site final_site, const KeyTables& tables,
                         const OtherSizes& others, Estimates& estimates) {
@@ -91,21 +88,20 @@ void solve_group_growth(const Observations& run, Site first_site, Site final_sit
   // Keys that every task draws alike may be more than were met.
   const double possible = first_site == final_site && met.keys ? std::max(met.keys->middle(), groups) : groups;
   KeyGrowth growth{tables.table_behind(first.runs<sparkplan::Aggregate>()->keys, groups)};
-  bool grows = !growth.table.empty() || possible * kNearUniqueRowsPerKey >= rows;
-  constexpr double kNearlyUnique = 0.85;
+  bool grows = !growth.table.empty() || possible * assumed::kNearUniqueRowsPerKey >= rows;
   const std::optional<Estimate> power = others.power_at(final_site);
   if (power) {
     growth = {"", *power};
-    grows = power->high > kHardlyGrows;
-  } else if (grows && growth.table.empty() && met.growth.value_or(1) < kNearlyUnique) {
+    grows = power->high > assumed::kHardlyGrows;
+  } else if (grows && growth.table.empty() && met.growth.value_or(1) < assumed::kGrowthOfUniqueKeys) {
     // New keys come ever more rarely, as the words of a text do. They may be a fixed set.
     growth.power = {0, 1};
   }
   const Scaling scaling = grows ? Scaling::with_rows : Scaling::fixed;
   if (!grows) growth = {};
   // One log cannot tell a fixed set of keys from a growing one, unless they hardly repeat or are very few.
-  constexpr double kRowsOfFixedKey = 100;
-  growth.assumed = !power && growth == KeyGrowth{} && !is_about_all(groups, rows) && groups * kRowsOfFixedKey > rows;
+  growth.assumed =
+      !power && growth == KeyGrowth{} && !is_about_all(groups, rows) && groups * assumed::kRowsOfFixedKey > rows;
   for (const Site site : {first_site, final_site}) {
     estimates.at(site).grouping.scaling = scaling;
     estimates.at(site).grouping.key_growth = growth;
@@ -154,7 +150,8 @@ std::string KeyTables::table_behind(const sparkplan::Row& columns, double keys) 
     const auto table = rows_.find(column->table);
     if (table == rows_.end()) continue;
     const Estimate& rows = table->second;
-    const bool alike = rows.low <= kNearUniqueRowsPerKey * keys && keys <= kNearUniqueRowsPerKey * rows.high;
+    const bool alike =
+        rows.low <= assumed::kNearUniqueRowsPerKey * keys && keys <= assumed::kNearUniqueRowsPerKey * rows.high;
     if (alike && (smallest == nullptr || rows.high < smallest->second.high)) smallest = &*table;
   }
   return smallest != nullptr ? smallest->first : "";
@@ -172,7 +169,7 @@ void solve_growth(std::span<const Observations> runs, Estimates& estimates) {
       if (estimates.at(site).grouping.keys) {
         solve_group_growth(run, merged_aggregate_of(run, site).value_or(site), site, tables, others, estimates);
       } else if (const auto power = run.at(site).as<SourceInput>() != nullptr ? others.power_at(site) : std::nullopt) {
-        if (power->high <= kHardlyGrows) estimates.at(site).scaling = Scaling::fixed;
+        if (power->high <= assumed::kHardlyGrows) estimates.at(site).scaling = Scaling::fixed;
       }
     }
   }

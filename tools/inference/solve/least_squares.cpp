@@ -1,143 +1,91 @@
 #include "tools/inference/solve/least_squares.h"
 
-#include <Eigen/Core>
+#include <Eigen/SparseCholesky>
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <cmath>
-#include <numbers>
-#include <optional>
+#include <span>
 
 namespace spillway::inference {
 namespace {
 
-/// The covariance of this many unknowns takes 72 MB. Those of a larger system stay as they began.
-constexpr std::size_t kMostUnknownsSolvedTogether = 3000;
+using Weights = decltype(LinearForm::weights);
 
-/// What is left of a normal distribution between two bounds.
-Normal truncated(Normal prior, Estimate bounds) {
-  if (bounds.known()) return {bounds.low, 0};
-  const double from = (bounds.low - prior.mean) / prior.deviation;
-  const double to = (bounds.high - prior.mean) / prior.deviation;
-  const double share = (std::erf(to / std::numbers::sqrt2) - std::erf(from / std::numbers::sqrt2)) / 2;
-  const double even = (bounds.high - bounds.low) / std::sqrt(12.0);
-  if (share < 1e-3) {
-    // The prior was wrong, so the value is taken to lie anywhere within a third of the nearer bound.
-    const double width = std::min(bounds.high - bounds.low, std::abs(from > 0 ? bounds.low : bounds.high) / 3);
-    return {from > 0 ? bounds.low + (width / 2) : bounds.high - (width / 2), std::min(even, prior.deviation)};
-  }
-  const auto density = [](double z) { return std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2; };
-  const double shift = (density(from) - density(to)) / share;
-  const double variance = 1 + (((from * density(from)) - (to * density(to))) / share) - (shift * shift);
-  return {prior.mean + (shift * prior.deviation), prior.deviation * std::sqrt(std::clamp(variance, 0.0, 1.0))};
-}
-
-}  // namespace
-
-struct Observation {
-  LinearForm sum;
+struct Reading {
   Estimate value;
   double noise = 0;
 };
+/// All that was observed of one sum.
+using Equation = std::pair<const Weights, std::vector<Reading>>;
 
 struct Unknown {
   double usual = 0;
   double spread = 0;
-  std::optional<std::size_t> system;
+  double mean = 0;
+  double scale = 0;  ///< its deviation before any observation
+  const struct System* system = nullptr;
   Eigen::Index place = 0;
 };
 
-/// Unknowns that observations tie together, as one normal distribution.
+/// Unknowns that equations tie together. With each in units of its `scale`, and each equation G in units of its noise,
+/// the matrix [I G'; G -I] gives the least squares, and stays sparse where the normal equations of a wide row would
+/// not.
 struct System {
-  using Weights = std::vector<std::pair<Eigen::Index, double>>;
-
-  void condition(const Weights& weights, Estimate value, double noise) {
-    Eigen::VectorXd along = Eigen::VectorXd::Zero(mean.size());
-    double expected = 0;
-    double size = 0;
-    for (const auto& [place, weight] : weights) {
-      along += weight * covariance.col(place);
-      expected += weight * mean(place);
-      size += std::abs(weight * mean(place));
-    }
-    double variance = std::pow(noise * size, 2);
-    for (const auto& [place, weight] : weights) variance += weight * along(place);
-    if (variance < 1e-12) return;
-    const Normal after = truncated({expected, std::sqrt(variance)}, value);
-    along /= variance;
-    mean += (after.mean - expected) * along;
-    const double narrowing = variance - (after.deviation * after.deviation);
-    for (Eigen::Index column = 0; column < along.size(); ++column) {
-      covariance.col(column) -= narrowing * along(column) * along;
-    }
-  }
-
-  void raise_negatives() {
-    for (Eigen::Index step = 0, lowest = 0; step < mean.size() && mean.minCoeff(&lowest) < -1e-9; ++step) {
-      condition({{lowest, 1}}, 0, 0);
-    }
-    mean = mean.cwiseMax(0);
-  }
-
   std::vector<std::size_t> unknowns;
-  std::vector<const Observation*> observations;
-  Eigen::VectorXd mean;
-  Eigen::MatrixXd covariance;
+  std::vector<const Equation*> equations;
+  Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> factors;
 };
 
+/// The readings of a sum of that size as one. Bounds count as an even spread between them.
+Normal combined(std::span<const Reading> readings, double size) {
+  constexpr double kLeastNoise = 1e-4;
+  double precision = 0;
+  double sum = 0;
+  for (const auto& [value, noise] : readings) {
+    const double variance =
+        (std::pow(value.high - value.low, 2) / 12) + std::pow(std::max(noise, kLeastNoise) * size, 2);
+    precision += 1 / variance;
+    sum += (value.low + value.high) / 2 / variance;
+  }
+  return {sum / precision, 1 / std::sqrt(precision)};
+}
+
+/// Moves the unknowns from their means to where the equations put them.
+void fit(System& system, std::vector<Unknown>& unknowns) {
+  const auto size = std::ssize(system.unknowns) + std::ssize(system.equations);
+  std::vector<Eigen::Triplet<double, Eigen::Index>> entries;
+  Eigen::VectorXd misses = Eigen::VectorXd::Zero(size);
+  Eigen::Index row = 0;
+  for (; row < std::ssize(system.unknowns); ++row) entries.emplace_back(row, row, 1);
+  for (const Equation* equation : system.equations) {
+    double sum = 0;
+    double magnitude = 0;
+    for (const auto& [index, weight] : equation->first) {
+      sum += weight * unknowns[index].mean;
+      magnitude += std::abs(weight) * std::max(unknowns[index].mean, unknowns[index].usual / 10);
+    }
+    const Normal observed = combined(equation->second, magnitude);
+    for (const auto& [index, weight] : equation->first)
+      entries.emplace_back(row, unknowns[index].place, weight * unknowns[index].scale / observed.deviation);
+    entries.emplace_back(row, row, -1);
+    misses(row++) = (observed.mean - sum) / observed.deviation;
+  }
+  Eigen::SparseMatrix<double> matrix(size, size);
+  matrix.setFromTriplets(entries.begin(), entries.end());
+  const Eigen::VectorXd steps = system.factors.compute(matrix).solve(misses);
+  for (const std::size_t index : system.unknowns) {
+    Unknown& unknown = unknowns[index];
+    unknown.mean = std::max(unknown.mean + (unknown.scale * steps(unknown.place)), 0.0);
+  }
+}
+
+}  // namespace
+
 struct LeastSquares::State {
-  void group_unknowns() {
-    boost::disjoint_sets_with_storage<> tied{unknowns.size()};
-    for (const Observation& observation : observations) {
-      for (const auto& [unknown, weight] : observation.sum.weights) {
-        tied.union_set(unknown, observation.sum.weights.begin()->first);
-      }
-    }
-    std::map<std::size_t, System> by_root;
-    for (const Observation& observation : observations) {
-      by_root[tied.find_set(observation.sum.weights.begin()->first)].observations.push_back(&observation);
-    }
-    for (std::size_t unknown = 0; unknown < unknowns.size(); ++unknown) {
-      const auto system = by_root.find(tied.find_set(unknown));
-      if (system != by_root.end()) system->second.unknowns.push_back(unknown);
-    }
-    for (auto& [root, system] : by_root) {
-      if (system.unknowns.size() > kMostUnknownsSolvedTogether) continue;
-      Eigen::Index place = 0;
-      for (const std::size_t unknown : system.unknowns) {
-        unknowns[unknown].system = systems.size();
-        unknowns[unknown].place = place++;
-      }
-      systems.push_back(std::move(system));
-    }
-  }
-
-  /// Doubt goes with size, so the second pass starts from the sizes that the first one found.
-  void solve(System& system) const {
-    const auto count = static_cast<Eigen::Index>(system.unknowns.size());
-    system.mean.resize(count);
-    for (const std::size_t unknown : system.unknowns) system.mean(unknowns[unknown].place) = unknowns[unknown].usual;
-    for (int pass = 0; pass < 2; ++pass) {
-      system.covariance.setZero(count, count);
-      for (const std::size_t index : system.unknowns) {
-        const Unknown& unknown = unknowns[index];
-        const double size = std::max(system.mean(unknown.place), unknown.usual / 10);
-        system.covariance(unknown.place, unknown.place) = std::pow(unknown.spread * size, 2);
-      }
-      for (const Observation* observation : system.observations) {
-        System::Weights weights;
-        for (const auto& [unknown, weight] : observation->sum.weights)
-          weights.emplace_back(unknowns[unknown].place, weight);
-        const double constant = observation->sum.constant;
-        system.condition(weights, {observation->value.low - constant, observation->value.high - constant},
-                         observation->noise);
-      }
-      system.raise_negatives();
-    }
-  }
-
   std::vector<Unknown> unknowns;
-  std::vector<Observation> observations;
-  std::vector<System> systems;
+  std::map<Weights, std::vector<Reading>> equations;
+  std::map<std::size_t, System> systems;
+  std::map<Weights, double> variances;  ///< that have been asked for
 };
 
 void LinearForm::add(const LinearForm& other, double weight) {
@@ -145,52 +93,70 @@ void LinearForm::add(const LinearForm& other, double weight) {
   for (const auto& [unknown, own] : other.weights) weights[unknown] += weight * own;
 }
 
-LeastSquares::LeastSquares() : state_{std::make_unique<State>()} {}
-LeastSquares::LeastSquares(LeastSquares&&) noexcept = default;
-LeastSquares& LeastSquares::operator=(LeastSquares&&) noexcept = default;
-LeastSquares::~LeastSquares() = default;
+LeastSquares::LeastSquares() : state_{std::make_shared<State>()} {}
 
 std::size_t LeastSquares::add_unknown(double usual, double spread) {
-  state_->unknowns.push_back({usual, spread});
+  state_->unknowns.push_back({usual, spread, usual, usual * spread});
   return state_->unknowns.size() - 1;
 }
 
 void LeastSquares::observe(LinearForm sum, Estimate value, double noise) {
   std::erase_if(sum.weights, [](const auto& entry) { return entry.second == 0; });
-  if (!sum.weights.empty()) state_->observations.push_back({std::move(sum), value, noise});
+  if (!sum.weights.empty())
+    state_->equations[sum.weights].push_back({{value.low - sum.constant, value.high - sum.constant}, noise});
 }
 
 void LeastSquares::solve() {
-  // Bounds cut off what is left open, so values go first.
-  std::ranges::stable_partition(state_->observations, [](const Observation& each) { return each.value.known(); });
-  state_->group_unknowns();
-  for (System& system : state_->systems) state_->solve(system);
+  auto& [unknowns, equations, systems, variances] = *state_;
+  boost::disjoint_sets_with_storage<> tied{unknowns.size()};
+  for (const Equation& equation : equations) {
+    for (const auto& [index, weight] : equation.first) tied.union_set(index, equation.first.begin()->first);
+  }
+  for (const Equation& equation : equations)
+    systems[tied.find_set(equation.first.begin()->first)].equations.push_back(&equation);
+  for (std::size_t index = 0; index < unknowns.size(); ++index) {
+    const auto found = systems.find(tied.find_set(index));
+    if (found == systems.end()) continue;
+    unknowns[index].system = &found->second;
+    unknowns[index].place = std::ssize(found->second.unknowns);
+    found->second.unknowns.push_back(index);
+  }
+  // An error goes with size, so later passes start from the sizes found. One that came to nothing hardly moves again.
+  for (auto& [root, system] : systems) {
+    for (int pass = 0; pass < 2; ++pass) {
+      for (const std::size_t index : system.unknowns) {
+        Unknown& unknown = unknowns[index];
+        unknown.scale = unknown.spread * std::max(unknown.mean, unknown.usual / 1000);
+      }
+      fit(system, unknowns);
+    }
+  }
+  variances.clear();
 }
 
 Normal LeastSquares::value_of(const LinearForm& sum) const {
+  const auto [variance, is_new] = state_->variances.try_emplace(sum.weights);
   double mean = sum.constant;
-  double variance = 0;
+  std::map<const System*, Eigen::VectorXd> parts;
   for (const auto& [index, weight] : sum.weights) {
     const Unknown& unknown = state_->unknowns[index];
-    if (!unknown.system) {
-      mean += weight * unknown.usual;
-      variance += std::pow(weight * unknown.usual * unknown.spread, 2);
-      continue;
-    }
-    const System& system = state_->systems[*unknown.system];
-    mean += weight * system.mean(unknown.place);
-    for (const auto& [other_index, other_weight] : sum.weights) {
-      const Unknown& other = state_->unknowns[other_index];
-      if (other.system == unknown.system)
-        variance += weight * other_weight * system.covariance(other.place, unknown.place);
-    }
+    mean += weight * unknown.mean;
+    if (is_new && unknown.system == nullptr) variance->second += std::pow(weight * unknown.scale, 2);
+    if (!is_new || unknown.system == nullptr) continue;
+    const auto part = parts.try_emplace(unknown.system, Eigen::VectorXd::Zero(unknown.system->factors.rows())).first;
+    part->second(unknown.place) = weight * unknown.scale;
   }
-  return {mean, std::sqrt(std::max(variance, 0.0))};
+  std::vector<double> shares;
+  shares.reserve(parts.size());
+  for (const auto& [system, part] : parts) shares.push_back(part.dot(system->factors.solve(part)));
+  std::ranges::sort(shares);  // so that the sum does not depend on addresses
+  for (const double share : shares) variance->second += share;
+  return {mean, std::sqrt(std::max(variance->second, 0.0))};
 }
 
 bool LeastSquares::is_observed(const LinearForm& sum) const {
   return std::ranges::any_of(sum.weights,
-                             [&](const auto& term) { return state_->unknowns[term.first].system.has_value(); });
+                             [&](const auto& term) { return state_->unknowns[term.first].system != nullptr; });
 }
 
 Estimate bounds_of(Normal value, double least) {

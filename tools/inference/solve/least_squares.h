@@ -22,14 +22,11 @@ struct Normal {
   double deviation = 0;
 };
 
-/// Bounded least squares over unknowns that cannot be negative. Each begins at what is usual for its kind, and
+/// Least squares over unknowns that cannot be negative. Each begins at what is usual for its kind, and
 /// observations of sums move and narrow them together. An observation may be a value or only a pair of bounds.
 class LeastSquares {
  public:
   LeastSquares();
-  LeastSquares(LeastSquares&&) noexcept;
-  LeastSquares& operator=(LeastSquares&&) noexcept;
-  ~LeastSquares();
 
   /// `spread` is its standard deviation over its size. One that is added after `solve` stays as it began.
   std::size_t add_unknown(double usual, double spread);
@@ -45,7 +42,7 @@ class LeastSquares {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 /// Bounds that hold about four in five such values, with the mean as their middle. None lies under `least`.

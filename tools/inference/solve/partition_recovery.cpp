@@ -25,13 +25,37 @@ std::vector<std::size_t> partitions_by_task(std::span<const double> task_bytes, 
   return counts;
 }
 
-/// `even` is the share of each task's rows that is spread over all its partitions.
-PartitionShares with_excess_in_first(const std::vector<std::size_t>& counts, const std::vector<double>& even) {
-  PartitionShares shares;
-  for (std::size_t task = 0; task < counts.size(); ++task) {
-    shares.emplace_back(counts[task], even[task] / static_cast<double>(counts[task])).front() += 1 - even[task];
+/// For each side, the share of each task's rows that keeps the usual proportion to the other side.
+std::vector<std::vector<double>> even_shares(std::span<const TaskRows> sides, std::size_t tasks) {
+  std::vector even(sides.size(), std::vector<double>(tasks, 1));
+  if (sides.size() != 2 || tasks < 2 || std::ranges::min(sides[0]) <= 0 || std::ranges::min(sides[1]) <= 0) return even;
+  const std::size_t large =
+      std::reduce(sides[0].begin(), sides[0].end()) >= std::reduce(sides[1].begin(), sides[1].end()) ? 0 : 1;
+  const TaskRows& small = sides[1 - large];
+  std::vector<double> ratios(tasks);
+  std::ranges::transform(sides[large], small, ratios.begin(), std::divides{});
+  std::vector<double> rising = ratios;
+  std::ranges::sort(rising);
+  // The small side has about as many rows as keys, and the large side's rows for each key vary.
+  constexpr double kLeastExcess = 0.15;
+  constexpr double kDeviations = 6;
+  for (std::size_t task = 0; task < tasks; ++task) {
+    const double tolerance = 1 + std::max(kLeastExcess, kDeviations / std::sqrt(small[task]));
+    const double ratio = ratios[task] / rising[(tasks - 1) / 2];
+    if (ratio > tolerance) even[large][task] = 1 / ratio;
+    if (ratio * tolerance < 1) even[1 - large][task] = ratio;
   }
-  return shares;
+  return even;
+}
+
+/// The share of a task's rows that lay in the first of its `count` partitions, where the sides do not tell.
+double first_share(std::span<const double> task_bytes, std::size_t task, double count, double target) {
+  if (!may_be_merged(task_bytes[task], target)) return 1;
+  // The task before was closed because this one's first partition would have taken it past the target.
+  const double least = task > 0 && task_bytes[task] > 0 ? (target - task_bytes[task - 1]) / task_bytes[task] : 0;
+  constexpr double kRoundingError = 0.03;  // of a task's size, as the rounding of its blocks is not known
+  const bool uneven = count > 1 && least > (1 / count) + kRoundingError && least < 1;
+  return uneven ? std::min(least * 1.08, (least + 1) / 2) : 1 / count;
 }
 
 }  // namespace
@@ -62,55 +86,25 @@ void merge_split_tasks(TaskRows& left, TaskRows& right, std::vector<double>& tas
   for (auto* column : {&left, &right, &task_bytes}) column->resize(std::min(kept + 1, column->size()));
 }
 
-PartitionShares uncoalesce(std::span<const double> task_bytes, std::size_t partitions, double target) {
-  const std::vector<std::size_t> counts = partitions_by_task(task_bytes, partitions, target);
-  PartitionShares shares;
-  for (std::size_t task = 0; task < counts.size(); ++task) {
-    const auto count = static_cast<double>(counts[task]);
-    // The task before was closed because this one's first partition would have taken it past the target.
-    const double least = task > 0 && task_bytes[task] > 0 ? (target - task_bytes[task - 1]) / task_bytes[task] : 0;
-    constexpr double kRoundingDoubt = 0.03;  // of a task's size, as the rounding of its blocks is not known
-    const bool uneven = count > 1 && least > (1 / count) + kRoundingDoubt && least < 1;
-    const double merged_first = uneven ? std::min(least * 1.08, (least + 1) / 2) : 1 / count;
-    const double first = may_be_merged(task_bytes[task], target) ? merged_first : 1;
-    shares.emplace_back(counts[task], (1 - first) / std::max(count - 1, 1.0));
-    shares.back().front() = first;
+std::vector<PartitionShares> uncoalesce(std::span<const double> task_bytes, std::span<const TaskRows> sides,
+                                        std::size_t partitions, double target) {
+  const std::size_t tasks = task_bytes.size();
+  const auto even = even_shares(sides, tasks);
+  const bool sides_tell = std::ranges::any_of(even, [](const auto& side) { return std::ranges::min(side) < 1; });
+  std::vector<double> sizes{task_bytes.begin(), task_bytes.end()};
+  for (std::size_t task = 0; sides_tell && task < tasks; ++task)
+    sizes[task] = (sides[0][task] * even[0][task]) + (sides[1][task] * even[1][task]);
+  const std::vector<std::size_t> counts = partitions_by_task(sizes, partitions, sides_tell ? HUGE_VAL : target);
+  std::vector<PartitionShares> shares(sides.size());
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    for (std::size_t task = 0; task < tasks; ++task) {
+      const auto count = static_cast<double>(counts[task]);
+      const double first =
+          sides_tell ? 1 - (even[side][task] * (count - 1) / count) : first_share(task_bytes, task, count, target);
+      shares[side].emplace_back(counts[task], (1 - first) / std::max(count - 1, 1.0)).front() = first;
+    }
   }
   return shares;
-}
-
-std::vector<PartitionShares> uncoalesce_uneven_join(const TaskRows& left, const TaskRows& right,
-                                                    std::size_t partitions) {
-  const bool left_is_larger = std::reduce(left.begin(), left.end()) >= std::reduce(right.begin(), right.end());
-  const TaskRows& large = left_is_larger ? left : right;
-  const TaskRows& small = left_is_larger ? right : left;
-  if (large.size() < 2 || large.size() >= partitions || std::ranges::min(small) <= 0 || std::ranges::min(large) <= 0)
-    return {};
-  std::vector<double> ratios(large.size());
-  std::ranges::transform(large, small, ratios.begin(), std::divides{});
-  std::ranges::sort(ratios);
-  const double usual = ratios[(ratios.size() - 1) / 2];
-
-  // The small side has about as many rows as keys, and the large side's rows for each key vary.
-  constexpr double kLeastExcess = 0.15;
-  constexpr double kDeviations = 6;
-  std::vector<double> large_even(large.size(), 1);
-  std::vector<double> small_even(large.size(), 1);
-  TaskRows even;
-  bool any = false;
-  for (std::size_t task = 0; task < large.size(); ++task) {
-    const double tolerance = 1 + std::max(kLeastExcess, kDeviations / std::sqrt(small[task]));
-    const double ratio = large[task] / small[task] / usual;
-    if (ratio > tolerance) large_even[task] = 1 / ratio;
-    if (ratio * tolerance < 1) small_even[task] = ratio;
-    any = any || large_even[task] < 1 || small_even[task] < 1;
-    even.push_back(large[task] * large_even[task]);
-  }
-  if (!any) return {};
-  const std::vector<std::size_t> counts = partitions_by_task(even, partitions, HUGE_VAL);
-  std::vector sides{with_excess_in_first(counts, large_even), with_excess_in_first(counts, small_even)};
-  if (!left_is_larger) std::swap(sides.front(), sides.back());
-  return sides;
 }
 
 }  // namespace spillway::inference

@@ -17,14 +17,10 @@ void merge_split_tasks(TaskRows& left, TaskRows& right, std::vector<double>& tas
 /// Spark fills a task only up to its target, so a larger one read a single partition, beside any that were empty.
 bool may_be_merged(double task_bytes, double target);
 
-/// Undoes coalescing. The log does not show the shares, so they are as even as they can be while Spark, filling tasks
-/// to `target` bytes, would still cut where it did.
-PartitionShares uncoalesce(std::span<const double> task_bytes, std::size_t partitions, double target);
-
-/// The same for each side of a join, where some task read far more of one side than the others did beside as much of
-/// the other. That is a hot key, and the rest of both sides shows how many partitions each task had. Empty if the sides
-/// keep their proportion.
-std::vector<PartitionShares> uncoalesce_uneven_join(const TaskRows& left, const TaskRows& right,
-                                                    std::size_t partitions);
+/// Undoes coalescing, for each of the shuffles that the tasks read `sides` of. The log does not show the shares, so
+/// they are as even as they can be while Spark, filling tasks to `target` bytes, would still cut where it did. What a
+/// task read of one side of a join beyond the sides' usual proportion is a hot key, in its first partition.
+std::vector<PartitionShares> uncoalesce(std::span<const double> task_bytes, std::span<const TaskRows> sides,
+                                        std::size_t partitions, double target);
 
 }  // namespace spillway::inference

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "model/partitioning/coalescing.h"
 #include "model/partitioning/stage_tasks.h"
 #include "tools/inference/attribute/peaks.h"
+#include "tools/inference/constants.h"
 #include "tools/inference/solve/key_fit.h"
 #include "tools/inference/solve/partition_recovery.h"
 #include "tools/inference/solve/size_fit.h"
@@ -44,6 +46,8 @@ class ReadTogether {
     }
     if (split_ && rows_.size() == 2) merge_split_tasks(rows_[0], rows_[1], bytes);
     const double target = target_behind(bytes);
+    std::vector<PartitionShares> undone;
+    std::size_t undone_for = 0;
     for (std::size_t read = 0; read < shuffles_.size(); ++read) {
       ShuffleEstimates& shuffle = estimates_.shuffles[shuffles_[read]];
       if (shuffle.sized_by) continue;
@@ -52,9 +56,8 @@ class ReadTogether {
       if (*shuffle.partitions < std::ssize(bytes) || *shuffle.partitions > kMostPartitionsListed) continue;
       std::vector<double> sizes;
       const auto count = static_cast<std::size_t>(*shuffle.partitions);
-      const auto sides = rows_.size() == 2 && sides_are_counted() ? uncoalesce_uneven_join(rows_[0], rows_[1], count)
-                                                                  : std::vector<PartitionShares>{};
-      const PartitionShares shares = sides.empty() ? uncoalesce(bytes, count, target) : sides[read];
+      if (count != std::exchange(undone_for, count)) undone = uncoalesce(bytes, counted_sides(), count, target);
+      const PartitionShares& shares = undone[std::min(read, undone.size() - 1)];
       for (std::size_t task = 0; task < shares.size(); ++task) {
         for (const double share : shares[task]) sizes.push_back(share * rows_[read][task]);
       }
@@ -79,12 +82,13 @@ class ReadTogether {
     return read_whole && !united ? target_with(1) : kMaxBytes.real();
   }
 
-  /// A join that ends early leaves part of a side unread, which says nothing of its keys.
-  [[nodiscard]] bool sides_are_counted() const {
-    return std::ranges::all_of(leaves_, [&](std::size_t leaf) {
+  /// Only the first where a join ended early, since what it left unread says nothing of a side's keys.
+  [[nodiscard]] std::span<const TaskRows> counted_sides() const {
+    const bool counted = std::ranges::all_of(leaves_, [&](std::size_t leaf) {
       const ObservedOperator& read = stage_.operators[leaf];
       return read.as<ShuffleInput>() != nullptr && is_about_all(read.rows.seen, read.rows.total);
     });
+    return std::span{rows_}.first(counted ? rows_.size() : 1);
   }
 
   [[nodiscard]] bool carries_collected_groups(DatasetIndex shuffle) const {
@@ -142,6 +146,14 @@ class ReadTogether {
   /// Spark gives a shuffle the count of an input that it must meet, if that input is partitioned already.
   void settle_count(DatasetIndex dataset, std::int64_t tasks) const {
     ShuffleEstimates& shuffle = estimates_.shuffles[dataset];
+    const ObservedShuffle& observed = run_.shuffles[dataset];
+    const PartitioningConf& conf = stage_.conf->partitioning;
+    if (!shuffle.partitions && observed.is_of_query() && conf.adaptive && conf.coalesce) {
+      // A query that feeds an RDD has no plan in the log. So few tasks are what coalescing would have left.
+      const double full_tasks = observed.rows * observed.written_row_bytes.value_or(0) / conf.advisory_size.real();
+      if (number(tasks) <= 2 * std::max(full_tasks, number(stage_.total_cores)))
+        shuffle.partitions = std::max(initial_partition_count(conf), tasks);
+    }
     if (!shuffle.partitions) {
       shuffle.partitions = tasks;
       shuffle.fixed_count =
@@ -189,7 +201,7 @@ class ReadTogether {
 void bound_keys_by_plan(const ObservedShuffle& shuffle, const ColumnStatistics& statistics, Keys& keys) {
   if (shuffle.exchange == nullptr || shuffle.exchange->partitioning != Partitioning::hash) return;
   const auto planned = statistics.distinct(shuffle.written_at, shuffle.exchange->keys);
-  if (!planned || planned->high * kNearUniqueRowsPerKey >= shuffle.rows) return;
+  if (!planned || planned->high * assumed::kNearUniqueRowsPerKey >= shuffle.rows) return;
   if (keys.distinct && keys.distinct->low <= planned->high) return;
   keys.distinct = {to_digits(planned->low), to_digits(planned->high)};
   keys.scaling = Scaling::fixed;

@@ -23,7 +23,8 @@ std::string signature_of(const StageObservation& stage) {
   return text + std::to_string(stage.writes.index());
 }
 
-std::vector<TimeSample> samples_of(const Observations& run, const Estimates& estimates, StageIndex index) {
+std::vector<TimeSample> samples_of(const Observations& run, const Estimates& estimates, const RunningTasks& running,
+                                   StageIndex index) {
   const StageObservation& stage = run.stages[index];
   std::vector<TaskInput> tasks;
   for (const eventlog::ObservedTask* task : stage.logged.tasks) {
@@ -41,20 +42,22 @@ std::vector<TimeSample> samples_of(const Observations& run, const Estimates& est
       input.bytes += rows * width;
     }
   }
-  return time_samples(std::move(tasks), *run.run, run.layout, runs_python);
+  return time_samples(std::move(tasks), running, run.layout, runs_python);
 }
 
 void solve_times(std::span<const Observations> runs, ColumnSizes& widths, Estimates& estimates) {
   const Observations& first = runs.front();
   std::vector<std::vector<TimeSample>> samples;
+  const RunningTasks running{*first.run};
   samples.reserve(first.stages.size());
   for (StageIndex stage = 0; stage < first.stages.size(); ++stage)
-    samples.push_back(samples_of(first, estimates, stage));
+    samples.push_back(samples_of(first, estimates, running, stage));
   for (const Observations& other : runs.subspan(1)) {
     const Estimates own = row_widths(other, widths);
+    const RunningTasks its{*other.run};
     const auto same = matching_stages(first, other);
     for (StageIndex stage = 0; stage < same.size(); ++stage) {
-      if (same[stage]) std::ranges::move(samples_of(other, own, *same[stage]), std::back_inserter(samples[stage]));
+      if (same[stage]) std::ranges::move(samples_of(other, own, its, *same[stage]), std::back_inserter(samples[stage]));
     }
   }
   for (const std::vector<TimeSample>& each : samples) estimates.times.push_back(fit_time(each));

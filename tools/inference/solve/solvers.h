@@ -24,7 +24,7 @@ void solve_state(const Observations& run, Estimates& estimates);
 /// How each count of keys, and each source, grows with the data: by other runs of another size where there are some,
 /// then by the table that the keys identify, then by how often they repeat.
 void solve_growth(std::span<const Observations> runs, Estimates& estimates);
-/// spill_compression.
+/// spill_compression, and the compression of shuffles whose order depends on a spill.
 void solve_spill_compression(std::span<const Observations> runs, const ColumnStatistics& statistics,
                              ColumnSizes& widths, Estimates& estimates);
 

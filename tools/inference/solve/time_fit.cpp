@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "model/cluster/stage_demand.h"
 #include "model/memory/measured.h"
@@ -104,21 +105,6 @@ Parts parts_of(std::span<const TimeSample> samples) {
   return sum;
 }
 
-/// The mean number of tasks that ran at once, from the first launch to the last finish of `tasks`.
-double tasks_at_once(std::span<const TaskInput> tasks, const eventlog::ObservedRun& run) {
-  const eventlog::Millis from = tasks.front().task->launch;
-  eventlog::Millis to = from;
-  for (const TaskInput& input : tasks) to = std::max(to, input.task->finish);
-  double seconds = 0;
-  for (const auto& [id, stage] : run.stages) {
-    if (stage.submitted.value_or(from) > to || stage.completed.value_or(to) < from) continue;
-    for (const eventlog::ObservedTask& task : stage.tasks) {
-      seconds += eventlog::seconds_between(std::max(task.launch, from), std::min(task.finish, to));
-    }
-  }
-  return to > from ? seconds / eventlog::seconds_between(from, to) : 0;
-}
-
 /// Tasks on one machine that spent much of their time off a core show how many cores it had for them.
 void fit_cores(const Parts& parts, TaskTime& time) {
   constexpr double kQueuingBelow = 0.8;
@@ -172,6 +158,31 @@ void fit_parts(std::span<const TimeSample> samples, TaskTime& time) {
 
 }  // namespace
 
+RunningTasks::RunningTasks(const eventlog::ObservedRun& run) {
+  if (!ran_on_one_host(run)) return;
+  for (const auto& [id, stage] : run.stages) {
+    for (const eventlog::ObservedTask& task : stage.tasks) {
+      busy_[task.launch] += 1;
+      busy_[std::max(task.finish, task.launch)] -= 1;
+    }
+  }
+  double running = 0;
+  double total = 0;
+  eventlog::Millis last = 0;
+  for (auto& [time, value] : busy_) {
+    total += running * static_cast<double>(time - last);
+    last = time;
+    running += std::exchange(value, total);
+  }
+}
+
+double RunningTasks::mean_during(std::span<const TaskInput> tasks) const {
+  const eventlog::Millis from = tasks.front().task->launch;
+  eventlog::Millis to = from;
+  for (const TaskInput& input : tasks) to = std::max(to, input.task->finish);
+  return to > from && !busy_.empty() ? (busy_.at(to) - busy_.at(from)) / static_cast<double>(to - from) : 0;
+}
+
 bool ran_on_one_host(const eventlog::ObservedRun& run) {
   const eventlog::ObservedExecutor* first = nullptr;
   for (const eventlog::ObservedExecutor& executor : run.executors) {
@@ -182,12 +193,12 @@ bool ran_on_one_host(const eventlog::ObservedRun& run) {
   return true;
 }
 
-std::vector<TimeSample> time_samples(std::vector<TaskInput> tasks, const eventlog::ObservedRun& run,
-                                     const Layout& layout, bool runs_python) {
+std::vector<TimeSample> time_samples(std::vector<TaskInput> tasks, const RunningTasks& running, const Layout& layout,
+                                     bool runs_python) {
   if (tasks.empty()) return {};
   std::ranges::stable_sort(tasks, {}, [](const TaskInput& input) { return input.task->launch; });
-  const bool shared = !runs_python && !layout.container_enforced && ran_on_one_host(run);
-  const TaskPlace place{std::max(layout.slots, 1), layout.heap, shared ? tasks_at_once(tasks, run) : 0};
+  const bool shared = !runs_python && !layout.container_enforced;
+  const TaskPlace place{std::max(layout.slots, 1), layout.heap, shared ? running.mean_during(tasks) : 0};
   std::map<int, int> launched;
   std::vector<TimeSample> samples;
   samples.reserve(tasks.size());

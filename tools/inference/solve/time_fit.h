@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -42,9 +43,21 @@ struct TaskInput {
 /// Whether all tasks ran on one machine. The driver may be on another, or name the same one differently.
 bool ran_on_one_host(const eventlog::ObservedRun& run);
 
+/// How many tasks of any stage ran together, where all shared one machine.
+class RunningTasks {
+ public:
+  explicit RunningTasks(const eventlog::ObservedRun& run);
+
+  /// From the launch of the first of these tasks of the run to the last finish. 0 on several machines.
+  [[nodiscard]] double mean_during(std::span<const TaskInput> tasks) const;
+
+ private:
+  std::map<eventlog::Millis, double> busy_;  ///< the time of all tasks up to each launch and finish
+};
+
 /// The samples point into the run.
-std::vector<TimeSample> time_samples(std::vector<TaskInput> tasks, const eventlog::ObservedRun& run,
-                                     const Layout& layout, bool runs_python);
+std::vector<TimeSample> time_samples(std::vector<TaskInput> tasks, const RunningTasks& running, const Layout& layout,
+                                     bool runs_python);
 
 /// Least squares, with no term below zero, over the terms that the samples can tell apart. Then what the parts of
 /// the tasks' time show of cores, disk and network. Absent without samples.

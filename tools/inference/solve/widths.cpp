@@ -30,21 +30,6 @@ double slots_of(const Row& row) { return std::max(fixed_row_width(row.size()), 8
 /// A column's mean differs a little from one filtered set of rows to another, and more where the rows are few.
 double noise_of(double rows) { return 0.02 + (0.5 / std::sqrt(std::max(rows, 1.0))); }
 
-void tie_join_keys(const Observations& run, ColumnSizes& widths) {
-  constexpr double kUnmatchedRows = 0.03;
-  for (const StageObservation& stage : run.stages) {
-    for (const ObservedOperator& op : stage.operators) {
-      const auto* join = op.runs<sparkplan::Join>();
-      if (join == nullptr) continue;
-      for (std::size_t key = 0; key < std::min(join->left_keys.size(), join->right_keys.size()); ++key) {
-        LinearForm difference = widths.sum_of({join->left_keys[key]});
-        difference.add(widths.sum_of({join->right_keys[key]}), -1);
-        widths.system().observe(std::move(difference), 0, kUnmatchedRows);
-      }
-    }
-  }
-}
-
 /// The widths of one stage's rows. What a metric shows of a row holds as it is for the rows before and after it that
 /// have the same columns of unknown size. Other rows are added up from their columns.
 class StageWidths {
@@ -175,7 +160,6 @@ ColumnSizes solve_column_widths(std::span<const Observations> runs) {
       row.constant += slots_of(size.columns);
       widths.system().observe(std::move(row), size.bytes, noise_of(size.rows));
     }
-    tie_join_keys(run, widths);
   }
   widths.system().solve();
   return widths;

@@ -9,7 +9,7 @@
 #include "model/config/effective_cluster.h"
 #include "model/config/input_error.h"
 #include "model/config/spark_conf.h"
-#include "tools/inference/audit/failure_bounds.h"
+#include "tools/inference/calibrate/outcome.h"
 #include "tools/planning/diagnose/findings.h"
 #include "tools/planning/diagnose/fix_search.h"
 #include "tools/planning/diagnose/message_fix.h"

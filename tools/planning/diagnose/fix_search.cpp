@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/inference/audit/open_sizes.h"
+#include "model/workload/apply_residuals.h"
 #include "tools/planning/diagnose/remedies.h"
 #include "tools/planning/evaluate.h"
 
@@ -24,7 +24,7 @@ SimulationOptions with_trials(int trials, SimulationOptions options) {
 class FixFinder {
  public:
   FixFinder(const Workload& workload, const Shape& shape, const Prediction& before, const SimulationOptions& options)
-      : start_{workload, shape}, upper_{inference::at_upper_bounds(workload)}, before_{before}, options_{options} {}
+      : start_{workload, shape}, upper_{at_upper_bounds(workload)}, before_{before}, options_{options} {}
 
   /// A remedy can uncover another failure, as a higher result limit does of the driver's heap. That is fixed in turn,
   /// and then each change is brought down as far as the other allows.
@@ -143,7 +143,7 @@ FixSearch search_fixes(const Workload& workload, const Shape& shape, const Predi
 
 std::optional<Bytes> smaller_heap_that_fits(const Workload& workload, const Shape& shape,
                                             const SimulationOptions& options) {
-  const Workload upper = inference::at_upper_bounds(workload);
+  const Workload upper = at_upper_bounds(workload);
   std::optional<Bytes> smallest;
   for (const results::Overrides& change : remedy_named("less heap").steps({workload, shape})) {
     const Prediction after = try_simulate(upper, with_overrides(shape, change), with_trials(3, options));

@@ -93,8 +93,7 @@ void add_gaps(Document& document, const results::Observed& observed, const Predi
 Json audit_json(const results::Audit& audit) {
   const auto row_json = [](const results::AuditRow& row) {
     const auto value = [&](double number) {
-      return row.measure == results::Measure::seconds ? Json{number}
-                                                      : Json{static_cast<std::int64_t>(std::llround(number))};
+      return is_time(row.measure) ? Json{number} : Json{static_cast<std::int64_t>(std::llround(number))};
     };
     return Json::object({{"id", row.stage},
                          {"measure", results::kMeasureNames.at(static_cast<std::size_t>(row.measure))},
@@ -102,7 +101,15 @@ Json audit_json(const results::Audit& audit) {
                          {"replayed", value(row.replayed)},
                          {"agrees", row.agrees}});
   };
-  return Json::object({{"passed", audit.passed()}, {"stages", json_array(audit.rows, row_json)}});
+  const auto residual_json = [](const results::AuditResidual& each) {
+    return Json::object({{"id", each.stage},
+                         {"resource", traits_of(each.resource).name},
+                         {"low", each.value.low},
+                         {"high", each.value.high}});
+  };
+  return Json::object({{"passed", audit.passed()},
+                       {"stages", json_array(audit.rows, row_json)},
+                       {"residuals", json_array(audit.residuals, residual_json)}});
 }
 
 void add_violations(Document& document, const std::vector<results::Violation>& violations) {

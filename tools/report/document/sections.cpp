@@ -140,13 +140,13 @@ using results::AuditRow;
 using results::Measure;
 
 std::string amount(Measure measure, double value) {
-  if (measure == Measure::seconds) return format_seconds(value);
+  if (is_time(measure)) return format_seconds(value);
   return measure == Measure::tasks ? format_count(std::llround(value)) : format_size(Bytes::checked(value));
 }
 
 /// Misses of memory come first, and among them those in which the replay is too low.
 auto importance(const AuditRow& row) {
-  const bool of_memory = row.measure != Measure::tasks && row.measure != Measure::seconds;
+  const bool of_memory = row.measure != Measure::tasks && !is_time(row.measure);
   return std::tuple{of_memory, row.replayed < row.observed, std::abs(row.observed - row.replayed)};
 }
 
@@ -321,6 +321,14 @@ void add_audit(Document& document, const results::Audit& audit, const Prediction
                           amount(row.measure, row.replayed)});
   }
   document.add(std::move(table));
+  document.add(Heading{"Residuals: what the prediction takes from the log, beyond the model"});
+  Table residuals{{{"Stage", Align::left}, {"Resource", Align::left}, {"Taken as", Align::prose}}};
+  for (const auto& [stage, resource, value] : audit.residuals) {
+    if (residuals.rows.size() == (medium == Medium::page ? 20 : 4)) break;
+    residuals.rows.push_back({stage ? std::to_string(*stage) : "all", std::string{traits_of(resource).words},
+                              residual_in_words(resource, value)});
+  }
+  document.add(std::move(residuals));
 }
 
 }  // namespace spillway::report

@@ -33,6 +33,42 @@ void describe_scaling(Form& form, Struct& object, bool counted) {
   }
 }
 
+Rule rule_for(Resource resource) {
+  const ResourceTraits::Unit unit = traits_of(resource).unit;
+  const bool may_be_less = resource == Resource::executor_native || resource == Resource::python_worker;
+  if (unit == ResourceTraits::Unit::bytes) return may_be_less ? kSignedSize : kSize;
+  return unit == ResourceTraits::Unit::factor ? kFactor : kFraction;
+}
+
+/// Those of a stage, or of the whole job, under `residuals`. Files of 0.1 and 0.2 have six of them as keys beside it.
+void describe_residuals(Form& form, Residuals& residuals, bool of_stage) {
+  constexpr auto kEarlierKeys =
+      std::to_array<std::pair<std::string_view, Resource>>({{"untracked_heap_factor", Resource::untracked_heap},
+                                                            {"unseen_heap_bytes", Resource::user_objects},
+                                                            {"driver_heap_factor", Resource::driver_heap},
+                                                            {"extra_native_bytes", Resource::executor_native},
+                                                            {"resident_heap_bytes", Resource::resident_heap},
+                                                            {"tolerated_bytes", Resource::container_limit}});
+  if (form.out() != nullptr) {
+    JsonValue written = JsonValue::object();
+    for (const auto& [resource, value] : residuals)
+      written.set(traits_of(resource).name, encode(value, rule_for(resource)));
+    if (!residuals.empty()) form.out()->set("residuals", std::move(written));
+    return;
+  }
+  const auto read = [&](JsonObject& object, std::string_view key, Resource resource) {
+    if (const auto json = is_of_stage(resource) == of_stage ? object.get(key) : std::nullopt)
+      add_residual(residuals, resource, decoded<Estimate>(*json, rule_for(resource)));
+  };
+  for (const auto& [key, resource] : kEarlierKeys) read(*form.in(), key, resource);
+  if (const auto json = form.in()->get("residuals")) {
+    JsonObject object{*json};
+    for (std::size_t each = 0; each < kResources.size(); ++each)
+      read(object, kResources.at(each).name, static_cast<Resource>(each));
+    object.finish();
+  }
+}
+
 }  // namespace
 
 // These are found by argument-dependent lookup, which does not see into an unnamed namespace.
@@ -177,24 +213,21 @@ static void describe(Form& form, Unmodelled& unmodelled) {
   form.field("pool_bytes", unmodelled, &Unmodelled::pool_bytes, kSize);
 }
 
-static void describe(Form& form, Room& room) {
-  form.required("pool", room.pool);
-  form.required("heap", room.heap);
-  form.required("overhead", room.overhead);
-  form.required("input", room.input);
+static void describe(Form& form, MemoryPerTask& memory) {
+  form.required("pool", memory.pool);
+  form.required("heap", memory.heap);
+  form.required("overhead", memory.overhead);
+  form.required("input", memory.input);
 }
 
 static void describe(Form& form, Unexplained& unexplained) {
   form.field("miss", unexplained, &Unexplained::miss);
-  form.field("ran_with", unexplained, &Unexplained::ran_with);
+  form.field("ran_with", unexplained, &Unexplained::finished_with);
 }
 
 static void describe(Form& form, Evidence& evidence) {
   if (form.in() != nullptr) form.in()->get("untracked_heap_factor");  // read_heap_factor_of_all_stages takes it
-  form.field("driver_heap_factor", evidence, &Evidence::driver_heap_factor, kFactor);
-  form.field("extra_native_bytes", evidence, &Evidence::extra_native_bytes, kSignedSize);
-  form.field("resident_heap_bytes", evidence, &Evidence::resident_heap_bytes);
-  form.field("tolerated_bytes", evidence, &Evidence::tolerated_bytes);
+  describe_residuals(form, evidence.residuals, false);
   form.field("spark_storage_bytes", evidence, &Evidence::spark_storage_bytes, kSize);
   form.field("planned_with", evidence, &Evidence::planned_with);
   form.field("inconclusive", evidence, &Evidence::inconclusive);
@@ -226,6 +259,7 @@ void describe(Form& form, Shuffle& shuffle) {
   form.field("sizes", shuffle, &Shuffle::known_sizes);
   form.field("salt", shuffle, &Shuffle::salt, between(1, 1e6));
   form.field("compression", shuffle, &Shuffle::compression, kCompression);
+  form.field("compression_after_spill", shuffle, &Shuffle::compression_after_spill, kCompression);
   form.field("object_bytes", shuffle, &Shuffle::object_bytes, kSize);
   form.field("rows_per_key", shuffle, &Shuffle::rows_per_key, kRowsPerKey);
 }
@@ -262,9 +296,8 @@ void describe(Form& form, Stage& stage) {
   form.field("tables", stage, &Stage::tables);
   form.field("driver_seconds", stage, &Stage::driver_seconds, kSeconds);
   form.field("task_seconds", stage, &Stage::time);
-  form.field("unseen_heap_bytes", stage, &Stage::unseen_heap_bytes);
   form.field("profile", stage, &Stage::profile);
-  form.field("untracked_heap_factor", stage, &Stage::untracked_heap_factor, kFactor);
+  describe_residuals(form, stage.residuals, true);
   form.field("unexplained", stage, &Stage::unexplained);
 }
 
@@ -279,10 +312,7 @@ void read_heap_factor_of_all_stages(Json workload, std::vector<Stage>& stages) {
   const std::optional<Json> json = evidence ? JsonObject{*evidence}.get("untracked_heap_factor") : std::nullopt;
   if (!json) return;
   const auto factor = decoded<Estimate>(*json, kFactor);
-  for (Stage& stage : stages) {
-    Estimate& own = stage.untracked_heap_factor;
-    own = {own.low * factor.low, own.high * factor.high};
-  }
+  for (Stage& stage : stages) add_residual(stage.residuals, Resource::untracked_heap, factor);
 }
 
 void describe_kind(Form& form, OperatorKind& kind) {

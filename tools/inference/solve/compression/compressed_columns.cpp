@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/inference/constants.h"
+
 namespace spillway::inference {
 namespace {
 
@@ -21,16 +23,9 @@ std::optional<Normal> usual_compressed_bytes(const Column& column, ColumnSizes& 
   if (column.origin == Origin::picked || column.origin == Origin::stacked || sums) return std::nullopt;
   const bool is_number = column.type.size_known && column.type.kind != Kind::string;
   const double width = is_number ? 0 : widths.value_of({std::make_shared<const Column>(column)}).mean;
-  // Among a few values each has just been seen, and a remainder has no more bytes than its divisor.
-  constexpr double kFewValues = 100;
-  const bool is_whole = column.type.kind == Kind::integer || column.type.kind == Kind::bigint;
-  const bool by_divisor = std::isfinite(column.most_values) && !column.scrambled;
-  if (column.most_values <= kFewValues || (is_whole && by_divisor)) {
-    return Normal{2.5 + (std::log2(column.most_values) / 6), 1};
-  }
-  if (column.type.size_near && by_divisor) return Normal{5 + std::log10(column.most_values), 1.5};
+  // Among a few values each has just been seen.
+  if (column.most_values <= assumed::kFewValues) return Normal{2.5 + (std::log2(column.most_values) / 6), 1};
   if (column.origin == Origin::hashed) return Normal{1 + (is_number ? 8 : width), 1 + (0.05 * width)};
-  if (is_number && column.scrambled && column.type.kind == Kind::other_fixed) return Normal{7, 2};
   if (is_number) return column.type.kind == Kind::integer ? Normal{4, 2} : Normal{5, 3};
   return Normal{4 + (0.4 * width), 2.4 + (0.24 * width)};
 }
@@ -61,25 +56,23 @@ std::optional<Normal> streamed_row_bytes(const Observations& run, const Observed
   const StageObservation& stage = run.stages[shuffle.written_at.stage];
   if (!shuffle.written_row_bytes || !stage.conf->consumers.shuffle_compress) return std::nullopt;
   if (shuffle.exchange == nullptr) return Normal{*shuffle.written_row_bytes, 0};
-  constexpr double kBlockHeaders = 45;
   const double blocks =
       static_cast<double>(stage.logged.tasks.size()) * number(shuffle.exchange->partitions.value_or(1));
   const double rows_per_block = std::max(shuffle.rows / std::max(blocks, 1.0), 1.0);
-  const double cold_start = (kBlockHeaders + (0.4 * width)) / rows_per_block;
+  const double cold_start = (assumed::kShuffleBlockHeaders + (0.4 * width)) / rows_per_block;
   const double bytes = std::max(*shuffle.written_row_bytes - cold_start, *shuffle.written_row_bytes / 4);
   return Normal{bytes, bytes * 1.5 / std::sqrt(rows_per_block)};
 }
 
 ColumnSizes solve_compressed_columns(std::span<const Observations> runs, ColumnSizes& widths) {
-  // A column compresses a little differently in each order of its rows.
-  constexpr double kOrderOfRows = 0.08;
   ColumnSizes sizes{runs, [&widths](const Column& column) { return usual_compressed_bytes(column, widths); }};
   for (const Observations& run : runs) {
     for (const ObservedShuffle& shuffle : run.shuffles) {
       const Row* row = run.at(shuffle.written_at).columns;
       const auto bytes = row != nullptr ? streamed_row_bytes(run, shuffle, widths.value_of(*row).mean) : std::nullopt;
       if (bytes)
-        sizes.system().observe(sizes.sum_of(*row), bytes->mean, kOrderOfRows + (bytes->deviation / bytes->mean));
+        sizes.system().observe(sizes.sum_of(*row), bytes->mean,
+                               assumed::kOrderOfRowsError + (bytes->deviation / bytes->mean));
     }
     for (const StageObservation& stage : run.stages) observe_files(stage, sizes);
   }

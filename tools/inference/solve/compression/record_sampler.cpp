@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-// docs/measurements.md says where the constants here come from.
+#include "tools/inference/constants.h"
 
 namespace spillway::inference {
 namespace {
@@ -36,25 +36,18 @@ void describe_bytes(const Column& column, double width, double bytes, SampleColu
   const double rank_bytes = std::log2(sample.values.distinct) / 8;
   if (width == 0) {
     const bool is_whole = column.type.kind == Kind::integer || column.type.kind == Kind::bigint;
-    const bool is_dense = is_whole && sample.values.counted && !column.scrambled;
+    const bool is_dense = is_whole && sample.values.counted;
     sample.varying_bytes = is_dense ? rank_bytes : std::max(bytes - 3, rank_bytes);
     if (column.origin == Column::Origin::hashed) sample.varying_bytes = column.type.kind == Kind::integer ? 4 : 8;
     return;
   }
   constexpr double kLongestText = 512;
-  constexpr double kCompressibleText = 0.7;
-  const bool is_read = column.origin == Column::Origin::read;
   sample.text_bytes = std::clamp(width, 8.0, kLongestText);
   sample.varying_bytes =
       column.type.kind == Kind::decimal ? std::max(bytes - 3, 1.0) : std::max(bytes - 5, std::ceil(2 * rank_bytes));
-  // Sorted prose has more leading letters in common than digests do.
-  if (is_read && bytes < kCompressibleText * width) sample.letters = 4;
-  sample.even_length = column.type.size_known || column.type.size_near;
+  sample.even_length = column.type.size_known;
   // A digest fills its last word, and other text half of it.
   if (column.origin != Column::Origin::hashed) sample.text_bytes -= 3;
-  if (!column.sources.empty() && is_constant(column.sources.front())) {
-    sample.leading_bytes = column.sources.front()->type.precision;
-  }
 }
 
 /// Keys whose counts are guessed are made to give `combinations` together.
@@ -118,24 +111,8 @@ SampleRecords RecordSampler::sample(Site site, const std::vector<Row>& rows, con
   add_columns(order.keys);
   sample.new_values = new_values(site, order, sample.columns);
   for (const Row& row : rows) sample.rows.push_back(add_columns(row));
-  // Sorting by a table's own key restores its order, and with that the runs that hashing cut short.
-  if (calibration.keys == order.keys && order.keys.size() == 1 && !order.unique && sample.new_values.front() == 1) {
-    for (SampleColumn& column : sample.columns) column.changes *= std::sqrt(column.changes);
-  }
   sample.projections = projection_shares(sample.columns, run_.at(site).rows.total);
   return sample;
-}
-
-void RecordSampler::keep_one_partition(Site site, const sparkplan::Exchange& exchange, SampleRecords& sample) const {
-  double partitions = std::max(number(exchange.partitions.value_or(1)), 1.0);
-  for (const ColumnRef& key : exchange.keys) {
-    const auto column = std::ranges::find(sample.columns, statistics_.of(site, *key).variable,
-                                          [](const SampleColumn& each) { return each.values.variable; });
-    if (column == sample.columns.end()) return;
-    const double parts = std::min(partitions, column->values.distinct);
-    column->values.distinct /= parts;
-    partitions /= parts;
-  }
 }
 
 const RecordSampler::MeanSizes& RecordSampler::sizes_of(const ColumnRef& column) {
@@ -151,18 +128,12 @@ SampleColumn RecordSampler::describe(Site site, const ColumnRef& column, const C
   constexpr double kWiderThanANumber = 6;
   const bool is_text =
       given->type.kind == Kind::string || given->type.kind == Kind::nested || sizes.width >= kWiderThanANumber;
-  double bytes = sizes.compressed * calibration.factor;
-  if (given->from_table) {
-    // A number that takes less than lz4 spends on any new value must come in runs.
-    constexpr double kLeastNumber = 3.5;
-    constexpr double kKeysRunFirst = 3;
-    const bool varies = !is_text && given->origin != Column::Origin::counted && given->most_values > 1;
-    bytes = std::max(sizes.compressed, varies ? kLeastNumber : 0) * std::max(calibration.factor, 1.0);
-    sample.changes = std::pow(std::min(calibration.factor, 1.0), sample.is_key ? kKeysRunFirst : 1);
-  }
-  constexpr double kBitsOfNumber = 0.6;
-  constexpr double kBitsOfText = 0.2;
-  sample.values = values_of(site, column, (is_text ? kBitsOfText : kBitsOfNumber) * bytes * bytes);
+  // A number that takes less than lz4 spends on any new value must come in runs.
+  const bool varies = !is_text && given->origin != Column::Origin::counted && given->most_values > 1;
+  const double bytes =
+      std::max(sizes.compressed, varies ? assumed::kLeastNumberBytes : 0) * std::max(calibration.factor, 1.0);
+  sample.changes = std::pow(std::min(calibration.factor, 1.0), sample.is_key ? assumed::kKeysRunFirst : 1);
+  sample.values = values_of(site, column, (is_text ? assumed::kBitsOfText : assumed::kBitsOfNumber) * bytes * bytes);
   describe_bytes(*given, is_text ? std::max(sizes.width, 1.0) : 0, bytes, sample);
   return sample;
 }
@@ -200,7 +171,7 @@ std::vector<double> RecordSampler::new_values(Site site, const RowOrder& order, 
     const bool is_unique = (counted || (key == 0 && keys[0].values.counted)) && is_about_all(combinations, rows);
     const double records = std::max(order.repeats_among[key], 1.0);
     shares[key] = is_unique ? 1 : -std::expm1(-records / combinations) * combinations / records;
-    if (key == 0 && !is_unique) shares[0] = std::min(shares[0], keys[0].changes) * (1 - order.hot_share);
+    if (key == 0 && !is_unique) shares[0] = std::min(shares[0], keys[0].changes);
   }
   std::size_t last = keys.size() - 1;
   while (last > 0 && (keys[last].names_projection || keys[last].values.distinct <= 1)) --last;

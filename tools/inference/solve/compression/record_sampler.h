@@ -12,7 +12,7 @@ namespace spillway::inference {
 
 /// What makes made-up rows compress as the logged ones did. It holds for the same rows in any order.
 struct Calibration {
-  /// Above 1 the values are larger than usual. Below it they are smaller, or in a table they come in runs.
+  /// Above 1 the values are larger than usual. Below it they come in runs.
   double factor = 1;
   sparkplan::Row keys;  ///< that the rows will be sorted by. A table's runs are most likely in these
 };
@@ -28,9 +28,6 @@ class RecordSampler {
   /// Records that hold `rows`, whose columns are those at `site`.
   SampleRecords sample(Site site, const std::vector<sparkplan::Row>& rows, const RowOrder& order,
                        const Calibration& calibration);
-
-  /// Leaves the records with the keys of one of the exchange's partitions.
-  void keep_one_partition(Site site, const sparkplan::Exchange& exchange, SampleRecords& sample) const;
 
  private:
   struct MeanSizes {

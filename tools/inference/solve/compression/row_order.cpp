@@ -23,15 +23,13 @@ std::size_t deciding_key(const ColumnStatistics& statistics, Site site, const Ro
   return last;
 }
 
-/// Takes into account that the records are one of `parts` partitions that the exchange made. Returns the place of
-/// the key that decides the partition.
-std::size_t add_partitioning(const ColumnStatistics& statistics, Site site, const sparkplan::Exchange& exchange,
-                             double parts, RowOrder& order) {
+/// Takes into account that the records are one of `parts` partitions that the exchange made.
+void add_partitioning(const ColumnStatistics& statistics, Site site, const sparkplan::Exchange& exchange, double parts,
+                      RowOrder& order) {
   const std::size_t from = deciding_key(statistics, site, order.keys, exchange.keys);
   const bool by_range = exchange.partitioning == Partitioning::range && from < order.keys.size();
   if (by_range) order.records *= parts;
   for (std::size_t key = by_range ? 0 : from; key < order.keys.size(); ++key) order.repeats_among[key] *= parts;
-  return from;
 }
 
 }  // namespace
@@ -42,12 +40,7 @@ Row order_at(const Observations& run, Site site) {
     if (const auto* sort = op->runs<sparkplan::Sort>()) return sort->keys;
     if (op->runs<sparkplan::Union>() != nullptr) return {};
   }
-  const Row* row = run.at(site).columns;
-  if (op->as<SourceInput>() == nullptr || row == nullptr) return {};
-  const auto row_number = std::ranges::find_if(*row, [](const ColumnRef& column) {
-    return column->is_row_number || (column->divisor > 1 && column->sources.front()->is_row_number);
-  });
-  return row_number != row->end() ? Row{*row_number} : Row{};
+  return {};
 }
 
 RowOrder order_in_tasks(const Observations& run, const ColumnStatistics& statistics, Site site, Row keys, double rows) {
@@ -58,9 +51,7 @@ RowOrder order_in_tasks(const Observations& run, const ColumnStatistics& statist
   while (!leaf->inputs.empty()) leaf = &run.stages[site.stage].input_of(*leaf);
   const auto* read = leaf->as<ShuffleInput>();
   if (read != nullptr && !read->by_map && run.shuffles[read->shuffle].exchange != nullptr) {
-    const sparkplan::Exchange& exchange = *run.shuffles[read->shuffle].exchange;
-    const std::size_t deciding = add_partitioning(statistics, site, exchange, tasks, order);
-    if (deciding == 0) order.shuffled_by_first_key = read->shuffle;
+    add_partitioning(statistics, site, *run.shuffles[read->shuffle].exchange, tasks, order);
   }
   return order;
 }

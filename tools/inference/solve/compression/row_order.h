@@ -14,13 +14,11 @@ struct RowOrder {
   /// For each key, among how many records it and those before it repeat. A partition has all the rows of its keys, so
   /// these repeat as they do in all partitions together.
   std::vector<double> repeats_among;
-  std::optional<DatasetIndex> shuffled_by_first_key;
-  double hot_share = 0;                ///< of the records, that have a hot value of the first key
   bool unique = false;                 ///< no two records have the same keys
   std::optional<double> combinations;  ///< of all the keys, where the operator itself has counted them
 };
 
-/// The keys by which rows leave an operator, as far as the plan shows.
+/// The keys of the sort beneath an operator, if its rows leave in that order.
 sparkplan::Row order_at(const Observations& run, Site site);
 
 /// `rows` of the operator at `site`, of which each task writes its share in the order of `keys`.

@@ -119,20 +119,19 @@ std::uint64_t number_of(const SampleColumn& column, std::uint64_t rank, double d
   return 1 + (rank * step) + (sim::mix(column.values.order + rank) % step);
 }
 
-/// Appends fixed text, then letters that begin with the rank, then fixed text again. Gives its length.
+/// Appends letters that begin with the rank, and then fixed text. Gives its length.
 std::size_t append_text(const SampleColumn& column, std::uint64_t rank, double distinct, std::string& bytes) {
   sim::Random own{column.values.order + sim::mix(rank)};
   const double longer = column.even_length ? 0 : kWord * (own.uniform() - 0.5);
   const auto length = static_cast<std::size_t>(std::max(column.text_bytes + longer, 1.0));
-  const auto varies_from = std::min(static_cast<std::size_t>(column.leading_bytes), length / 2);
-  const auto varies_to = varies_from + static_cast<std::size_t>(column.varying_bytes + own.uniform());
+  const auto varying = static_cast<std::size_t>(column.varying_bytes + own.uniform());
   double place = (static_cast<double>(rank) + own.uniform()) / std::ceil(distinct);
   constexpr std::size_t kDigitsOfPlace = 10;
   sim::Random fixed{column.values.variable};
   for (std::size_t at = 0; at < length; ++at) {
     std::uint64_t letter = fixed.below(26);
-    if (at >= varies_from && at < varies_to) {
-      place = at < varies_from + kDigitsOfPlace ? column.letters * (place - std::floor(place)) : 16 * own.uniform();
+    if (at < varying) {
+      place = 16 * (at < kDigitsOfPlace ? place - std::floor(place) : own.uniform());
       letter = static_cast<std::uint64_t>(place);
     }
     bytes += static_cast<char>('a' + letter);

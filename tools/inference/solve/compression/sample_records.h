@@ -15,8 +15,6 @@ struct SampleColumn {
 
   double varying_bytes = 0;  ///< of a value; the rest is the same in all
   double text_bytes = 0;     ///< its mean length; 0 for a number
-  double leading_bytes = 0;  ///< of text that all values begin with
-  int letters = 16;          ///< from which the first varying bytes of a text are drawn
   bool even_length = true;
 
   std::vector<bool> present;      ///< for each projection of an Expand, whether it is not null

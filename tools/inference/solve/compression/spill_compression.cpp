@@ -3,6 +3,8 @@
 #include <cmath>
 #include <map>
 
+#include "model/workload/row_width.h"
+#include "tools/inference/constants.h"
 #include "tools/inference/solve/compression/compressed_columns.h"
 #include "tools/inference/solve/compression/record_sampler.h"
 #include "tools/inference/solve/size_fit.h"
@@ -35,8 +37,9 @@ struct UnsortedRows {
 class SpillFiles {
  public:
   SpillFiles(const Observations& run, const ColumnStatistics& statistics, ColumnSizes& widths, ColumnSizes& compressed,
-             const Estimates& estimates)
+             Estimates& estimates)
       : run_{run},
+        widths_{widths},
         compressed_{compressed},
         estimates_{estimates},
         statistics_{statistics},
@@ -88,13 +91,7 @@ class SpillFiles {
   static constexpr double kKeyLength = 4;
 
   [[nodiscard]] RowOrder sorted_by(Site site, const Row& keys, double rows) const {
-    constexpr double kShareOfTaskInAFile = 0.7;
-    RowOrder order = order_in_tasks(run_, statistics_, site, keys, kShareOfTaskInAFile * rows);
-    if (!order.shuffled_by_first_key) return order;
-    for (const HotKey& key : estimates_.shuffles[*order.shuffled_by_first_key].keys.hot) {
-      order.hot_share = std::min(order.hot_share + key.share.middle(), 0.99);
-    }
-    return order;
+    return order_in_tasks(run_, statistics_, site, keys, assumed::kShareOfTaskInAFile * rows);
   }
 
   Estimate of_groups(Site site, const sparkplan::Aggregate& aggregate) {
@@ -104,13 +101,33 @@ class SpillFiles {
     if (solved.grouping.keys) order.combinations = solved.grouping.keys->middle();
     Row entry = aggregate.keys;
     entry.insert(entry.end(), aggregate.buffer.begin(), aggregate.buffer.end());
-    return ratio({site,
-                  &entry,
-                  {aggregate.keys, aggregate.buffer},
-                  std::move(order),
-                  true,
-                  solved.key_bytes + solved.buffer_bytes,
-                  kLengthAndPrefix + kKeyLength});
+    const SpilledRecords records{site,
+                                 &entry,
+                                 {aggregate.keys, aggregate.buffer},
+                                 std::move(order),
+                                 true,
+                                 solved.key_bytes + solved.buffer_bytes,
+                                 kLengthAndPrefix + kKeyLength};
+    solve_shuffled_groups(site, record_bytes(records).mean / unsorted(records).bytes.mean);
+    return ratio(records);
+  }
+
+  /// An aggregation that spills gives its groups sorted, so the shuffle above it compresses more like its files.
+  void solve_shuffled_groups(Site site, double sorted_share) {
+    const StageObservation& stage = run_.stages[site.stage];
+    const auto* write = std::get_if<ShuffleWrite>(&stage.writes);
+    const ObservedOperator* last = &stage.input_of(stage.operators.back());
+    while (last->runs<sparkplan::Project>() != nullptr || last->runs<sparkplan::Filter>() != nullptr)
+      last = &stage.input_of(*last);
+    const double share = std::max(assumed::kShuffleOverSpillFile * sorted_share, assumed::kLeastSortedShuffle);
+    if (write == nullptr || last != &run_.at(site) || share >= 1 || last->rows.seen <= 0 || !last->rows.by_task) return;
+    const TaskCount spilled = last->count(sparkplan::Metric::spill_size);
+    const double sorted_rows =
+        sum_over(*last->tasks, [&](const auto& task) { return spilled(task) > 0 ? last->rows.by_task(task) : 0; });
+    const double logged = std::lerp(1, share, sorted_rows / last->rows.seen);
+    ShuffleEstimates& shuffle = estimates_.shuffles[write->shuffle];
+    shuffle.compression = to_digits(shuffle.compression / logged, 6);
+    shuffle.compression_after_spill = to_digits(shuffle.compression * share, 6);
   }
 
   /// By a large shuffle of the same columns in their stage, and otherwise by the columns.
@@ -127,11 +144,15 @@ class SpillFiles {
       const Row* shuffled = shuffle.exchange != nullptr ? run_.at(shuffle.written_at).columns : nullptr;
       if (shuffled == nullptr || compressed_.sum_of(*shuffled).weights != sum.weights) continue;
       const auto bytes = streamed_row_bytes(run_, shuffle, records.width);
-      if (bytes && bytes->deviation < 0.15 * bytes->mean) return {*bytes, &shuffle};
+      if (bytes && bytes->deviation < assumed::kSpillFileError * bytes->mean) return {*bytes, &shuffle};
     }
-    const Normal bytes = compressed_.system().value_of(sum);
-    constexpr double kOtherOrder = 0.15;
-    return {{bytes.mean, std::hypot(bytes.deviation, kOtherOrder * bytes.mean)}};
+    // A metric may show the row to be wider or narrower than its columns add up to.
+    const double added_up = widths_.value_of(*records.columns).mean;
+    const double beyond = records.width - added_up - fixed_row_width(records.columns->size() + records.rows.size() - 1);
+    Normal bytes = compressed_.system().value_of(sum);
+    if (std::abs(beyond) > assumed::kSpillFileError * records.width)
+      bytes.mean = std::max(bytes.mean + (kDefaultCompression * beyond), bytes.mean / 2);
+    return {{bytes.mean, std::hypot(bytes.deviation, assumed::kSpillFileError * bytes.mean)}};
   }
 
   double made_up_unsorted(const SpilledRecords& records, const ObservedShuffle* shuffle,
@@ -139,10 +160,8 @@ class SpillFiles {
     if (shuffle == nullptr) {
       return compressed_record_bytes(sampler_.sample(records.site, {*records.columns}, {}, calibration));
     }
-    SampleRecords sample = sampler_.sample(shuffle->written_at, {*records.columns},
-                                           order_in_blocks(run_, statistics_, *shuffle), calibration);
-    sampler_.keep_one_partition(shuffle->written_at, *shuffle->exchange, sample);
-    return compressed_record_bytes(sample);
+    return compressed_record_bytes(sampler_.sample(shuffle->written_at, {*records.columns},
+                                                   order_in_blocks(run_, statistics_, *shuffle), calibration));
   }
 
   Normal record_bytes(const SpilledRecords& records) {
@@ -181,10 +200,8 @@ class SpillFiles {
     // What the calibration left unexplained is saved by sorting as the rest is.
     const double kept = std::min(sorted / made_up, 1.0);
     const double bytes = std::max(sorted + (kept * (logged.bytes.mean - made_up)), sorted / 2);
-    // A key that repeats more or less than was guessed costs a few bytes, which in a small record is much.
-    constexpr double kSampleError = 0.1;
-    constexpr double kKeyError = 1.5;
-    return {bytes, std::hypot(kept * logged.bytes.deviation, kSampleError * bytes, std::min(kKeyError, bytes / 3))};
+    return {bytes, std::hypot(kept * logged.bytes.deviation, assumed::kSampleError * bytes,
+                              std::min(assumed::kKeyError, bytes / 3))};
   }
 
   Estimate ratio(const SpilledRecords& records) {
@@ -195,8 +212,9 @@ class SpillFiles {
   }
 
   const Observations& run_;
+  ColumnSizes& widths_;
   ColumnSizes& compressed_;
-  const Estimates& estimates_;
+  Estimates& estimates_;
   const ColumnStatistics& statistics_;
   RecordSampler sampler_;
   std::map<Likeness, Normal> sampled_;

@@ -1,13 +1,11 @@
-#include "tools/inference/audit/failure_bounds.h"
+#include "tools/inference/calibrate/outcome.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "model/memory/byte_math.h"
-#include "tools/inference/audit/death_bounds.h"
-#include "tools/inference/audit/own_replay.h"
-#include "tools/inference/audit/survival_bounds.h"
+#include "tools/inference/attribute/logged_stage.h"
+#include "tools/inference/calibrate/limits.h"
 
 namespace spillway::inference {
 namespace {
@@ -23,18 +21,9 @@ std::optional<StageIndex> stage_with_id(const Workload& workload, std::optional<
   return static_cast<StageIndex>(found - workload.stages.begin());
 }
 
-Bytes highest_sample(const eventlog::ObservedRun& run, Bytes eventlog::ExecutorPeaks::* metric) {
-  Bytes highest;
-  for (const eventlog::ObservedExecutor& executor : run.executors) {
-    if (executor.id != "driver") highest = std::max(highest, executor.peaks.*metric);
-  }
-  return highest;
-}
-
-/// Heartbeats alone are too rare to say anything of a peak.
 void note_sampled_heap(const eventlog::ObservedRun& run, Workload& workload) {
-  const Bytes sampled = highest_sample(run, &eventlog::ExecutorPeaks::heap);
-  if (sampled == 0_B || !run.settings || !run.settings->contains("spark.executor.metrics.pollingInterval")) return;
+  const Bytes sampled = highest_of_executors(run, &eventlog::ExecutorPeaks::heap);
+  if (sampled == 0_B || !polls_metrics(run)) return;
   workload.assumptions.push_back(
       {"sampled_heap", std::nullopt,
        fmt::format("An executor's heap was seen with {} in use, garbage included. If the job's own code keeps state, "

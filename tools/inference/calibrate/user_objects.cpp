@@ -1,10 +1,10 @@
-#include "model/cluster/user_objects.h"
-
 #include <algorithm>
 #include <array>
 
+#include "model/cluster/summary/beyond_the_log.h"
 #include "model/memory/measured.h"
-#include "tools/inference/audit/audit.h"
+#include "tools/inference/calibrate/calibrate.h"
+#include "tools/inference/constants.h"
 #include "tools/inference/solve/size_fit.h"
 
 namespace spillway::inference {
@@ -40,30 +40,31 @@ bool runs_own_jvm_code(const StageObservation& stage) {
 std::optional<Bytes> sampled_heap(const Observations& observations, const LoggedStage& logged) {
   constexpr double kThreeHeartbeats = 30000;
   const double mean_millis = logged.total(&TaskMetrics::run_time) / static_cast<double>(logged.successes);
-  const Settings conf = observations.run->settings.value_or(Settings{});
-  const auto interval = conf.find("spark.executor.metrics.pollingInterval");
-  const bool polled = interval != conf.end() && !interval->second.starts_with("0");
   const Bytes heap = logged.stage->peaks.heap;
-  return heap > 0_B && (polled || mean_millis >= kThreeHeartbeats) ? std::optional{heap} : std::nullopt;
+  return heap > 0_B && (polls_metrics(*observations.run) || mean_millis >= kThreeHeartbeats) ? std::optional{heap}
+                                                                                             : std::nullopt;
 }
 
 }  // namespace
 
-void bound_user_objects(const Observations& observations, const Gauge& replayed_heap, Workload& workload) {
-  // Objects that fill most of a heap keep its collector busy. Without that sign they are taken to have left half free.
-  constexpr double kBusyCollector = 0.2;
-  constexpr double kShareIfBusy = 0.9;
-  constexpr double kShareIfIdle = 0.5;
+void calibrate_user_objects(const Observations& observations, const TrialResult& replay, Workload& workload) {
+  const Gauge& heap = replay.worst.heap;
   for (StageIndex index = 0; index < workload.stages.size(); ++index) {
     const LoggedStage& logged = observations.stages[index].logged;
     if (!logged.complete() || logged.successes == 0 || !runs_own_jvm_code(observations.stages[index])) continue;
     const double together = tasks_at_once(observations.layout, std::ssize(logged.tasks));
-    const bool busy = logged.total(&TaskMetrics::gc_time) > kBusyCollector * logged.total(&TaskMetrics::run_time);
-    double most =
-        (busy ? kShareIfBusy : kShareIfIdle) * (replayed_heap.limit.value_or(0_B) - replayed_heap.bytes()).real();
-    if (const auto heap = sampled_heap(observations, logged))
-      most = std::min(most, (*heap - measured::kExecutorHeap).real());
-    if (most > 0) workload.stages[index].unseen_heap_bytes = Bytes::checked(to_digits(most / together, 3));
+    const bool busy =
+        logged.total(&TaskMetrics::gc_time) > assumed::kBusyCollector * logged.total(&TaskMetrics::run_time);
+    double most = (busy ? assumed::kFreeHeapUsedIfBusy : assumed::kFreeHeapUsedIfIdle) *
+                  (heap.limit.value_or(0_B) - heap.bytes()).real() / together;
+    if (const auto sampled = sampled_heap(observations, logged)) {
+      most = std::min(most, (*sampled - measured::kExecutorHeap).real() / together);
+    } else if (const double cpu = logged.largest([](const auto& task) { return task.metrics->cpu_seconds; }); cpu > 0) {
+      // A task holds what it read, as objects, and what its code had the time to make.
+      most = std::min(most, (assumed::kObjectBytesPerByteRead * replay.stages[index].task_bytes.back().real()) +
+                                (assumed::kObjectBytesPerCpuSecond * cpu));
+    }
+    if (most > 0) workload.stages[index].residuals[Resource::user_objects] = to_digits(most, 3);
   }
 }
 

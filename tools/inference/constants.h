@@ -1,0 +1,79 @@
+#pragma once
+
+#include "model/workload/estimate.h"
+
+// What inference takes for granted, each with its source: Spark's code, the recordings in tests/truth, or a choice.
+
+namespace spillway::inference::assumed {
+
+// The audit. Spark, run twice, differs from itself by under 5% in a whole job's spill, and by more in a stage's.
+
+/// How far beyond the trials' range a measurement still agrees. Chosen so that repeated recordings agree.
+inline constexpr double kMemoryTolerance = 1.25;
+inline constexpr double kTaskTolerance = 1.1;
+inline constexpr double kStageTimeTolerance = 1.5;
+/// Chosen: a tenth is the slowdown that `recommend` allows.
+inline constexpr double kJobTimeTolerance = 1.1;
+/// Chosen: a miss of this part of a task's share leaves a stage unexplained, and so does an estimate this much too
+/// high.
+inline constexpr double kNoticeableShare = 0.1;
+inline constexpr double kLargeResidual = 0.5;
+
+// Runs that died. Both are choices, since a death shows only that the need passed the limit.
+
+/// The upper bound of the need, over the limit.
+inline constexpr double kExcessAtDeath = 2;
+/// A need that killed some attempts and spared others lies about the limit, and mostly below it.
+inline constexpr Estimate kAboutTheLimit{0.7, 1.1};
+
+// The job's own objects. All are choices, on the cautious side.
+
+/// Objects that fill most of a heap keep its collector busy for this share of the time.
+inline constexpr double kBusyCollector = 0.2;
+/// The share of the free heap that they are taken to have filled, with that sign and without.
+inline constexpr double kFreeHeapUsedIfBusy = 0.9;
+inline constexpr double kFreeHeapUsedIfIdle = 0.5;
+/// Spark's tuning guide puts objects at 2 to 5 times their data.
+inline constexpr double kObjectBytesPerByteRead = 10;
+/// About as fast as a JVM's heap can grow.
+inline constexpr double kObjectBytesPerCpuSecond = 1 << 30;
+
+// Keys. All are choices.
+
+/// Keys with at most this many rows each are near-unique, and grow in number with the data.
+inline constexpr double kNearUniqueRowsPerKey = 10;
+/// Keys with at least this many rows each are a fixed set.
+inline constexpr double kRowsOfFixedKey = 100;
+/// The power of the rows from which keys count as growing in step with them, and up to which as not growing.
+inline constexpr double kGrowthOfUniqueKeys = 0.85;
+inline constexpr double kHardlyGrows = 0.1;
+/// Two runs show growth if their data differs by this factor.
+inline constexpr double kOtherSize = 1.2;
+
+// Spill files.
+
+/// lz4-java writes a header of 21 bytes before a block and as an end mark; the rest is the stream's end.
+inline constexpr double kShuffleBlockHeaders = 45;
+/// Recorded: the same columns compress this differently from one shuffle to another.
+inline constexpr double kOrderOfRowsError = 0.08;
+/// Made-up records. These were chosen on about 150 recorded jobs, of which tests/truth keeps half.
+inline constexpr double kShareOfTaskInAFile = 0.7;
+inline constexpr double kFewValues = 100;         ///< lz4 has just seen each of so few
+inline constexpr double kLeastNumberBytes = 3.5;  ///< that lz4 spends on a new value
+inline constexpr double kKeysRunFirst = 3;        ///< the power by which a table's runs lie in its keys
+inline constexpr double kBitsOfNumber = 0.6;      ///< of distinct values, over the square of its compressed bytes
+inline constexpr double kBitsOfText = 0.2;
+inline constexpr double kSampleError = 0.1;
+inline constexpr double kKeyError = 1.5;  ///< bytes, for a key that repeats more or less than was guessed
+/// Recorded: the usual miss of a spill file's size from a log without spill, and with.
+inline constexpr double kSpillFileError = 0.15;
+inline constexpr double kLeastSpillFileError = 0.04;
+/// Chosen: what a stage's spill says less of its files where several operators spill, or the replay spills otherwise.
+inline constexpr double kSeveralSpillersError = 0.04;
+inline constexpr double kErrorPerSpillMiss = 0.15;
+/// Recorded, 1.15 to 1.3: sorted groups in a shuffle, each block of which has few of them, over those in a spill file.
+inline constexpr double kShuffleOverSpillFile = 1.2;
+/// Recorded, 0.56 to 0.59 where leading keys repeat: those groups over the same in any order.
+inline constexpr double kLeastSortedShuffle = 0.56;
+
+}  // namespace spillway::inference::assumed
