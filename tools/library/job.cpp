@@ -178,9 +178,9 @@ Diagnosis Job::diagnose(const Options& options) const {
   return library::with_public_errors([&] {
     const Question question{loaded_->input, options};
     const auto symptom = question.request.arguments().value("--symptom");
-    if (!symptom && !question.input.error_log) input::require_workload(question.input);
+    const bool has_message = symptom || question.input.error_log;
     const auto result = std::make_shared<results::DiagnoseResult>(
-        planning::diagnose(question.input, symptom, question.simulation, question.start(!symptom)));
+        planning::diagnose(question.input, symptom, question.simulation, question.start(!has_message)));
     Diagnosis diagnosis{
         question.answer(result, report::diagnose_document, report::diagnose_json, report::diagnose_csv)};
     if (result->cause) diagnosis.cause = name_of(result->cause->kind);

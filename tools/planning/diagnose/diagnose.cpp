@@ -46,7 +46,8 @@ results::Sign as_sign(const Symptom& symptom) {
 Symptom pasted_symptom(std::string_view text, const Cluster& cluster) {
   if (auto symptom = symptoms::symptom_of(text, cluster)) return *symptom;
   throw InputError{"", "--symptom", "holds no error message or exit code that Spillway knows",
-                   "paste the first error with its \"Caused by\" lines, or an executor's exit code such as 137"};
+                   "paste the first error with its \"Caused by\" lines, or an exit code such as 137; give a "
+                   "container's log, or - for standard input, as the input"};
 }
 
 bool assumes(const Workload& workload, std::string_view code) {
