@@ -101,6 +101,21 @@ class PackageTest(unittest.TestCase):
         self.assertIn('data-plot="predicted-real"', result.to_html())
         self.assertEqual([job["name"] for job in spillway.headroom(folder, trials=1, max_scale=2).jobs], ["collect"])
 
+    def test_ctrl_c_stops_the_reading_of_a_log_that_never_ends(self):
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        with tempfile.TemporaryDirectory() as folder:
+            os.mkfifo(Path(folder, "log"))
+            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+            with self.assertRaises(KeyboardInterrupt):
+                spillway.load(Path(folder, "log"))
+
+    def test_cost_is_in_unit_hours_without_a_price(self):
+        plain = spillway.loads(SORT).run()
+        priced = spillway.loads(SORT).run(node_memory="16g", node_cores=4, node_price=1)
+        self.assertEqual((plain.priced, plain.cost), (False, plain.to_dict()["cost"]["unit_hours"]))
+        self.assertEqual((priced.priced, priced.cost), (True, priced.to_dict()["cost"]["amount"]))
+        self.assertGreater(plain.cost, 0)
+
     def test_pandas_is_optional(self):
         with mock.patch.dict(sys.modules, pandas=None), self.assertRaisesRegex(ImportError, "pip install pandas"):
             spillway.loads(SORT).run().to_pandas()

@@ -46,7 +46,7 @@ FleetRequest::FleetRequest(const Options& options)
   options_.goal.change_weight = kChangeWeightInFleet;
   // An off-heap pool would make a container of another size.
   if (options_.shapes > 0) options_.goal.keep.emplace_back("spark.memory.offHeap.size");
-  reading_.progress = [checkpoint = options_.simulation.checkpoint](const auto&) { checkpoint(); };
+  reading_.progress = nullptr;  // many logs are read at once
   options_.load = [this](const std::string& source) {
     input::Input run = input::load_input({&source, 1}, changes_, reading_);
     const std::lock_guard lock{mutex_};

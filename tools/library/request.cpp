@@ -40,6 +40,7 @@ input::Changes Request::changes() const {
 
 eventlog::ReadOptions Request::reading() const {
   eventlog::ReadOptions reading = read_options(arguments_);
+  reading.checkpoint = checkpoint_;
   reading.progress = [report = progress()](const eventlog::ReadProgress& done) {
     report(fmt::format("Reading the log: {}{}", report::format_size(done.read),
                        done.total ? " of " + report::format_size(done.total) : ""));

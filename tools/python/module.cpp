@@ -24,22 +24,27 @@ py::list all_decoded(const std::vector<std::string>& texts) {
   return list;
 }
 
-/// Runs `work` on another thread. This one waits without the GIL, and wakes to run signal handlers and `progress`.
-/// When either raises, the work is cancelled before the exception goes on.
-template <typename Work>
-auto interruptible(const py::object& progress, const Work& work) {
+/// What a call shares with the thread that works on it.
+struct Call {
   std::atomic<bool> cancelled = false;
   std::mutex mutex;
-  std::string latest;
-  const auto note = [&](std::string_view status) {
+  std::string status;  ///< the latest, until it is passed on
+
+  std::string swap_status(std::string_view next) {
     const std::lock_guard lock{mutex};
-    latest = status;
-  };
-  const auto take_latest = [&] {
-    const std::lock_guard lock{mutex};
-    return std::exchange(latest, {});
-  };
-  auto answer = std::async(std::launch::async, work, Monitor{note, [&] { return cancelled.load(); }});
+    return std::exchange(status, next);
+  }
+};
+
+/// Runs `work(arguments..., options)` on another thread, on copies of them all. This thread waits without the GIL, and
+/// wakes to run signal handlers and `progress`. When either raises, the work is cancelled and left to end by itself, as
+/// its next checkpoint may be seconds away.
+template <typename CallOptions, typename Work, typename... Arguments>
+auto interruptible(const py::object& progress, CallOptions options, Work work, const Arguments&... arguments) {
+  const auto call = std::make_shared<Call>();
+  options.monitor = {[call](std::string_view status) { call->swap_status(status); },
+                     [call] { return call->cancelled.load(); }};
+  auto answer = std::async(std::launch::async, work, arguments..., std::move(options));
   const auto finished = [&] {
     const py::gil_scoped_release release;
     return answer.wait_for(kSignalInterval) == std::future_status::ready;
@@ -48,11 +53,13 @@ auto interruptible(const py::object& progress, const Work& work) {
     for (bool done = false; !done;) {
       done = finished();
       if (PyErr_CheckSignals() != 0) throw py::error_already_set{};
-      if (const std::string status = take_latest(); !status.empty() && !progress.is_none()) progress(decoded(status));
+      if (const std::string status = call->swap_status(""); !status.empty() && !progress.is_none())
+        progress(decoded(status));
     }
   } catch (const py::error_already_set&) {
-    cancelled = true;
-    while (!finished()) continue;
+    call->cancelled = true;
+    static std::vector<decltype(answer)> abandoned;  // guarded by the GIL; the process waits for them as it exits
+    abandoned.push_back(std::move(answer));
     throw;
   }
   return answer.get();
@@ -61,17 +68,16 @@ auto interruptible(const py::object& progress, const Work& work) {
 template <typename Reply>
 auto question(Reply (Job::*ask)(const Options&) const) {
   return [ask](const Job& job, const Flags& flags, bool timeline, const py::object& progress) -> Answer {
-    return interruptible(progress, [&](const Monitor& monitor) {
-      return (job.*ask)({.flags = flags, .timeline = timeline, .monitor = monitor});
-    });
+    return interruptible(progress, Options{.flags = flags, .timeline = timeline}, ask, job);
   };
 }
 
+using Paths = std::vector<std::string>;
+
 template <typename Reply>
-auto fleet_question(Reply (*ask)(const std::vector<std::string>&, const Options&)) {
-  return [ask](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) -> Answer {
-    return interruptible(progress,
-                         [&](const Monitor& monitor) { return ask(inputs, {.flags = flags, .monitor = monitor}); });
+auto fleet_question(Reply (*ask)(const Paths&, const Options&)) {
+  return [ask](const Paths& inputs, const Flags& flags, const py::object& progress) -> Answer {
+    return interruptible(progress, Options{.flags = flags}, ask, inputs);
   };
 }
 
@@ -117,24 +123,20 @@ void define_module(py::module_& core) {
       .def("headroom", question(&Job::headroom))
       .def("diagnose", question(&Job::diagnose));
 
-  core.def("load", [](const std::vector<std::string>& sources, const Flags& flags, const py::object& progress) {
-    return interruptible(
-        progress, [&](const Monitor& monitor) { return Job::load(sources, {.flags = flags, .monitor = monitor}); });
+  core.def("load", [](const Paths& sources, const Flags& flags, const py::object& progress) {
+    return interruptible(progress, LoadOptions{.flags = flags}, &Job::load, sources);
   });
   core.def("parse", [](const std::string& scenario, const Flags& flags, const py::object& progress) {
-    return interruptible(
-        progress, [&](const Monitor& monitor) { return Job::parse(scenario, {.flags = flags, .monitor = monitor}); });
+    return interruptible(progress, LoadOptions{.flags = flags}, &Job::parse, scenario);
   });
-  core.def("capacity", [](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) {
-    const Capacity sized = interruptible(
-        progress, [&](const Monitor& monitor) { return capacity(inputs, {.flags = flags, .monitor = monitor}); });
+  core.def("capacity", [](const Paths& inputs, const Flags& flags, const py::object& progress) {
+    const Capacity sized = interruptible(progress, Options{.flags = flags}, &capacity, inputs);
     return py::make_tuple(Answer{sized.report, sized.warnings, sized.files}, decoded(sized.calendar));
   });
   core.def("verify", fleet_question(verify));
   core.def("headroom", fleet_question(headroom));
-  core.def("plan", [](const std::vector<std::string>& inputs, const Flags& flags, const py::object& progress) {
-    const Plan planned = interruptible(
-        progress, [&](const Monitor& monitor) { return plan(inputs, {.flags = flags, .monitor = monitor}); });
+  core.def("plan", [](const Paths& inputs, const Flags& flags, const py::object& progress) {
+    const Plan planned = interruptible(progress, Options{.flags = flags}, &plan, inputs);
     return py::make_tuple(Answer{planned.report, planned.warnings, planned.files}, decoded(planned.policy));
   });
 }

@@ -17,6 +17,11 @@ Fields = dict[str, Any]
 Number = Optional[float]
 
 
+def _field(name: str, doc: str) -> Any:
+    """An attribute of an Answer that is the field of that name in its JSON."""
+    return property(lambda answer: answer._fields.get(name), doc=doc)
+
+
 class Prediction:
     """A job on one shape. Figures are medians over the trials, and None where they are not known."""
 
@@ -35,8 +40,10 @@ class Prediction:
         self.seconds: Number = fields["seconds"]
         self.memory_spill_bytes: int | None = fields["spill"]["memory_bytes"]
         self.disk_spill_bytes: int | None = fields["spill"]["disk_bytes"]
-        self.cost: Number = fields["cost"]["amount"]
-        """Needs a node's size and price."""
+        self.priced: bool = fields["cost"]["amount"] is not None
+        """Whether the node's size and price are known."""
+        self.cost: Number = fields["cost"]["amount" if self.priced else "unit_hours"]
+        """As in the report: money if it is `priced`, and otherwise unit-hours."""
 
     def to_dict(self) -> Fields:
         """All its fields, as in the command's JSON."""
@@ -86,8 +93,8 @@ class Answer:
 
     def _repr_html_(self) -> str:
         # In a frame, so that the page's style stays out of the notebook.
-        return (f'<iframe title="Spillway report" sandbox srcdoc="{html.escape(self.to_html())}" '
-                'style="width:100%;height:640px;border:0"></iframe>')
+        return (f'<iframe title="Spillway report" srcdoc="{html.escape(self.to_html())}" '
+                'sandbox="allow-scripts" style="width:100%;height:640px;border:0"></iframe>')
 
 
 class Result(Answer, Prediction):
@@ -115,52 +122,28 @@ class Recommendation(Answer):
         """The cheapest shape that meets the goal. Its `conf` can be given to `Job.run`."""
         return Prediction(self._fields["best"]) if self._fields["best"] else None
 
-    @property
-    def saving(self) -> Number:
-        """A share of today's cost."""
-        return cast(Number, self._fields["saving"])
+    saving: Number = _field("saving", "A share of today's cost.")
 
 
 class Headroom(Answer):
     """The answer of `Job.headroom`. A scale is None when the search did not reach it."""
 
-    @property
-    def spills_at_scale(self) -> Number:
-        """The least growth of the data at which the job spills."""
-        return cast(Number, self._fields["spills_at_scale"])
-
-    @property
-    def at_risk_at_scale(self) -> Number:
-        """The least at which it is no longer safe."""
-        return cast(Number, self._fields["at_risk_at_scale"])
-
-    @property
-    def fails_at_scale(self) -> Number:
-        """The least at which it fails."""
-        return cast(Number, self._fields["fails_at_scale"])
+    spills_at_scale: Number = _field("spills_at_scale", "The least growth of the data at which the job spills.")
+    at_risk_at_scale: Number = _field("at_risk_at_scale", "The least at which it is no longer safe.")
+    fails_at_scale: Number = _field("fails_at_scale", "The least at which it fails.")
 
 
 class Diagnosis(Answer):
     """The answer of `Job.diagnose`."""
 
-    @property
-    def failure(self) -> Fields | None:
-        """The kind, stage and message of what killed the run."""
-        return cast(Optional[Fields], self._fields["failure"])
-
-    @property
-    def fix(self) -> Fields | None:
-        """The smallest change that helps, with its settings under "conf"."""
-        return cast(Optional[Fields], self._fields["fix"])
+    failure: Fields | None = _field("failure", "The kind, stage and message of what killed the run.")
+    fix: Fields | None = _field("fix", 'The smallest change that helps, with its settings under "conf".')
 
 
 class FleetAnswer(Answer):
     """An answer about many jobs."""
 
-    @property
-    def jobs(self) -> list[Fields]:
-        """Each job's name and figures, as in the command's JSON."""
-        return cast(list[Fields], self._fields["jobs"])
+    jobs: list[Fields] = _field("jobs", "Each job's name and figures, as in the command's JSON.")
 
 
 class Verification(FleetAnswer):
@@ -171,10 +154,7 @@ class Verification(FleetAnswer):
         """Each run as it was predicted and observed. Empty against a plan."""
         return cast(list[Fields], self._fields.get("runs", []))
 
-    @property
-    def summary(self) -> Fields | None:
-        """The errors over all the jobs. None against a plan."""
-        return cast(Optional[Fields], self._fields.get("summary"))
+    summary: Fields | None = _field("summary", "The errors over all the jobs. None against a plan.")
 
 
 class Capacity(FleetAnswer):
@@ -185,15 +165,8 @@ class Capacity(FleetAnswer):
         self.calendar = calendar
         """The text of the calendar that was used, as a CSV file to edit."""
 
-    @property
-    def nodes(self) -> int:
-        """The number of nodes that was given, or the fewest that meet the deadlines."""
-        return cast(int, self._fields["nodes"])
-
-    @property
-    def cost(self) -> float | None:
-        """What those nodes cost for the night. It needs their price."""
-        return cast(Optional[float], self._fields["cost"])
+    nodes: int = _field("nodes", "The number of nodes that was given, or the fewest that meet the deadlines.")
+    cost: float | None = _field("cost", "What those nodes cost for the night. It needs their price.")
 
 
 class Plan(FleetAnswer):
@@ -204,7 +177,4 @@ class Plan(FleetAnswer):
         self.policy = policy
         """The text of a policy file that holds the jobs to the plan."""
 
-    @property
-    def total(self) -> Fields:
-        """The cost of one run of each job, before and after."""
-        return cast(Fields, self._fields["total"])
+    total: Fields = _field("total", "The cost of one run of each job, before and after.")

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from typing import Optional, Union
+from typing import Optional, TypeVar, Union
 
 from . import _core
 from ._answers import Capacity, Comparison, Diagnosis, FleetAnswer, Headroom, Plan, Recommendation, Result, Verification
@@ -15,11 +15,13 @@ from ._flags import flags_of, several, spelled
 Source = Union[str, "os.PathLike[str]"]
 Conf = Optional[Mapping[str, object]]
 Progress = Optional[Callable[[str], object]]
+Reply = TypeVar("Reply", _core.Answer, _core.Job)
 
 
-def _warn(messages: list[str]) -> None:
-    for message in messages:
+def _warned(reply: Reply) -> Reply:
+    for message in reply.warnings():
         warnings.warn(message, InputWarning, stacklevel=3)
+    return reply
 
 
 def _paths(sources: Iterable[Source | Iterable[Source]]) -> list[bytes]:
@@ -46,40 +48,32 @@ class Job:
             **options: object) -> Result:
         """Will it spill or fail on this shape? `scale` grows the data: all of it, or each named table."""
         flags = flags_of(conf, {"scale": scale, **options})
-        answer = self._job.run(flags, False, progress)
-        _warn(answer.warnings())
         # A trial in detail takes memory, so it is replayed only when the report is drawn.
-        return Result(answer, lambda: self._job.run(flags, True, None))
+        return Result(_warned(self._job.run(flags, False, progress)), lambda: self._job.run(flags, True, None))
 
     def compare(self, conf: Conf = None, *, vary: Mapping[str, Iterable[object]] | None = None,
                 progress: Progress = None, **options: object) -> Comparison:
         """Every combination of the values in `vary`, or else the scenario's named shapes."""
-        answer = self._job.compare(flags_of(conf, {"vary": vary, **options}), False, progress)
-        _warn(answer.warnings())
-        return Comparison(answer)
+        return Comparison(_warned(self._job.compare(flags_of(conf, {"vary": vary, **options}), False, progress)))
 
     def recommend(self, conf: Conf = None, *, deadline: str | timedelta | None = None,
                   node_types: Source | None = None, keep: Iterable[str] = (), progress: Progress = None,
                   **options: object) -> Recommendation:
         """The cheapest safe shape. `node_types` is a price list, and `keep` names settings that may not change."""
         flags = flags_of(conf, {"deadline": deadline, "node_types": node_types, "keep": keep, **options})
-        answer = self._job.recommend(flags, False, progress)
-        _warn(answer.warnings())
-        return Recommendation(answer)
+        return Recommendation(_warned(self._job.recommend(flags, False, progress)))
 
     def headroom(self, conf: Conf = None, *, max_scale: float | None = None, progress: Progress = None,
                  **options: object) -> Headroom:
         """At what growth of the data, up to `max_scale`, does it start to spill and to fail?"""
-        answer = self._job.headroom(flags_of(conf, {"max_scale": max_scale, **options}), False, progress)
-        _warn(answer.warnings())
-        return Headroom(answer)
+        flags = flags_of(conf, {"max_scale": max_scale, **options})
+        return Headroom(_warned(self._job.headroom(flags, False, progress)))
 
     def diagnose(self, conf: Conf = None, *, symptom: str | int | None = None, progress: Progress = None,
                  **options: object) -> Diagnosis:
         """What killed or slowed the run, and what fixes it? `symptom` is an error message or exit code that it gave."""
-        answer = self._job.diagnose(flags_of(conf, {"symptom": symptom, **options}), True, progress)
-        _warn(answer.warnings())
-        return Diagnosis(answer)
+        flags = flags_of(conf, {"symptom": symptom, **options})
+        return Diagnosis(_warned(self._job.diagnose(flags, True, progress)))
 
 
 def load(*sources: Source | Iterable[Source], conf: Conf = None, progress: Progress = None, **options: object) -> Job:
@@ -87,16 +81,13 @@ def load(*sources: Source | Iterable[Source], conf: Conf = None, progress: Progr
 
     `conf` and the options of settings, cluster and logs hold for every question.
     """
-    job = _core.load(_paths(sources), flags_of(conf, options), progress)
-    _warn(job.warnings())
-    return Job(job)
+    return Job(_warned(_core.load(_paths(sources), flags_of(conf, options), progress)))
 
 
 def loads(scenario: str | Mapping[str, object], *, conf: Conf = None, **options: object) -> Job:
     """The same for a scenario as text or as a dict. Paths in it start from the current folder."""
-    job = _core.parse(scenario if isinstance(scenario, str) else json.dumps(scenario), flags_of(conf, options), None)
-    _warn(job.warnings())
-    return Job(job)
+    text = scenario if isinstance(scenario, str) else json.dumps(scenario)
+    return Job(_warned(_core.parse(text, flags_of(conf, options), None)))
 
 
 def plan(*inputs: Source | Iterable[Source], node_types: Source | None = None, from_node: str | None = None,
@@ -115,8 +106,7 @@ def capacity(*inputs: Source | Iterable[Source], calendar: Source | None = None,
     """Puts the jobs on one cluster of `nodes` nodes, or finds the fewest that meet the deadlines in `calendar`."""
     flags = flags_of(conf, {"calendar": calendar, "nodes": nodes, "node_types": node_types, **options})
     answer, used = _core.capacity(_paths(inputs), flags, progress)
-    _warn(answer.warnings())
-    return Capacity(answer, used)
+    return Capacity(_warned(answer), used)
 
 
 def verify(*inputs: Source | Iterable[Source], plan: Source | None = None, progress: Progress = None,
