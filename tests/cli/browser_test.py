@@ -15,6 +15,7 @@ import unittest
 from pathlib import Path
 
 ODD = "tests/cli/odd_names.json"
+NODES = "--node-types scenarios/node_types.csv --trials 1"
 RUN_PLOTS = "container pool task-sizes stage-graph"
 REPORTS = [
     ("", f"check scenarios/fleet {ODD} --trials 3"),
@@ -27,8 +28,9 @@ REPORTS = [
     ("heat-map", f"compare {ODD} --vary spark.executor.memory=100m,1g,4g --vary spark.executor.cores=1,4"),
     ("growth", f"headroom {ODD} --trials 3 --max-scale 4"),
     ("cost-time container", f"recommend {ODD} --trials 3 --keep spark.sql.shuffle.partitions"),
-    ("spending", f"plan scenarios/migration {ODD} --trials 1"),
-    ("night cluster-use cost-lateness", f"capacity scenarios/night {ODD} --node-cores 15 --node-memory 56g --trials 1"),
+    ("spending", f"plan scenarios/migration {ODD} JOBS/7.json {NODES} --from-node memory-16 --to-node general-16"),
+    ("night cluster-use", f"capacity scenarios/night {ODD} JOBS/7.json --node-memory 112g --node-cores 15 --trials 1"),
+    ("predicted-real", "verify tests/truth/runs/orders-report --trials 1"),
 ]
 VIEWS = [(390, "screen"), (718, "print"), (1280, "screen")]  # a phone, A4 within its margins, and a laptop
 LONG_NAME = "com.example.warehouse.nightly." + "CustomerOrdersEnrichment" * 6
@@ -103,11 +105,11 @@ class BrowserTest(unittest.TestCase):
             stage = {"read": {"partitions": 1, "bytes": f"{4 * job}m", "row_bytes": 200}, "operators": [{"op": "sort"}]}
             (cls.folder / "jobs" / f"{job}.json").write_text(json.dumps(
                 {"spillway": 1, "name": LONG_NAME if job == 7 else f"job{job}x", "workload": {"stages": [stage]}}))
-        cls.fleet = cls.report(f"check {cls.folder}/jobs --trials 1 --executor-memory 800m", "fleet.html")
+        cls.fleet = cls.report("check JOBS --trials 1 --executor-memory 800m", "fleet.html")
 
     @classmethod
     def report(cls, command, name="page.html"):
-        words = [SPILLWAY, *command.split(), "--html", cls.folder / name]
+        words = [SPILLWAY, *command.replace("JOBS", f"{cls.folder}/jobs").split(), "--html", cls.folder / name]
         done = subprocess.run(words, capture_output=True, check=False)
         assert done.returncode in (0, 1), done.stderr
         return cls.folder / name

@@ -40,7 +40,9 @@ th{color:var(--muted);font-size:12.5px;font-weight:600}
 thead+tbody,tbody+tbody{border-top:1px solid var(--rule)}
 th:first-child,td:first-child{padding-left:0}th:last-child,td:last-child{padding-right:0}
 .right{text-align:right}.long,.prose{min-width:190px;white-space:normal;overflow-wrap:anywhere}
-.long:not(.prose){max-width:340px}th button::after{content:"\a0\2195"}
+.long:not(.prose){min-width:150px;max-width:340px}
+.sortable td+td.left{white-space:normal}.sortable td+td.long{min-width:110px}
+th button::after{content:"\a0\2195"}
 .sortable th{white-space:normal}th button{all:unset;cursor:pointer}th button:focus-visible{outline:auto}
 th[aria-sort]{color:var(--ink)}[aria-sort=ascending] button::after{content:"\a0\2191"}
 [aria-sort=descending] button::after{content:"\a0\2193"}
@@ -50,7 +52,7 @@ border:1px solid var(--rule);border-radius:6px}
 td summary{margin:0;color:inherit}tbody:not(:has(>tr>td>details[open]))>.more,tbody[hidden]{display:none!important}
 .more>td{white-space:normal}.more>td>div{contain:inline-size;margin-bottom:8px;padding:2px 14px;
 border-left:3px solid var(--execution)}.more h2{margin:0;font-size:14px}
-.more section{margin:10px 0;padding:0;border:0}.more :is(p,ul,pre,.scroll){margin:4px 0}
+.more table{width:auto}.more section{margin:10px 0;padding:0;border:0}.more :is(p,ul,pre,.scroll){margin:4px 0}
 .meter{display:inline-block;width:90px;height:8px;margin-left:10px;border-radius:4px;background:var(--rule);
 overflow:hidden}.meter i{display:block;height:100%;background:currentColor}
 pre{padding:12px 14px;background:var(--page);border-radius:8px;font-size:13px;overflow-x:auto}
@@ -69,14 +71,14 @@ figcaption,.legend,footer{color:var(--muted);font-size:13px}
 .good{color:var(--good)}.notice{color:var(--notice)}.warning{color:var(--warning)}.bad{color:var(--bad)}
 .execution{color:var(--execution)}.storage{color:var(--storage)}.user{color:var(--user)}
 .native{color:var(--native)}.reserved{color:var(--reserved)}
-@media screen and (max-width:720px){main{padding:16px 10px}section{padding:14px}.lead{display:block}
+@media (max-width:1200px){.sortable td,th{white-space:normal}.long:not(.prose){min-width:110px}}
+@media screen and (max-width:720px){th,td{padding:6px}main{padding:16px 10px}section{padding:14px}.lead{display:block}
 .lead b{display:block}.prose{min-width:150px}.tiles{grid-template-columns:1fr 1fr}.tile b{font-size:19px}
 .sortable,.sortable>*{display:block}.sortable>*>tr{display:flex;flex-wrap:wrap;gap:2px 16px;padding:6px 0}
 .sortable>*>tr>*{min-width:0;padding:0;text-align:left;white-space:normal}
 .sortable>tbody>tr>:is(:first-child,.prose){width:100%}.sortable>tbody>tr>:empty{display:none}
 .sortable>tbody>tr>td+td::before{content:attr(data-label);display:block;color:var(--muted);font-size:11px}}
-@media print{.filter:not(.active),.filter button{display:none}.long{min-width:110px}
-.sortable td{white-space:normal}:root{--page:#fff}body{font-size:12px}main{max-width:none;padding:0}svg{min-width:0}
+@media print{.filter:not(.active),.filter button{display:none}:root{--page:#fff}body{font-size:12px}main{max-width:none;padding:0}svg{min-width:0}
 .tiles{grid-template-columns:repeat(auto-fit,minmax(110px,1fr))}.tile{padding:8px}.tile b,.lead{font-size:15px}
 .tile span,figcaption,.legend,table,th{font-size:10px}th,td{padding:4px 6px}.prose{min-width:110px}.meter{width:40px}
 section{padding:12px 0;border-width:1px 0 0;border-radius:0}figure,tr:not(.more),.tile,.lead{break-inside:avoid}
@@ -111,7 +113,8 @@ for (const table of document.querySelectorAll("table.sortable")) {
       table.append(...rows.map(row => row.body));
     };
   });
-  if (rows.length < 2) continue;
+  const openers = table.querySelectorAll(":scope > tbody > tr > td > details");
+  if (rows.length < 6 && openers.length == 0) continue;
   const bar = make("div", {className: "filter"}), count = make("span", {role: "status"});
   const box = make("input", {type: "search", placeholder: "Filter", ariaLabel: "Filter the rows"});
   box.oninput = () => {
@@ -120,7 +123,6 @@ for (const table of document.querySelectorAll("table.sortable")) {
     count.textContent = box.value && `${rows.filter(row => !row.body.hidden).length} of ${rows.length} rows`;
     bar.classList.toggle("active", box.value != "");
   };
-  const openers = table.querySelectorAll(":scope > tbody > tr > td > details");
   const all = make("button", {textContent: "Open all", hidden: openers.length == 0, onclick() {
     const open = all.textContent == "Open all";
     for (const opener of openers) opener.open = open;
@@ -132,6 +134,6 @@ for (const table of document.querySelectorAll("table.sortable")) {
 )js";
 
 /// The page lets no other script run. After a change to the script, the browser's console gives the new value.
-inline constexpr std::string_view kScriptHash = "sha256-SZoGizgQpAUxgn7RmYxLaSaVskx57/bIGOKGacNi3qQ=";
+inline constexpr std::string_view kScriptHash = "sha256-U4ameqeA8bEbyzDLq0Qwi/Cka2V96zMYyLC0JRzPi48=";
 
 }  // namespace spillway::report
