@@ -6,7 +6,7 @@
 
 namespace spillway::inference {
 
-Inferred infer(std::span<const eventlog::ObservedRun> runs) {
+Inferred infer(std::span<const eventlog::ObservedRun> runs, const std::function<void()>& checkpoint) {
   const eventlog::ObservedRun& first = runs.front();
   Inferred inferred{.shape = observed_shape(first)};
   std::optional<std::string>& unusable = inferred.workload.evidence.inconclusive = why_inconclusive(first);
@@ -17,9 +17,12 @@ Inferred infer(std::span<const eventlog::ObservedRun> runs) {
   std::vector<Observations> observed;
   observed.push_back(attribute(first, inferred.shape));
   for (const eventlog::ObservedRun& other : runs.subspan(1)) {
+    checkpoint();
     if (!why_inconclusive(other) && !other.from_rest) observed.push_back(attribute(other, observed_shape(other)));
   }
+  checkpoint();
   const Estimates estimates = solve(observed);
+  checkpoint();
   Calibrated job = calibrate(observed.front(), lower(observed.front(), estimates));
   inferred.audit = audit(observed.front(), job);
   inferred.workload = std::move(job.workload);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -17,8 +18,9 @@ struct Inferred {
 };
 
 /// The workload behind one or more runs of a job. The first gives the stages; the others sharpen sizes and times.
-/// A log that cannot support a verdict gives a workload whose evidence says why.
-Inferred infer(std::span<const eventlog::ObservedRun> runs);
+/// A log that cannot support a verdict gives a workload whose evidence says why. `checkpoint` is called between
+/// the steps, and cancels by throwing.
+Inferred infer(std::span<const eventlog::ObservedRun> runs, const std::function<void()>& checkpoint = [] {});
 
 /// What binding, attributing and solving each make of a run, as text.
 std::string explain(const eventlog::ObservedRun& run);

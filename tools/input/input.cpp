@@ -44,8 +44,8 @@ std::string job_name(const eventlog::ObservedRun& run) {
   return "Databricks " + (name.starts_with("job-") ? name.substr(0, name.find("-run-")) : name);
 }
 
-void take_logs(std::vector<eventlog::ObservedRun> runs, Input& input) {
-  auto inferred = inference::infer(runs);
+void take_logs(std::vector<eventlog::ObservedRun> runs, const eventlog::ReadOptions& options, Input& input) {
+  auto inferred = inference::infer(runs, options.checkpoint);
   std::ranges::move(log_warnings(runs), std::back_inserter(input.warnings));
   input.name = job_name(runs.front());
   input.workload = scenario::canonical(std::move(inferred.workload));
@@ -61,7 +61,7 @@ void take_scenario(scenario::Scenario file, const eventlog::ReadOptions& options
       runs.push_back(eventlog::read_log(path.string(), options));
       input.files.push_back(path);
     }
-    take_logs(std::move(runs), input);
+    take_logs(std::move(runs), options, input);
     file = scenario::lay_over_log(file, std::move(input.workload), input.log->shape);
   }
   restate_mean_times(file);
@@ -129,7 +129,7 @@ void read_sources(std::span<const std::string> sources, const eventlog::ReadOpti
     const auto folder = std::filesystem::path{source}.parent_path();
     take_scenario(scenario::parse_scenario(text, eventlog::display_name(source), folder), options, input);
   }
-  if (!runs.empty()) take_logs(std::move(runs), input);
+  if (!runs.empty()) take_logs(std::move(runs), options, input);
 }
 
 Input completed(Input input, const Changes& changes) {
