@@ -27,6 +27,28 @@ TEST_CASE("a global sort is a range shuffle of its rows, counted once though sam
   CHECK(all_of_kind<Sort>(workload) == std::vector{Sort{.radix = true}});
 }
 
+TEST_CASE("a local checkpoint is a cache of the stage that made it, as large as its readers report", "[infer]") {
+  const Workload workload = inferred_from({"pipelines/checkpointed-totals/roomy"}).workload;
+  REQUIRE(workload.caches.size() == 1);
+  CHECK(all_of_kind<CacheRead>(workload).size() == 2);
+  // Each of the two stages that read it logged 238.3 MiB for 1,928,393 rows.
+  CHECK(workload.caches[0].stored_row_bytes.value().middle() == Approx(238.3 * (1 << 20) / 1928393).epsilon(0.001));
+}
+
+TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
+  std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
+  const auto most_allowed = [&](double cpu_seconds) {
+    for (auto& [id, stage] : runs[0].stages) {
+      stage.name = "map at Job.scala:1";
+      for (eventlog::ObservedTask& task : stage.tasks) task.metrics = {.run_time = 50, .cpu_seconds = cpu_seconds};
+    }
+    return infer(runs).workload.stages.front().residuals.at(Resource::user_objects).high;
+  };
+  // A hundredth of a second makes 10 MiB of objects. Ten seconds may have filled half of each task's 1.5 GiB.
+  CHECK(most_allowed(0.01) < (12_MiB).real());
+  CHECK(most_allowed(10) > (600_MiB).real());
+}
+
 TEST_CASE("an iterative job does not read the shuffles behind its caches again in each round", "[infer]") {
   const Inferred als = inferred_from({"timed/als/roomy"});
   // The log's application ran for 69.4 s.
