@@ -13,6 +13,7 @@
 #include "tools/planning/fleet/today.h"
 #include "tools/planning/recommend/recommend.h"
 #include "tools/planning/recommend/shape_search.h"
+#include "tools/planning/settings_to_paste.h"
 #include "tools/planning/sizing.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/results/check_result.h"
@@ -255,13 +256,10 @@ class JobRuns {
     if (!stays)
       prediction.seconds = {placed.figures.seconds, placed.figures.seconds * placed.figures.low,
                             placed.figures.seconds * placed.figures.high};
-    results::Overrides changes = shape.overrides;
-    std::erase_if(changes,
-                  [&](const auto& change) { return std::ranges::count(today_.input.shape.overrides, change) > 0; });
     placed.result = options_.describe({{placed.node_type, placed.conf, std::move(prediction)},
                                        type != nullptr ? type->node : Node{},
                                        placed.figures.nodes,
-                                       std::move(changes)});
+                                       settings_to_paste(today_.input, shape)});
     return placed;
   }
 

@@ -390,6 +390,13 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
       from.standing.grade != Standing::Grade::meets || from.prediction.spill.memory.high > 0_B ||
       std::ranges::any_of(from.prediction.caches, [](const auto& cache) { return cache.resident_fraction < 1; });
   const bool elastic = varies_executors_ && !goal_.keeps({kDynamic}) && !job_has<StateStore>(today_);
+  const bool shuffles = std::ranges::any_of(today_.workload.shuffles, [](const Shuffle& shuffle) {
+    return shuffle.api == ShuffleApi::sql && !shuffle.partitions && shuffle.partitioning != Partitioning::single;
+  });
+  const bool adapts =
+      shuffles && today_.conf.version >= SparkVersion{3, 0, 0} && !goal_.keeps({"spark.sql.adaptive.enabled"});
+  // It comes first, because splitting a hot key changes what every other move can gain.
+  add(adapts && !only_sizes, {each_of({1, 0.25}, adaptive_step), each_of({0.25}, with_less_heap(adaptive_step))});
   add(varies_heap_, {each_of({0.83, 0.7, 0.5, 0.35, 0.25, 0.12}, memory_step)});
   add(varies_heap_ && strained, {each_of({1.2, 1.5}, memory_step), each_of({2, 4, 8}, memory_step)});
   add(elastic && !only_sizes, {{"", allocation_steps}});
@@ -399,14 +406,8 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
   add(varies_cores_ && strained, {each_of({0.9, 0.5}, slots_on_same_heap)});
   if (only_sizes) return all;
 
-  const bool shuffles = std::ranges::any_of(today_.workload.shuffles, [](const Shuffle& shuffle) {
-    return shuffle.api == ShuffleApi::sql && !shuffle.partitions && shuffle.partitioning != Partitioning::single;
-  });
-  const bool adapts =
-      shuffles && today_.conf.version >= SparkVersion{3, 0, 0} && !goal_.keeps({"spark.sql.adaptive.enabled"});
   const bool counts = shuffles && !goal_.keeps({"spark.sql.shuffle.partitions",
                                                 "spark.sql.adaptive.coalescePartitions.initialPartitionNum"});
-  add(adapts, {each_of({1, 0.25}, adaptive_step), each_of({0.25}, with_less_heap(adaptive_step))});
   add(counts, {each_of({2, 4, 8, 16}, with_less_heap(partitions_step)), each_of({0.5}, partitions_step),
                each_of({2, 1}, waves_step)});
   add(counts && strained, {each_of({2, 4}, partitions_step), each_of({8, 16, 32}, partitions_step)});

@@ -126,10 +126,12 @@ class PlanDocument {
         std::ranges::count_if(jobs_, [&](const PlannedJob* job) { return !risks_of(*job, today_).empty(); });
     std::string text = "No job has a cost on both sides.";
     if (sum.jobs > 0) {
-      text = fmt::format("{} {} from {} to {} ({}; between {} and {}).", by_month_ ? "A month of" : "One run each of",
+      const std::string low = cost_text(sum.cost_after.low);
+      const std::string high = cost_text(sum.cost_after.high);
+      text = fmt::format("{} {} from {} to {} ({}{}).", by_month_ ? "A month of" : "One run each of",
                          counted(sum.jobs, by_month_ ? "scheduled job" : "job") + " goes", cost_text(before),
-                         cost_text(after), change_cell(before, after).text, cost_text(sum.cost_after.low),
-                         cost_text(sum.cost_after.high));
+                         cost_text(after), change_cell(before, after).text,
+                         low == high ? "" : fmt::format("; between {} and {}", low, high));
     }
     for (const auto& [jobs, fate] : {std::pair{count(PlanStatus::planned), "New settings for"},
                                      {count(PlanStatus::kept) - unsafe, "No change of settings for"},
