@@ -1,7 +1,7 @@
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
 #include "tools/inference/calibrate/outcome.h"
-#include "tools/planning/diagnose/needs.h"
+#include "tools/planning/recommend/goal.h"
 
 namespace spillway::testing {
 namespace {

@@ -36,7 +36,7 @@ void add_run(SpendingChange& sum, const PlannedJob& job, const RunFigures& befor
 
 void add_month(SpendingChange& sum, const PlannedJob& job) {
   const auto counts = [](const FleetRun& run) {
-    return run.doubt.empty() && run.before.finishes() && run.after.finishes();
+    return run.left_out.empty() && run.before.finishes() && run.after.finishes();
   };
   const auto whole_runs = static_cast<double>(std::ranges::count_if(job.runs, counts));
   if (!job.runs_per_month || !job.compared() || whole_runs == 0) return;

@@ -52,7 +52,7 @@ struct FleetRun {
   bool has_time_of_day = false;   ///< false when a name gave only the date
   std::optional<double> seconds;  ///< as logged
   double rows = 0;                ///< read by all its stages
-  std::string doubt;              ///< why it cannot be planned from, and what to supply; empty when it can
+  std::string left_out;           ///< why it cannot be planned from, and what to supply; empty when it can
   RunFigures before;
   RunFigures after;
 };

@@ -41,7 +41,7 @@ double run_to_run_spread(std::span<const results::FleetRun> runs) {
   std::vector<double> misses;
   const results::FleetRun* last = nullptr;
   for (const results::FleetRun& run : runs) {
-    if (!(run.seconds > 0) || !run.doubt.empty()) continue;
+    if (!(run.seconds > 0) || !run.left_out.empty()) continue;
     if (const results::FleetRun* before = std::exchange(last, &run)) {
       const double slower = std::log(run.seconds.value_or(1) / before->seconds.value_or(1));
       const double larger = std::log(std::max(run.rows, 1.0) / std::max(before->rows, 1.0));
@@ -261,8 +261,8 @@ class CapacityPlanner {
     const Prediction& prediction = replayed->prediction;
     condition.verdict = prediction.verdict;
     if (!is_safe(prediction.verdict)) condition.problem = cause_in_brief(prediction);
-    if (const std::string& doubt = largest_run(job).doubt; !doubt.empty() && is_safe(prediction.verdict)) {
-      condition = {Verdict::inconclusive, doubt};
+    if (const std::string& left_out = largest_run(job).left_out; !left_out.empty() && is_safe(prediction.verdict)) {
+      condition = {Verdict::inconclusive, left_out};
     }
     if (!prediction.failure || prediction.failure->probability == 0) return replayed;
     const auto fix = diagnose(run, std::nullopt, options, [](std::string_view) {}).fix;

@@ -28,7 +28,7 @@ std::optional<double> growth_per_month(std::span<const results::FleetRun> runs) 
   constexpr double kAboutTwoDays = 44 * kSecondsPerHour;
   std::vector<std::pair<double, double>> sizes;
   for (const auto& run : runs) {
-    if (!run.start || !run.doubt.empty() || run.rows <= 0) continue;
+    if (!run.start || !run.left_out.empty() || run.rows <= 0) continue;
     if (sizes.empty() || *run.start > sizes.back().first) sizes.emplace_back(*run.start, std::log(run.rows));
   }
   if (sizes.size() < kFewestRuns || sizes.back().first - sizes.front().first < kAboutTwoDays) return std::nullopt;

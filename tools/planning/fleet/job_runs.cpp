@@ -93,10 +93,10 @@ class JobRuns {
   void size_alone() {
     const bool again = !job_.before.result.empty();
     job_.before = placement({}, today_.replay);
-    if (!largest_.doubt.empty() || today_.replay.verdict == Verdict::inconclusive) {
+    if (!largest_.left_out.empty() || today_.replay.verdict == Verdict::inconclusive) {
       adopt(move_as_is(false), /*forced=*/true);
       job_.status = results::PlanStatus::inconclusive;
-      job_.reason = job_.to_log = today_.replay.reason.empty() ? largest_.doubt : today_.replay.reason;
+      job_.reason = job_.to_log = today_.replay.reason.empty() ? largest_.left_out : today_.replay.reason;
       return;
     }
     const Candidate as_is = move_as_is(true);
@@ -228,9 +228,9 @@ class JobRuns {
     const Shape shape = to.applied_to(today_.input.shape);
     const bool stays = shape == today_.input.shape;
     Prediction prediction = stays ? today_.measured : today_.corrected(replay);
-    if (!largest_.doubt.empty() && is_safe(prediction.verdict)) {
+    if (!largest_.left_out.empty() && is_safe(prediction.verdict)) {
       prediction.verdict = Verdict::inconclusive;
-      prediction.reason = largest_.doubt;
+      prediction.reason = largest_.left_out;
     }
     const scenario::NodeType* type = to.node == nullptr && today_.node ? &*today_.node : to.node;
     const Layout& layout = prediction.layout;
@@ -248,7 +248,7 @@ class JobRuns {
     }
     // Runs of about this size show how much the time differs from day to day.
     for (const FleetRun& run : job_.runs) {
-      if (stays || !run.doubt.empty() || !run.seconds || largest_.seconds <= 0 || run.rows < 0.9 * largest_.rows)
+      if (stays || !run.left_out.empty() || !run.seconds || largest_.seconds <= 0 || run.rows < 0.9 * largest_.rows)
         continue;
       placed.figures.low = std::min(placed.figures.low, *run.seconds / largest_.seconds.value_or(1));
       placed.figures.high = std::max(placed.figures.high, *run.seconds / largest_.seconds.value_or(1));

@@ -35,7 +35,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(PlanStep, {{PlanStep::done, "done"},
                                         {PlanStep::adopt_sizes, "adopt_sizes"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spending, amount, node_hours, core_hours, gib_hours, unit_hours)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFigures, verdict, seconds, spending, nodes, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetRun, input, start, has_time_of_day, seconds, rows, doubt, before, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetRun, input, start, has_time_of_day, seconds, rows, left_out, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecutorSize, cores, heap, overhead)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, node_type, conf, size, executors, local, figures, margins, cause, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedJob, name, input, status, reason, to_log, runs, before, after, breaks_as_is,

@@ -9,7 +9,7 @@ namespace {
 std::string why_waived(const results::PlannedJob& job, std::string_view rule) {
   if (rule == results::kInconclusiveRule) {
     for (const results::FleetRun& run : job.runs) {
-      if (!run.doubt.empty()) return run.doubt;
+      if (!run.left_out.empty()) return run.left_out;
     }
   }
   return job.reason.empty() ? "the scenario expects this of its shapes before the plan" : job.reason;

@@ -39,7 +39,7 @@ PlannedJob survey_run(const std::string& source, const PlanOptions& options) {
                .start = name.start,
                .has_time_of_day = name.has_time_of_day,
                .rows = rows_of(input),
-               .doubt = why_left_out(input)};
+               .left_out = why_left_out(input)};
   if (const auto start = input.log ? input.log->run.start : std::nullopt; start > 0) {
     run.start = eventlog::seconds_between(0, start.value_or(0));
     run.has_time_of_day = true;
@@ -63,7 +63,7 @@ std::vector<PlannedJob> group_runs(std::vector<PlannedJob> jobs) {
     if (job.runs.empty()) continue;
     std::ranges::sort(job.runs, {}, [](const FleetRun& run) { return std::tie(run.start, run.input); });
     job.input = std::ranges::max_element(job.runs, {}, [](const FleetRun& run) {
-                  return std::tuple{run.doubt.empty(), run.rows, run.start};
+                  return std::tuple{run.left_out.empty(), run.rows, run.start};
                 })->input;
     job.runs_per_month = runs_per_month(job.runs, last - first);
     job.growth_per_month = growth_per_month(job.runs);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/input/input.h"
-#include "tools/planning/diagnose/needs.h"
+#include "tools/planning/recommend/needs.h"
 
 namespace spillway::planning {
 

@@ -72,9 +72,9 @@ Json fleet_run_json(const results::FleetRun& run) {
   return Json::object({{"input", run.input},
                        {"start", run.start ? Json{format_moment(*run.start)} : Json{}},
                        {"rows", run.rows},
-                       {"left_out", unless_empty(run.doubt)},
-                       {"before", only_if(run.doubt.empty(), name_of(run.before.verdict))},
-                       {"after", only_if(run.doubt.empty(), name_of(run.after.verdict))}});
+                       {"left_out", unless_empty(run.left_out)},
+                       {"before", only_if(run.left_out.empty(), name_of(run.before.verdict))},
+                       {"after", only_if(run.left_out.empty(), name_of(run.after.verdict))}});
 }
 
 Json planned_job_json(const PlannedJob& job, bool in_total) {

@@ -1,4 +1,4 @@
-#include "tools/planning/diagnose/needs.h"
+#include "tools/planning/recommend/needs.h"
 
 #include <algorithm>
 
