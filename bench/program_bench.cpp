@@ -113,6 +113,7 @@ void add_program_benchmarks() {
   const std::string node_types = SCENARIO_FOLDER "/node_types.csv";
   add_program("plan", {SPILLWAY_PROGRAM, "plan", fleet, "--node-types", node_types, "--from-node", "memory-16",
                        "--threads", "2", "--json"});
+  add_program("verify", {SPILLWAY_PROGRAM, "verify", fleet, "--threads", "2", "--json"});
 }
 
 }  // namespace spillway::bench

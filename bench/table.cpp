@@ -45,6 +45,7 @@ constexpr std::array kTargets{
     Target{"1,000 SQL queries in one log, over 100", "run_queries/child", "run_queries_tenth/child", 13},
     Target{"`plan` on 1,000 small logs, seconds on two cores", "plan/wall", "", 120},
     Target{"`plan` on 1,000 small logs, peak MiB", "plan/mib", "", 500},
+    Target{"`verify` on 1,000 small logs, seconds on two cores", "verify/wall", "", 60},
     Target{"`capacity` on 500 jobs, a million tasks, in Y", "capacity/child", kYardstick, 300},
     Target{"`capacity` on that day, peak MiB", "capacity/mib", "", 1024},
     Target{"bytes that a trial holds for a task", "task_memory/bytes", "", 200},
