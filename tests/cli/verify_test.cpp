@@ -106,6 +106,11 @@ TEST_CASE("a failure that was called safe is listed, and foreseen when it comes 
              containing("Called safe, but ran out of memory") && containing(" died "));
 }
 
+TEST_CASE("a death that its own log cannot explain still counts as a failure", "[verify]") {
+  for (const std::string job : {"tests/truth/containers/jvm-container/", "tests/truth/thresholds/wide-scan/"})
+    CHECK(verified({job + "roomy.zstd", job + "first-failure.zstd"})["summary/failures"].number() == 1);
+}
+
 TEST_CASE("repeats are counted apart, and their spread widens later ranges of time", "[verify]") {
   const Scratch scratch;
   const std::string tight = unpacked(recorded("sort/tight"));

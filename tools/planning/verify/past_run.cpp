@@ -102,7 +102,8 @@ std::optional<double> growth_of_table(std::span<const FileRead> later, std::span
 }  // namespace
 
 PastRun past_run(input::Input input) {
-  if (!input.log) throw InputError{input.source, "", "a scenario has no real run to compare with", "give event logs"};
+  if (!input.log || input.unchanged.cluster != input.log->shape.cluster || !input.unchanged.overrides.empty())
+    throw InputError{input.source, "", "a scenario has no real run to compare with", "give event logs"};
   const eventlog::ObservedRun& run = input.log->run;
   PastRun past{.job = recurring_name(input),
                .input = input.source,
@@ -114,10 +115,18 @@ PastRun past_run(input::Input input) {
   past.identity =
       fmt::format("{} {} {} {} {}", run.app_id, input.name, past.start, totals.seconds, totals.memory_spill.count());
   const bool succeeded = run.outcome == eventlog::RunOutcome::succeeded;
-  if (const auto trouble = symptoms::memory_trouble(run)) {
+  std::optional<symptoms::Symptom> trouble = symptoms::memory_trouble(run);
+  if (!trouble && !succeeded) {
+    // A buffer that cannot grow counts too, though the model has no such kind of failure.
+    for (const symptoms::Symptom& symptom : symptoms::symptoms_of(run)) {
+      if (symptom.clue == symptoms::Clue::limit) trouble = symptom;
+    }
+  }
+  if (trouble) {
     past.ending = succeeded ? Ending::retried : Ending::failed;
     past.failed_stage = trouble->stage;
     for (const FailureKind kind : trouble->kinds) past.failures.emplace_back(name_of(kind));
+    if (past.failures.empty()) past.failures.emplace_back(trouble->code);
   } else if (succeeded) {
     past.ending = Ending::succeeded;
   }

@@ -104,11 +104,13 @@ VerifiedRun verify_run(const PastRun& run, const PastRun& base, const PastRun& l
                        .failures = run.failures};
   compare_figures(prediction, run, base, verified);
   if (&last != &base && is_safe(prediction.verdict) && is_safe(predict_from(base, last.submitted, options).verdict)) {
-    if (Prediction since = predict_from(last, run.submitted, options); since.failure) prediction = std::move(since);
+    if (Prediction since = predict_from(last, run.submitted, options); !is_safe(since.verdict))
+      prediction = std::move(since);
   }
   verified.verdict = prediction.verdict;
   if (prediction.failure) verified.predicted_failure = name_of(prediction.failure->kind);
   if (!is_safe(prediction.verdict)) verified.predicted_cause = cause_in_brief(prediction);
+  if (prediction.failure) verified.predicted_cause.resize(verified.predicted_cause.find(':'));  // its kind and stage
   for (const Stage& stage : run.workload.stages) {
     if (stage.id && stage.id == run.failed_stage) verified.failed_stage = fmt::format("{} {}", *stage.id, stage.name);
   }
@@ -133,14 +135,17 @@ std::variant<VerifiedRun, results::LeftOutRun> verify_last(std::span<const PastR
   const auto left_out = [&](LeftOutKind kind, std::string reason) {
     return results::LeftOutRun{run.job, run.input, kind, std::move(reason)};
   };
-  if (const auto& why = run.workload.evidence.inconclusive) return left_out(LeftOutKind::unusable, *why);
+  // A failure that no replay explains is the very one that may have been called safe.
+  if (const auto& why = run.workload.evidence.inconclusive; why && run.ending != Ending::failed)
+    return left_out(LeftOutKind::unusable, *why);
   if (run.ending == Ending::stopped)
     return left_out(LeftOutKind::stopped, "it is unfinished, or failed with no sign that memory ran out");
   const PastRun* last = nullptr;
   std::string change;
   for (const PastRun& earlier : runs.first(runs.size() - 1) | std::views::reverse) {
     if (earlier.identity == run.identity) return left_out(LeftOutKind::unusable, "it is a copy of " + earlier.input);
-    if (earlier.ending == Ending::stopped || earlier.workload.evidence.inconclusive) continue;
+    if (earlier.ending == Ending::stopped || (earlier.submitted.whole && earlier.workload.evidence.inconclusive))
+      continue;
     if (!earlier.submitted.whole) {
       if (last == nullptr && std::ranges::includes(run.submitted.query, earlier.submitted.query)) last = &earlier;
     } else if (std::string difference = change_of_query(earlier.submitted, run.submitted); difference.empty()) {
