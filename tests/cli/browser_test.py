@@ -29,7 +29,8 @@ REPORTS = [
     ("growth", f"headroom {ODD} --trials 3 --max-scale 4"),
     ("cost-time container", f"recommend {ODD} --trials 3 --keep spark.sql.shuffle.partitions"),
     ("spending", f"plan scenarios/migration {ODD} JOBS/7.json {NODES} --from-node memory-16 --to-node general-16"),
-    ("night cluster-use", f"capacity scenarios/night {ODD} JOBS/7.json --node-memory 112g --node-cores 15 --trials 1"),
+    ("night cluster-use cost-lateness",
+     f"capacity scenarios/night {ODD} JOBS/7.json --node-cores 15 --node-memory 56g --trials 1"),
     ("predicted-real", "verify tests/truth/runs/orders-report --trials 1"),
 ]
 VIEWS = [(390, "screen"), (718, "print"), (1280, "screen")]  # a phone, A4 within its margins, and a laptop
