@@ -111,12 +111,26 @@ TEST_CASE("a job starts after those that it follows, and its driver's launch", "
   CHECK(night.finish(3) == about(500));
 }
 
+TEST_CASE("a job that dies never finishes, nor do those that follow it, but it gives back its room", "[night]") {
+  TestNight night;
+  const Job sound{timed_stage("a", 1, 100), executors_of(1, 4), kStandalone};
+  night.add(
+      {timed_stage("a", 1, 100, ", 'operators': [{'op': 'user_code', 'heap_bytes': '2g'}]"), sound.conf, kStandalone});
+  night.add(sound, 0, {0});
+  night.add(sound, 5000);
+  CHECK(night.finish(0) == -1);
+  CHECK(night.finish(1) == -1);
+  CHECK(night.finish(2) == about(5100));
+  CHECK_FALSE(night.play().deadlock);
+}
+
 TEST_CASE("drivers that fill a Kubernetes cluster wait for ever, and YARN's limit on masters prevents that",
           "[night]") {
   TestNight night;
   const bool yarn = GENERATE(false, true);
   for (int job = 0; job < 4; ++job) night.add({timed_stage("a", 2, 100), executors_of(1, 2), yarn ? "" : kKubernetes});
   CHECK(night.finish(3) == about(yarn ? 400 : -1));
+  CHECK(night.play().deadlock != yarn);
   if (yarn) CHECK(night.short_of(3, Shortage::queue) == about(300));
 }
 

@@ -104,7 +104,12 @@ void TaskScheduler::request_executors(int count) {
 }
 
 void TaskScheduler::container_granted() {
-  --ungranted_;
+  // A container on a node that was still starting arrives even if the request has been taken back since.
+  if (ungranted_ > 0) {
+    --ungranted_;
+  } else {
+    change_held(1);
+  }
   const bool late = prompt_ == 0 && late_ > 0;
   if (late) --late_;
   if (prompt_ > 0) --prompt_;

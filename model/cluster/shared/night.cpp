@@ -51,9 +51,9 @@ class SharedApplication final : Application, sim::Actor {
         board_{job_.plan,
                {&cluster.kernel, &cluster.meter, this, times != nullptr ? times->late_executor_seconds : 0},
                nullptr},
+        failed_{times == nullptr || times->failed},
         parents_left_{submission.after.size()},
         unstarted_(job_.plan.profiles.size()) {
-    outcome_.failed = times == nullptr || times->failed;
     if (parents_left_ == 0) cluster.kernel.schedule(sim::after({}, submission.start_seconds), *this, kSubmit);
   }
 
@@ -61,6 +61,7 @@ class SharedApplication final : Application, sim::Actor {
 
   /// Requests for several profiles wait side by side, so the longest wait counts.
   SubmissionOutcome outcome() && {
+    if (!board_.over()) cluster_.outcome.deadlock = true;
     for (ContainerRequest& request : requests_) {
       // One that still waits does so for ever, and a second keeps its cause in view.
       request.set_shortage(std::nullopt, sim::after(cluster_.kernel.now(), 1));
@@ -155,14 +156,15 @@ class SharedApplication final : Application, sim::Actor {
 
   void job_finished() override {
     board_.stop();
-    outcome_.finished = cluster_.outcome.end_seconds = now();
+    cluster_.outcome.end_seconds = now();
+    if (!failed_) outcome_.finished = now();
     for (ContainerRequest& request : requests_) cluster_.manager.ask(request, 0);
     for (Container& container : containers_) release(container);
-    for (SharedApplication* follower : followers_) follower->parent_finished(outcome_.failed);
+    for (SharedApplication* follower : followers_) follower->parent_finished(failed_);
   }
 
   void parent_finished(bool failed) {
-    outcome_.failed = outcome_.failed || failed;
+    failed_ = failed_ || failed;
     if (--parents_left_ > 0) return;
     const double start = std::max(submission_.start_seconds, now() + kDriverLaunchSeconds);
     seconds_short_of(Shortage::job) = start - submission_.start_seconds;
@@ -175,6 +177,7 @@ class SharedApplication final : Application, sim::Actor {
   TimedExecutor::Job tasks_;
   StageBoard board_;
   SubmissionOutcome outcome_;
+  bool failed_;  ///< it dies in this trial, or a job that it follows does
   std::size_t parents_left_;
   std::vector<SharedApplication*> followers_;
   std::vector<ContainerRequest> requests_;

@@ -70,8 +70,7 @@ using ShortageSeconds = std::array<double, kShortageNames.size()>;
 struct SubmissionOutcome {
   std::optional<double> submitted;
   std::optional<double> first_executor;  ///< when its container was granted
-  std::optional<double> finished;        ///< absent: it waits for ever
-  bool failed = false;                   ///< it died, or a job that it follows did
+  std::optional<double> finished;        ///< absent: it or a job that it follows dies, or waits for ever
   ShortageSeconds short_of{};            ///< the time for which it had less than it asked for, by cause
 };
 
@@ -86,6 +85,7 @@ struct ClusterSample {
 struct NightOutcome {
   std::vector<SubmissionOutcome> submissions;
   double end_seconds = 0;  ///< when the last one finished
+  bool deadlock = false;   ///< some wait for ever
   int peak_nodes = 0;
   int last_nodes = 0;             ///< those that are never given back
   double added_node_seconds = 0;  ///< what the autoscaler has held beyond those

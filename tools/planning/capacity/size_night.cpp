@@ -35,11 +35,15 @@ JobTiming timing_of(std::size_t row, const results::ScheduledJob& job, std::span
   const auto count = static_cast<double>(trials.size());
   const auto ranged = [&](std::optional<double> SubmissionOutcome::* moment) -> std::optional<Ranged<double>> {
     std::vector<double> values;
-    for (const NightOutcome& trial : trials) values.push_back((trial.submissions[row].*moment).value_or(kForEver));
+    for (const NightOutcome& trial : trials) {
+      if (const auto value = trial.submissions[row].*moment) values.push_back(*value);
+    }
+    // The trials that do not get so far count as the latest.
+    if (values.size() <= trials.size() / 2) return std::nullopt;
     std::ranges::sort(values);
-    const std::size_t tail = values.size() / 20;
-    const Ranged<double> range{values[values.size() / 2], values[tail], values[values.size() - 1 - tail]};
-    return results::only_if(range.median < kForEver, range);
+    const std::size_t tail = trials.size() / 20;
+    return Ranged<double>{values[trials.size() / 2], values[tail],
+                          values[std::min(trials.size() - tail, values.size()) - 1]};
   };
   JobTiming timing{.finish = ranged(&SubmissionOutcome::finished)};
   if (const auto start = ranged(&SubmissionOutcome::submitted)) timing.start = start->median;
@@ -47,7 +51,7 @@ JobTiming timing_of(std::size_t row, const results::ScheduledJob& job, std::span
   if (timing.finish && deadline) timing.late_seconds = std::max(timing.finish->high - *deadline, 0.0);
   for (const NightOutcome& trial : trials) {
     const SubmissionOutcome& outcome = trial.submissions[row];
-    if (outcome.finished && !outcome.failed && *outcome.finished <= deadline.value_or(kForEver)) ++timing.on_time;
+    if (outcome.finished && *outcome.finished <= deadline.value_or(kForEver)) ++timing.on_time;
     std::ranges::transform(timing.short_of, outcome.short_of, timing.short_of.begin(),
                            [&](double mean, double seconds) { return mean + (seconds / count); });
   }
@@ -115,7 +119,7 @@ SizedNight NightSizer::play(const SharedCluster& cluster, int trials) const {
   for (const NightOutcome& outcome : outcomes) {
     ends.emplace_back(outcome.end_seconds, ends.size());
     night.peak_nodes = std::max(night.peak_nodes, outcome.peak_nodes);
-    if (std::ranges::any_of(outcome.submissions, [](const auto& each) { return !each.finished; })) ++night.deadlock;
+    if (outcome.deadlock) ++night.deadlock;
   }
   night.deadlock /= trials;
   std::ranges::sort(ends);

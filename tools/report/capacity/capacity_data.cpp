@@ -18,7 +18,7 @@ using results::only_if;
 struct WrittenTimes {
   WrittenTimes(const results::ScheduledJob& job, const results::JobTiming& timing) {
     const auto written = [&](std::optional<double> time) {
-      return only_if(time && std::isfinite(*time), time.value_or(0) - job.shift);
+      return only_if(time.has_value(), time.value_or(0) - job.shift);
     };
     const Ranged<double> range = timing.finish.value_or(Ranged<double>{});
     start = written(timing.start);

@@ -61,7 +61,7 @@ class CapacityDocument {
   /// With seconds in a short night, and with the days that have passed since it began.
   [[nodiscard]] std::string clock(std::optional<double> time) const {
     constexpr double kShortNight = 2 * 3600;
-    if (!time || !std::isfinite(*time)) return "never";
+    if (!time) return "never";
     const std::string text = format_time_of_day(*time, span_.second - span_.first < kShortNight);
     const double days = std::floor((*time - span_.first) / results::kSecondsPerDay);
     return days > 0 ? fmt::format("{} +{:g}d", text, days) : text;
@@ -85,8 +85,9 @@ class CapacityDocument {
       return true;
     });
     if (night.deadlock > 1 - results::kWantedOnTime) {
-      const bool for_room = std::ranges::any_of(
-          night.jobs, [](const auto& job) { return !job.finish && job.waited_for < Shortage::queue; });
+      const bool for_room = std::ranges::any_of(night.jobs, [](const auto& job) {
+        return !job.finish && job.waited_for.value_or(Shortage::job) < Shortage::queue;
+      });
       return for_room ? "drivers fill the cluster and no executor can start, which is a deadlock"
                       : "a queue's maximum has no room for a driver and an executor, so its jobs never finish";
     }
@@ -166,6 +167,8 @@ class CapacityDocument {
     std::string text = job.problem.empty() ? "" : as_sentence(job.problem) + " ";
     if (!job.fix.empty())
       text += fmt::format("It is counted as fixed, with {}. ", fmt::join(submit_flags(job.fix), " "));
+    const results::JobTiming& timing = best_.night.jobs[row];
+    if (timing.finish && !timing.first_executor) text += "It takes no room in this answer. ";
     if (!job.never_on_time) return text;
     const std::optional<double> deadline = result_.jobs[row].deadline;
     if (deadline && job.earliest_finish > deadline) {
