@@ -34,6 +34,26 @@ Approx minutes(double count) { return Approx(count * 60).margin(20); }
 
 }  // namespace
 
+TEST_CASE("every job of every recorded night finishes within 10% of the night's length", "[capacity]") {
+  int nights = 0;
+  for (const auto& folder : std::filesystem::directory_iterator{"tests/truth/nights"}) {
+    if (!std::filesystem::exists(folder.path() / "real.json")) continue;
+    ++nights;
+    const Value real = Value::parse(file_text(folder.path() / "real.json"));
+    const auto jobs = spillway_json({"capacity", "tests/truth/nights/alone", "--calendar",
+                                     folder.path() / "calendar.csv", "--nodes", real["nodes"].dump(), "--node-cores",
+                                     real["cores"].dump(), "--node-memory", real["memory"].text()})["jobs"]
+                          .items();
+    const auto really = [&](const Value& job) { return real["finish_seconds"][job["name"].text()].number(); };
+    const double length = really(std::ranges::max(jobs, {}, really));
+    for (const Value& job : jobs) {
+      CAPTURE(folder.path(), job["name"].text());
+      CHECK(job["finish_seconds"].number() == Approx(really(job)).margin(0.1 * length));
+    }
+  }
+  CHECK(nights > 0);
+}
+
 TEST_CASE("capacity finds the fewest nodes, their cost, and what one fewer breaks", "[capacity]") {
   const NightFolder night;
   // On three nodes a runs for 10 minutes. b has one node meanwhile, and does its other four tasks by 20.

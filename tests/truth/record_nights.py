@@ -37,6 +37,10 @@ class Application:
 
 
 APPLICATIONS = {
+    "ingest": Application("1g", 2, 4, [(24, 10), (2, 20)]),
+    "ledger": Application("3g", 2, 2, [(16, 10)]),
+    "scores": Application("1g", 4, 2, [(24, 10)]),
+    "export": Application("1g", 1, 2, [(6, 12)]),
     "load": Application("1g", 2, 3, [(18, 8), (2, 20)]),
     "wide": Application("3g", 1, 2, [(6, 12)]),
     "big": Application("2g", 2, 2, [(12, 8)]),
@@ -47,6 +51,7 @@ APPLICATIONS = {
 
 # The workers, and for each application the second at which it is submitted or the application that it follows.
 NIGHTS: dict[str, tuple[int, dict[str, int | str]]] = {
+    "two-workers": (2, {"ingest": 0, "ledger": 15, "export": 30, "scores": "ingest"}),
     "short-of-cores": (2, {"load": 0, "whole": 14, "big": 28}),
     "short-of-memory": (2, {"wide": 0, "big": 14, "load": 28}),
     "one-worker": (1, {"big": 0, "wide": 14, "whole": 28}),

@@ -96,9 +96,10 @@ std::vector<std::size_t> parents_first(const std::vector<ScheduledJob>& jobs) {
       } else if (auto step = std::ranges::find(path, *parent); step != path.end()) {
         std::string cycle;
         for (; step != path.end(); ++step) cycle += quote(jobs[*step].row.job) + " -> ";
-        throw InputError{job.row.where, "after",
-                         "a cycle, in which each job waits for the next: " + cycle + quote(jobs[*parent].row.job),
-                         "remove one of those names"};
+        throw InputError{
+            job.row.where, "after",
+            fmt::format("a cycle, in which each job waits for the next: {}{}", cycle, quote(jobs[*parent].row.job)),
+            "remove one of those names"};
       } else {
         path.push_back(*parent);
       }

@@ -107,6 +107,7 @@ class CapacityPlanner {
     if (readable.empty()) throw InputError{"", "", "no input could be read: " + fleet.jobs.front().reason, ""};
     planned_ = std::move(readable);
     std::vector<std::string_view> names;
+    names.reserve(planned_.size());
     for (const results::PlannedJob& job : planned_) names.push_back(job.name);
     const Calendar calendar = options_.calendar ? *options_.calendar : busiest_day(planned_);
     result_.calendar = calendar.title;

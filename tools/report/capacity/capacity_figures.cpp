@@ -52,7 +52,7 @@ std::vector<double> means_over_night(const Capacity& result, std::size_t count, 
 }
 
 /// Three areas, each over the last: all that the nodes have, that less what is idle, and what is in use.
-void draw_use(Svg& svg, Box plot, const Capacity& result, Unit unit, double of_node) {
+void draw_cluster_use(Svg& svg, Box plot, const Capacity& result, Unit unit, double of_node) {
   constexpr std::size_t kParts = 370;
   const auto all = [&](const ClusterSample& sample) { return sample.nodes * of_node; };
   const auto used = [&](const ClusterSample& sample) {
@@ -133,10 +133,10 @@ Figure cluster_use_figure(const Capacity& result) {
           kPanelPitch * (node.cores && node.memory ? 2 : 1)};
   Box plot{kNightLabelWidth, 10, kNightPlotWidth, kPanelHeight};
   if (node.cores) {
-    draw_use(svg, plot, result, Unit::number, *node.cores);
+    draw_cluster_use(svg, plot, result, Unit::number, *node.cores);
     plot.y += kPanelPitch;
   }
-  if (node.memory) draw_use(svg, plot, result, Unit::bytes, node.memory->real());
+  if (node.memory) draw_cluster_use(svg, plot, result, Unit::bytes, node.memory->real());
   return {svg.markup(),
           {{Tone::execution, "held by containers"}, {Tone::notice, "stranded"}, {Tone::reserved, "idle"}},
           "Stranded cores and memory are free while a container waits, because no node has room for all of it."};
