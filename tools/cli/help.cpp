@@ -1,4 +1,8 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
 
 #include "model/config/input_error.h"
 #include "model/config/known_settings.h"
@@ -165,13 +169,21 @@ report::Table options_table(const std::vector<Option>& options, int width = 0) {
   return table;
 }
 
-/// Each command with its own options, and then the options that commands share.
+/// Each command with its own options, and then the options that commands share. An option is described once.
 report::Document reference(bool with_examples) {
   report::Document document{"Reference"};
-  const auto add_options = [&](const std::vector<Option>& options) {
-    report::Table table = options_table(options);
-    table.columns = {{"Option", Align::left}, {"Meaning", Align::prose}};
-    document.add(std::move(table));
+  std::set<std::pair<std::string_view, std::string_view>> described;
+  const auto add_options = [&](std::vector<Option> options) {
+    std::vector<std::string_view> repeated;
+    for (const Option& option : options) {
+      if (!described.emplace(option.name, option.help).second) repeated.push_back(option.name);
+    }
+    std::erase_if(options, [&](const Option& option) { return std::ranges::count(repeated, option.name) > 0; });
+    if (!repeated.empty())
+      document.add(report::Paragraph{fmt::format("It takes {} as above.", fmt::join(repeated, ", "))});
+    report::Bullets list;
+    for (const auto& row : options_table(options).rows) list.items.push_back(row[0].text + ": " + row[1].text);
+    document.add(std::move(list));
   };
   for (const auto& command : commands()) {
     document.add(report::Heading{std::string{command.name}});
@@ -203,8 +215,11 @@ std::string man_page() {
     if (const auto* code = std::get_if<report::Code>(&block)) {
       for (const auto& line : code->lines) body += ".EX\n" + roff(line) + ".EE\n";
     }
-    if (const auto* table = std::get_if<report::Table>(&block)) {
-      for (const auto& row : table->rows) body += ".TP\n.B " + roff(row[0].text) + roff(row[1].text);
+    if (const auto* options = std::get_if<report::Bullets>(&block)) {
+      for (const std::string& option : options->items) {
+        const std::size_t colon = option.find(": ");
+        body += ".TP\n.B " + roff(option.substr(0, colon)) + roff(option.substr(colon + 2));
+      }
     }
   }
   return fmt::format(R"roff(.TH SPILLWAY 1 "" "spillway {}" "User Commands"
