@@ -147,7 +147,8 @@ TEST_CASE("each operator's manifest gives its count, language and version", "[fo
 
 TEST_CASE("a cluster's file gives its platform and workers", "[forms]") {
   const Submission databricks = parse_settings_file(
-      R"({"spark_version": "11.3.x-scala2.12", "node_type_id": "a", "autoscale": {"max_workers": 9}})", "f");
+      R"({"spark_version": "11.3.x-scala2.12", "node_type_id": "\ud83d\ude00", "autoscale": {"max_workers": 9.0}})",
+      "f");
   CHECK(databricks.platform == Platform::databricks);
   CHECK(databricks.nodes == 9);
   CHECK(databricks.spark == SparkVersion{3, 3});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "model/config/input_error.h"
 #include "model/config/known_settings.h"
@@ -222,8 +223,10 @@ std::optional<SparkVersion> spark_of_release(Platform platform, std::string_view
 }
 
 std::optional<int> worker_count(std::string_view text, int masters) {
-  const auto count = whole_text_as<std::int64_t>(text);
-  return count > masters && count <= 100'000 ? std::optional{static_cast<int>(*count) - masters} : std::nullopt;
+  const auto count = whole_text_as<double>(text);
+  return count > masters && count <= 100'000 && *count == std::floor(*count)
+             ? std::optional{static_cast<int>(*count) - masters}
+             : std::nullopt;
 }
 
 bool may_size_job(std::string_view name) {

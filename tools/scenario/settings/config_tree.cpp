@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
@@ -152,10 +153,13 @@ std::string_view ConfigTree::text_of(std::string_view name) const { return trim(
 
 ConfigTree parse_yaml(std::string_view text) {
   if (text.size() > kMaxConfigBytes) refuse_large_config("larger than the limit of 1 MiB for JSON and YAML");
+  // JSON escapes an emoji as two surrogates, which YAML refuses. No setting that is read holds one.
+  static const std::regex kSurrogate{R"(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"};
+  const std::string yaml = std::regex_replace(std::string{text}, kSurrogate, "\\uFFFD");
   try {
     ConfigTree documents{ConfigTree::Kind::list};
     YamlCopier copier;
-    for (const YAML::Node& document : YAML::LoadAll(std::string{text})) {
+    for (const YAML::Node& document : YAML::LoadAll(yaml)) {
       documents.children.push_back(copier.copy(document, 0));
     }
     return documents;
