@@ -1,4 +1,5 @@
 #include "model/memory/byte_math.h"
+#include "model/operators/constants.h"
 #include "model/operators/consumers/hashed_relation.h"
 #include "model/operators/task/running_operator.h"
 
@@ -13,11 +14,9 @@ class RunningBroadcastJoin final : public RunningOperator {
     const Broadcast& broadcast = task_->workload().broadcasts[join.broadcast];
     const Flow& rows = task_->host().datasets->broadcasts[join.broadcast];
     const Bytes size = broadcast_value_size(rows, broadcast, task_->page_size());
-    // Beside each row go its key, two lengths or a link, and its place in the index. They compress worse than the rows.
-    constexpr Estimate kCompressedEntry{4, 16};
     const double sent =
         setup.conf().broadcast_compress
-            ? (rows.row_bytes * broadcast.compression) + kCompressedEntry.at(setup.quantiles().compression)
+            ? (rows.row_bytes * broadcast.compression) + measured::kCompressedEntry.at(setup.quantiles().compression)
             : rows.row_bytes + (broadcast.key.packed ? 8 : broadcast.key.bytes);
     const Bytes packed = Bytes::checked(rows.rows * sent) + 1_B;
     pieces_ = {{BlockId::Kind::broadcast_pieces, join.broadcast}, packed, packed};

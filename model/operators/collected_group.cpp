@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/operators/constants.h"
+
 namespace spillway {
 namespace {
 
@@ -10,20 +12,15 @@ constexpr double kArraySlot = 8.125;
 /// No string is as short as this with its slot.
 constexpr double kLargestNumber = 12;
 
-// Objects, with compressed pointers.
-constexpr double kBoxedNumber = 24;
-constexpr double kViewOfBytes = 40;  ///< a UTF8String or an UnsafeRow, which keeps the bytes that it was read from
-constexpr double kReferences = 10;   ///< in a buffer that is half full to full, and in its copy as an array
-constexpr double kSetNode = 24;
-
 }  // namespace
 
 // A row's buffer grows to twice what it needs. Its first need is the slots, which is all that numbers take. Longer
 // values make it double from there, and the old buffer is live while the new one is filled.
 GroupFootprint footprint_of_group(const ObjectAggregate& aggregate, double value_bytes, double quantile) {
   const bool numbers = value_bytes <= kLargestNumber;
-  const double object = numbers ? kBoxedNumber : value_bytes + kViewOfBytes;
-  GroupFootprint group{.objects = (object + kReferences + (aggregate.set ? kSetNode : 0)) / value_bytes};
+  const double object = numbers ? measured::kBoxedNumber : value_bytes + measured::kViewOfBytes;
+  GroupFootprint group{.objects =
+                           (object + measured::kReferences + (aggregate.set ? measured::kListNode : 0)) / value_bytes};
   if (numbers) {
     group.row = 2;
   } else {

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "model/memory/byte_math.h"
+#include "model/operators/constants.h"
 #include "model/operators/consumers/bytes_to_bytes_map.h"
 #include "model/operators/consumers/spill_readers.h"
-#include "model/operators/consumers/spill_sizes.h"
 #include "model/operators/task/running_operator.h"
 
 namespace spillway {
@@ -21,8 +21,8 @@ double repeats_in_a_run(double quantile) {
 
 RecordOrder order_of(const HashAggregate& aggregate) {
   constexpr double kOneNumber = 16;
-  if (aggregate.key_bytes <= kOneNumber) return {spill_sizes::kGroupPrefix};
-  return {spill_sizes::kRepeatedPrefix, aggregate.key_bytes / (aggregate.key_bytes + aggregate.buffer_bytes)};
+  if (aggregate.key_bytes <= kOneNumber) return {measured::kGroupPrefix};
+  return {measured::kRepeatedPrefix, aggregate.key_bytes / (aggregate.key_bytes + aggregate.buffer_bytes)};
 }
 
 /// The fast map tries two buckets for a key, so it turns one away as often as the square of its load.

@@ -4,8 +4,8 @@
 
 #include "model/memory/byte_math.h"
 #include "model/operators/collected_group.h"
+#include "model/operators/constants.h"
 #include "model/operators/consumers/external_sorter.h"
-#include "model/operators/consumers/spill_sizes.h"
 #include "model/operators/task/running_operator.h"
 
 namespace spillway {
@@ -81,7 +81,7 @@ class RunningObjectAggregate final : public RunningOperator {
             .initial_array = 16_B * setup.conf().sort_initial_buffer,
             .radix = aggregate.key_bytes == kOneFixedWidthKey,
             .record_bytes = aggregate.key_bytes + value_bytes + 8,
-            .file = setup.spill_format(value_bytes, aggregate.key_bytes + 16, {spill_sizes::kRepeatedPrefix}),
+            .file = setup.spill_format(value_bytes, aggregate.key_bytes + 16, {measured::kRepeatedPrefix}),
             .page = setup.task.page_size(),
             .force_spill_rows = std::numeric_limits<std::int64_t>::max()};
   }

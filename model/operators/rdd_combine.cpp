@@ -1,14 +1,12 @@
 #include <algorithm>
 
 #include "model/memory/byte_math.h"
+#include "model/operators/constants.h"
 #include "model/operators/consumers/spillable.h"
 #include "model/operators/task/running_operator.h"
 
 namespace spillway {
 namespace {
-
-/// Objects grow by about this much when references take 8 bytes and headers 16.
-constexpr double kWidePointerGrowth = 1.4;
 
 Spillable::Objects objects_of(const RddCombine& combine, const Setup& setup) {
   const double records = std::max(setup.in().flow().rows, 1.0);
@@ -23,7 +21,7 @@ Spillable::Objects objects_of(const RddCombine& combine, const Setup& setup) {
   if (combine.map == RddMap::groups) {
     of_keys = std::clamp(bytes - RddCombine::kLeastValueBytes, 0.0, RddCombine::kKeyBytes * new_keys);
   }
-  const double growth = setup.task.executor().layout().compressed_pointers ? 1 : kWidePointerGrowth;
+  const double growth = setup.task.executor().layout().compressed_pointers ? 1 : measured::kWidePointerGrowth;
   return {growth * (bytes - of_keys), growth * of_keys / new_keys, keys};
 }
 

@@ -4,8 +4,8 @@
 #include "model/memory/byte_math.h"
 #include "model/memory/measured.h"
 #include "model/operators/collected_group.h"
+#include "model/operators/constants.h"
 #include "model/operators/consumers/external_sorter.h"
-#include "model/operators/consumers/spill_sizes.h"
 #include "model/operators/task/running_operator.h"
 
 namespace spillway {
@@ -36,7 +36,7 @@ class RowBuffer final : public RunningOperator {
                 {.name = name,
                  .initial_array = 16_KiB,
                  .record_bytes = rows.row_bytes + 4,
-                 .file = setup.spill_format(rows.row_bytes, 12, {spill_sizes::kRepeatedPrefix}),
+                 .file = setup.spill_format(rows.row_bytes, 12, {measured::kRepeatedPrefix}),
                  .page = setup.task.page_size(),
                  .force_spill_rows = limits.spill_rows,
                  .force_spill_size = limits.spill_size}} {}
@@ -111,7 +111,6 @@ Running start_buffer(std::string_view name, const Rows& rows, const BufferLimits
 /// Generated code joins one streamed row to all its matches before it yields (BufferedRowIterator). The joined rows
 /// wait in a linked list, unless a sort or an aggregation in the same generated code takes them as they come.
 double queued_bytes_per_match(const Rows& buffered, const Setup& setup) {
-  constexpr double kListNode = 24;
   const std::vector<Operator>& operators = setup.work.program().stage->operators;
   OperatorIndex last = setup.op;
   for (OperatorIndex op = last + 1; op < operators.size(); ++op) {
@@ -123,7 +122,7 @@ double queued_bytes_per_match(const Rows& buffered, const Setup& setup) {
   }
   const Flow out = setup.rows[last].flow();
   const double kept = std::min(1.0, out.rows / std::max(buffered.flow().rows, 1.0));
-  return kept * (out.row_bytes + measured::kRowCopyOverhead + kListNode);
+  return kept * (out.row_bytes + measured::kRowCopyOverhead + measured::kListNode);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "model/memory/byte_math.h"
+#include "model/operators/constants.h"
 #include "model/operators/consumers/external_sorter.h"
 #include "model/operators/consumers/spillable.h"
 #include "model/operators/task/running_operator.h"
@@ -32,7 +33,6 @@ class ShuffleWriter : public RunningOperator {
   const Shuffle* shuffle_;
   Rows in_;
   double disk_record_;
-
   double rows_per_key_;
 };
 
@@ -43,8 +43,8 @@ class BypassWriter final : public ShuffleWriter {
       : ShuffleWriter{write, setup}, open_files_{std::min(partitions, in_.count)} {}
 
   sim::Routine consume() override {
-    constexpr Bytes kSerializerAndCodec = 76_KiB;
-    task_->hold(Use::io_buffers, (task_->conf().consumers.shuffle_file_buffer + kSerializerAndCodec) * open_files_);
+    task_->hold(Use::io_buffers,
+                (task_->conf().consumers.shuffle_file_buffer + measured::kSerializerAndCodec) * open_files_);
     co_await task_->reach(1);
     commit();
   }
@@ -107,14 +107,12 @@ class ObjectWriter final : public ShuffleWriter {
 
  private:
   [[nodiscard]] Spillable::Rules rules(const Setup& setup) const {
-    // Where nothing is known: a pair, two boxed or wrapped members, and their serialised size.
-    constexpr double kPairOverhead = 80;
     const bool combines = shuffle_->api == ShuffleApi::rdd_combining;
     const double records = in_.flow().rows;
 
     const KeyCurve keys{KeySpread::scattered, records, keys_behind(records, records / rows_per_key_)};
     double object = shuffle_->object_bytes.at(setup.quantiles().size);
-    if (object == 0) object = in_.row_bytes + kPairOverhead;
+    if (object == 0) object = in_.row_bytes + measured::kPairOverhead;
     // No single value is this large. Such a combiner, as a tree or a list, grows with each record that it takes in.
     constexpr double kLargestValue = 1 << 16;
     const bool one_value = combines && object * rows_per_key_ <= kLargestValue;

@@ -1,5 +1,5 @@
+#include "model/operators/constants.h"
 #include "model/operators/consumers/external_sorter.h"
-#include "model/operators/consumers/spill_sizes.h"
 #include "model/operators/task/running_operator.h"
 
 namespace spillway {
@@ -7,7 +7,7 @@ namespace {
 
 RecordOrder order_of(const Sort& sort, const Setup& setup) {
   const bool repeats = !sort.radix || setup.work.program().facts[setup.op].read_by_key;
-  return {repeats ? spill_sizes::kRepeatedPrefix : spill_sizes::kOwnPrefix};
+  return {repeats ? measured::kRepeatedPrefix : measured::kOwnPrefix};
 }
 
 /// Mirrors SortExec and UnsafeExternalRowSorter.

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/operators/constants.h"
 #include "model/operators/task/running_operator.h"
 
 namespace spillway {
 namespace {
-
-// RocksDB: a memtable's skip list and Spark's encoding; the Bloom filter and index of files; an open database.
-constexpr double kMemtableEntry = 40;
-constexpr double kFilterBytesPerRow = 1.25;
-constexpr double kIndexShare = 0.01;
-constexpr double kOpenDatabase = 1 << 20;
 
 struct Partition {
   double rows = 0;
@@ -34,12 +29,12 @@ StateFootprint on_heap(const Partition& state, const StateStoreConf& conf) {
 // A commit flushes the memtables, unless it writes a changelog instead.
 StateFootprint in_rocksdb(const Partition& state, int instances, const StateStoreConf& conf) {
   const double bytes = state.rows * state.row_bytes;
-  const double entry = state.row_bytes + kMemtableEntry;
+  const double entry = state.row_bytes + measured::kMemtableEntry;
   const double memtable = conf.write_buffer.real() * instances;
   const double unflushed = conf.changelog ? std::min(std::max(state.rows, state.written_rows) * entry, memtable) : 0;
-  const double files =
-      std::min(bytes, conf.block_cache.real() * instances) + (state.rows * kFilterBytesPerRow) + (bytes * kIndexShare);
-  return {(kOpenDatabase * instances) + files + unflushed,
+  const double files = std::min(bytes, conf.block_cache.real() * instances) +
+                       (state.rows * measured::kFilterBytesPerRow) + (bytes * measured::kIndexShare);
+  return {(measured::kOpenDatabase * instances) + files + unflushed,
           std::min(state.written_rows * entry, (memtable * conf.write_buffers) - unflushed)};
 }
 

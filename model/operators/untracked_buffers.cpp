@@ -1,43 +1,145 @@
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
+#include "model/operators/constants.h"
 #include "model/operators/task/running_operator.h"
 
-// Operators that only hold a fixed amount of memory outside the pool.
+// What readers, writers and the job's own code hold. No pool tracks it.
 
 namespace spillway {
 namespace {
 
-/// Holds memory while the operator's rows flow.
+/// Of the files that a job reads, whose writer's settings are not known.
+constexpr double kUsualRowGroup = 128 << 20;
+
+const ColumnarConf& conf_of(FileFormat format, const Setup& setup) {
+  return format == FileFormat::orc ? setup.task.conf().files.orc : setup.task.conf().files.parquet;
+}
+
+/// Mirrors WritableColumnVector. It starts with 4 bytes for each row of a batch. A value that does not fit makes it
+/// grow to twice what it then needs, while its old array is still live.
+double column_vector(double rows, double batch_rows, double row_bytes, double gaps) {
+  double old = 0;
+  double capacity = 4 * batch_rows / std::max(row_bytes, 1.0);  // in rows
+  while (capacity < std::min(rows, batch_rows)) old = std::exchange(capacity, 2 * (std::floor(capacity) + 1));
+  return (old + (capacity * (1 + gaps))) * row_bytes;
+}
+
+/// The default of parquet.page.size.
+constexpr Bytes kParquetPage = 1_MiB;
+
+/// Of one value, in a row.
+double text_bytes(const FileWrite& write, const Flow& rows) {
+  return std::max(rows.row_bytes - (8.0 * (write.number_columns + 1)), 0.0) / std::max(write.text_columns, 1);
+}
+
+/// Each column has a page being filled, and a dictionary that it tries until the first page is full.
+double parquet_columns(const FileWrite& write, const Flow& rows) {
+  constexpr double kPageRows = 20000;
+  const auto column = [&](double value_bytes) {
+    return std::min(std::min(rows.rows, kPageRows) * ((2.2 * value_bytes) + 30), measured::kMostForParquetColumn);
+  };
+  // A number that takes under two bytes in the file has too few values to fill a dictionary.
+  const double numbers = std::min<double>(write.number_columns, rows.row_bytes * write.compression / 2);
+  return (numbers * column(8)) + (write.text_columns * column(text_bytes(write, rows)));
+}
+
+/// Each column has buffers for its streams, from the first full batch on, and a text column has a dictionary.
+double orc_columns(const FileWrite& write, const Flow& rows) {
+  constexpr double kBatchRows = 1024;
+  const double text =
+      std::min(measured::kOrcTextStreams + (rows.rows * text_bytes(write, rows)), measured::kMostForOrcText);
+  return std::min(rows.rows / kBatchRows, 1.0) *
+         ((write.number_columns * measured::kOrcNumberStreams) + (write.text_columns * text));
+}
+
+/// Holds memory from the first row to the last, growing from `first` to `last`.
 class FlowBuffer final : public RunningOperator {
  public:
-  FlowBuffer(TaskContext& task, Use use, double bytes) : task_{&task}, use_{use}, bytes_{Bytes::checked(bytes)} {}
+  struct Sizes {
+    double first = 0;
+    double last = 0;
+    double direct = 0;  ///< outside the heap
+    Use use = Use::io_buffers;
+  };
+  FlowBuffer(TaskContext& task, const Sizes& sizes) : task_{&task}, sizes_{sizes} {}
 
   sim::Routine consume() override { return emit(); }
   sim::Routine emit() override {
-    task_->hold(use_, bytes_);
+    const Bytes first = Bytes::checked(sizes_.first);
+    const Bytes last = Bytes::checked(sizes_.last);
+    task_->hold(Use::direct_buffers, Bytes::checked(sizes_.direct));
+    task_->hold(sizes_.use, first);
+    // Early, so that tasks which are a little out of step still meet at their peaks.
+    if (last > first) co_await task_->reach(0.5);
+    task_->hold(sizes_.use, last - first);
     co_await task_->reach(1);
-    task_->drop(use_, bytes_);
+    task_->drop(sizes_.use, last);
+    task_->drop(Use::direct_buffers, Bytes::checked(sizes_.direct));
   }
 
  private:
   TaskContext* task_;
-  Use use_;
-  Bytes bytes_;
+  Sizes sizes_;
 };
 
-Running buffer_while_flowing(const Setup& setup, Use use, double bytes) {
-  return bytes < kNegligibleHeap ? nullptr : std::make_unique<FlowBuffer>(setup.task, use, bytes);
+Running flow_buffer(const Setup& setup, const FlowBuffer::Sizes& sizes) {
+  return sizes.last + sizes.direct < kNegligibleHeap ? nullptr : std::make_unique<FlowBuffer>(setup.task, sizes);
 }
 
 }  // namespace
+
+// A reader holds one row group as it is on disk, and a batch of decoded rows.
+Running start(const FileRead& read, const Setup& setup) {
+  if (read.format == FileFormat::text) return nullptr;
+  const Flow out = setup.out().flow();
+  const double on_disk = read.bytes.real() * out.rows / std::max(read.volume.rows, 1.0);
+  const double file = read.bytes.real() / static_cast<double>(std::max<std::int64_t>(read.count, 1));
+  const double row_group = std::min({kUsualRowGroup, file, on_disk, out.bytes()});
+  const double held =
+      row_group + column_vector(out.rows, static_cast<double>(conf_of(read.format, setup).batch_rows),
+                                read.decoded_row_bytes.value_or(out.row_bytes).at(setup.quantiles().size),
+                                setup.gaps_per_large_array());
+  return flow_buffer(setup, {held, held});
+}
+
+Running start(const FileWrite& write, const Setup& setup) {
+  if (write.format == FileFormat::text || setup.in().count == 0) return nullptr;
+  const ExecutorMemory& executor = setup.task.executor();
+  const ColumnarConf& conf = conf_of(write.format, setup);
+  const std::int64_t files = write.fanout ? std::llround(write.fanout->at(setup.quantiles().size)) : write.partitions;
+  const std::int64_t open = std::min(write.fanout ? files : setup.work.program().open_writers, setup.in().count);
+  const auto writers = static_cast<double>(open);
+  Flow each = setup.in().flow();
+  if (open > 1) each.rows /= static_cast<double>(std::min(files, setup.in().count));
+  // Once the limit on open writers is met, the other rows go to a sort. How soon depends on the order of the rows.
+  const bool falls_back = !write.fanout && open > 1 && open == setup.task.conf().files.concurrent_writers;
+  const double share = falls_back ? std::max(setup.quantiles().keys, 1 / writers) : 1;
+  each.rows *= share;
+
+  // The format's own memory manager shrinks the row groups of a JVM's writers until they fit its share of the heap.
+  // A table format's fanout writers go round it.
+  const double pool = write.fanout ? kMaxBytes.real() : conf.heap_share * executor.layout().usable_heap.real();
+  const double row_group =
+      std::min({conf.row_group.real(), pool / (writers * executor.layout().slots), each.bytes() * write.compression});
+  if (write.format == FileFormat::orc) {
+    return flow_buffer(setup, {writers * measured::kOrcWriter,
+                               writers * (measured::kOrcWriter + orc_columns(write, each) + row_group)});
+  }
+  // The codec has a page's worth of buffer on the heap, and two in direct memory.
+  const double codec = executor.array_footprint(kParquetPage).real();
+  const double direct = 2 * std::min(kParquetPage.real(), each.bytes());
+  return flow_buffer(setup,
+                     {writers * codec, writers * (codec + parquet_columns(write, each) + row_group), writers * direct});
+}
 
 // Blocks of other executors arrive in Netty's direct buffers.
 Running start(const ShuffleRead& /*read*/, const Setup& setup) {
   const double remote_share = 1 - (1.0 / setup.task.host().executors);
   const double fetched = setup.out().bytes() * setup.work.program().facts[setup.op].compression * remote_share;
   // A reader asks for more only as it uses what it has, in fifths of the limit, so about half of it is in hand.
-  return buffer_while_flowing(setup, Use::direct_buffers,
-                              std::min(fetched, setup.conf().max_size_in_flight.real() / 2));
+  return flow_buffer(setup, {.direct = std::min(fetched, setup.conf().max_size_in_flight.real() / 2)});
 }
 
 // The result is built, serialised in chunks of 1 MiB, and serialised again with its metrics.
@@ -45,7 +147,8 @@ Running start(const CollectWrite& write, const Setup& setup) {
   const double chunked = setup.task.executor().array_footprint(1_MiB).real() / (1_MiB).real();
   const double sent =
       write.sent_bytes(setup.in().flow().rows, setup.in().row_bytes, setup.task.conf().driver.arrow_to_pandas);
-  return buffer_while_flowing(setup, Use::results, sent * (1 + (2 * chunked)));
+  const double held = sent * (1 + (2 * chunked));
+  return flow_buffer(setup, {held, held, 0, Use::results});
 }
 
 Running start(const UserCode& code, const Setup& setup) {

@@ -189,6 +189,9 @@ TEST_CASE("format 1 keeps table formats, sliding frames and sort-based aggregati
                                   Window{.sliding_rows = 30, .sliding_share = {0.1, 1}},
                                   ObjectAggregate{.sort_based = true}});
   CHECK(workload.stages[0].write == Write{FileWrite{.fanout = Estimate{1, 50}}});
+  const std::vector<Operator>& merges = workload.stages.at(1).operators;
+  CHECK(merges.at(4) == Operator{SortMergeJoin{JoinType::full_outer}, {1, 3}, std::nullopt, 200});
+  CHECK(merges.at(8) == Operator{SortMergeJoin{JoinType::right_outer}, {5, 7}, 70, 200});
   CHECK(parse_scenario(write_scenario(workload, {}, ""), "f").workload == workload);
 }
 

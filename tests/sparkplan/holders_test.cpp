@@ -98,6 +98,13 @@ TEST_CASE("a source or a sink is harmless only if it is known to be", "[bind]") 
   CHECK(root_of("|OverwriteByExpression NoopWrite").unknown.empty());
 }
 
+TEST_CASE("a plan of thousands of nodes in a chain is bound", "[bind]") {
+  eventlog::Plan plan;
+  for (std::size_t next = 1; next < 4000; ++next) plan.nodes.push_back({.name = "Filter", .children = {next}});
+  plan.nodes.push_back({.name = "Range"});
+  CHECK(bind_plan(plan, {}, [](eventlog::AccumulatorId) { return true; }).nodes.back().inputs.at(0) == 3998);
+}
+
 TEST_CASE("a state store is the same in each batch, and another for each operator", "[bind]") {
   const auto store = [](int op, int batch) {
     const std::string line = fmt::format(

@@ -13,6 +13,7 @@ from jobs import (
     edges,
     hazards,
     holders,
+    lakehouse,
     operators,
     pipelines,
     plans,
@@ -29,7 +30,8 @@ from jobs import (
 SUITES = {"runs": (operators.JOBS | queries.JOBS | pipelines.JOBS | reshaping.JOBS | reports.JOBS | plans.JOBS
                    | repeats.JOBS),
           "edges": edges.JOBS | hazards.JOBS, "timed": timed.JOBS, "processes": processes.JOBS,
-          "tpc": tpc.JOBS, "kinds": holders.JOBS, "pipelines": table_pipelines.JOBS, "growth": tpc.GROWTH}
+          "tpc": tpc.JOBS, "kinds": holders.JOBS, "pipelines": table_pipelines.JOBS, "growth": tpc.GROWTH,
+          "lakehouse": lakehouse.JOBS}
 
 
 def main() -> None:

@@ -20,6 +20,21 @@ std::string_view operator_name(const eventlog::PlanNode& node) {
   return std::string_view{node.name}.substr(0, node.name.find_first_of(" ("));
 }
 
+bool is_exchange(const eventlog::PlanNode& node) {
+  return operator_name(node) == "Exchange" || operator_name(node) == "BroadcastExchange";
+}
+
+/// Wherever a reused exchange is printed, it has the same metrics.
+std::optional<eventlog::AccumulatorId> exchange_key(const eventlog::PlanNode& node) {
+  return is_exchange(node) && !node.metrics.empty() ? std::optional{node.metrics.front().id} : std::nullopt;
+}
+
+/// The generated code that runs the children of `node`, which `own` runs.
+std::string_view stage_beneath(const eventlog::PlanNode& node, std::string_view own) {
+  if (operator_name(node) == "WholeStageCodegen") return node.name;
+  return is_exchange(node) || node.name == "InputAdapter" ? "" : own;
+}
+
 bool is_written_by_maps(const eventlog::PlanMetric& metric) {
   return metric.name == "data size" || metric.name.starts_with("shuffle ");
 }
@@ -31,7 +46,7 @@ bool runs_udf(const Node& node, std::span<const Term> line) {
   return evaluates && node.name != "SerializeFromObject" && calls_user_function(line);
 }
 
-/// Walks a logged plan. Recursion is bounded by the limit on how deep a log's lines nest.
+/// Walks a logged plan from its leaves up. A chain of joins may be thousands of nodes deep.
 class Binder {
  public:
   Binder(const eventlog::Plan& plan, const Description& description,
@@ -39,7 +54,19 @@ class Binder {
       : logged_{plan}, description_{description}, was_updated_{was_updated} {}
 
   BoundPlan run() && {
-    if (!logged_.nodes.empty()) bind(0, "");
+    std::vector<Visit> path;
+    if (!logged_.nodes.empty()) path.push_back({&logged_.nodes.front()});
+    while (!path.empty()) {
+      const eventlog::PlanNode& logged = *path.back().logged;
+      const std::size_t done = path.back().inputs.size();
+      if (done < logged.children.size() && !exchanges_.contains(exchange_key(logged))) {
+        path.push_back({&logged_.nodes[logged.children[done]], stage_beneath(logged, path.back().codegen_stage)});
+        continue;
+      }
+      Bound bound = bind(std::move(path.back()));
+      path.pop_back();
+      if (!path.empty()) path.back().inputs.push_back(std::move(bound));
+    }
     return std::move(plan_);
   }
 
@@ -48,24 +75,26 @@ class Binder {
     NodeIndex node = 0;
     Output output;
   };
+  struct Visit {
+    const eventlog::PlanNode* logged = nullptr;
+    std::string_view codegen_stage;
+    std::vector<Bound> inputs;
+  };
 
   NodeIndex add(Node node) {
     plan_.nodes.push_back(std::move(node));
     return plan_.nodes.size() - 1;
   }
 
-  Bound bind(std::size_t index, std::string_view codegen_stage) {
-    const eventlog::PlanNode& logged = logged_.nodes[index];
+  Bound bind(Visit visit) {
+    const eventlog::PlanNode& logged = *visit.logged;
     const std::string_view name = operator_name(logged);
     if (logged.children.size() == 1 && std::ranges::find(kWrappers, name) != kWrappers.end()) {
-      return unwrap(logged, name, codegen_stage);
+      return unwrap(logged, name, std::move(visit.inputs.front()));
     }
-    // Wherever a reused exchange is printed, it has the same metrics.
-    const bool exchanges = name == "Exchange" || name == "BroadcastExchange";
-    const auto key = exchanges && !logged.metrics.empty() ? std::optional{logged.metrics.front().id} : std::nullopt;
-    const auto known = key ? exchanges_.find(*key) : exchanges_.end();
-    Bound bound =
-        known != exchanges_.end() ? known->second : bind_operator(logged, name, exchanges ? "" : codegen_stage);
+    const auto key = exchange_key(logged);
+    const auto known = exchanges_.find(key);
+    Bound bound = known != exchanges_.end() ? known->second : bind_operator(visit, name);
     if (key) exchanges_.try_emplace(*key, bound);
     if (known != exchanges_.end()) enter_scope(bound.output);
     if (plan_.nodes[bound.node].as<Exchange>() != nullptr) bound.node = add_reader(bound.node, logged);
@@ -78,9 +107,7 @@ class Binder {
     }
   }
 
-  Bound unwrap(const eventlog::PlanNode& wrapper, std::string_view name, std::string_view codegen_stage) {
-    if (name == "WholeStageCodegen") codegen_stage = wrapper.name;
-    Bound bound = bind(wrapper.children.front(), name == "InputAdapter" ? "" : codegen_stage);
+  Bound unwrap(const eventlog::PlanNode& wrapper, std::string_view name, Bound bound) {
     Node& node = plan_.nodes[bound.node];
     if (name == "WholeStageCodegen") {
       node.codegen_stage = wrapper.name;
@@ -99,11 +126,12 @@ class Binder {
     return bound;
   }
 
-  Bound bind_operator(const eventlog::PlanNode& logged, std::string_view name, std::string_view codegen_stage) {
-    Node node{.name = std::string{name}, .metrics = logged.metrics, .codegen_stage = std::string{codegen_stage}};
+  Bound bind_operator(Visit& visit, std::string_view name) {
+    const eventlog::PlanNode& logged = *visit.logged;
+    Node node{.name = std::string{name}, .metrics = logged.metrics};
+    if (!is_exchange(logged)) node.codegen_stage = visit.codegen_stage;
     NodeText text{logged, parse_list(logged.text), {}, scope_, description_};
-    for (const std::size_t child : logged.children) {
-      Bound input = bind(child, codegen_stage);
+    for (Bound& input : visit.inputs) {
       if (plan_.nodes[input.node].as<Subquery>() != nullptr) continue;
       node.inputs.push_back(input.node);
       text.inputs.push_back(std::move(input.output));
@@ -114,7 +142,7 @@ class Binder {
     node.calls_udf = runs_udf(node, text.arguments);
     node.unknown = std::move(text.unknown);
     if (node.as<Exchange>() != nullptr) std::erase_if(node.metrics, std::not_fn(is_written_by_maps));
-    const bool may_merge = node.inputs.size() == 1 && (node.as<Limit>() != nullptr || node.as<TopK>() != nullptr);
+    const bool may_merge = node.inputs.size() == 1 && node.as<Limit>() != nullptr;
     return {may_merge ? add_limit(std::move(node), logged) : add(std::move(node)), std::move(text.output)};
   }
 
@@ -136,7 +164,7 @@ class Binder {
     exchange.inputs = {add(std::move(in_each_task))};
     limit.inputs = {add_reader(add(std::move(exchange)), logged)};
     limit.metrics.clear();
-    if (auto* top = std::get_if<TopK>(&limit.kind)) top->merges = true;
+    std::get<Limit>(limit.kind).merges = true;
     return add(std::move(limit));
   }
 
@@ -144,7 +172,7 @@ class Binder {
   const Description& description_;
   const std::function<bool(eventlog::AccumulatorId)>& was_updated_;
   Scope scope_;
-  std::map<eventlog::AccumulatorId, Bound> exchanges_;
+  std::map<std::optional<eventlog::AccumulatorId>, Bound> exchanges_;
   BoundPlan plan_;
 };
 

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "model/config/spelling.h"
+#include "tools/eventlog/text.h"
 
 namespace spillway::sparkplan {
 namespace {
@@ -46,11 +47,10 @@ struct Function {
 const std::map<std::string, Function, std::less<>>& known_functions() {
   static const auto kFunctions = [] {
     std::map<std::string, Function, std::less<>> table;
-    const auto add = [&](Function function, std::initializer_list<const char*> names) {
-      for (const char* name : names) table.emplace(name, function);
+    const auto add = [&](Function function, std::string_view names) {
+      for (const std::string_view name : eventlog::split(names, ' ')) table.emplace(name, function);
     };
-    add({Gives::integer}, {"length", "size", "datediff", "instr", "locate", "row_number", "rank", "dense_rank", "ntile",
-                           "spark_partition_id"});
+    add({Gives::integer}, "length size datediff instr locate row_number rank dense_rank ntile spark_partition_id");
     // Of years, a table has about ten.
     constexpr auto kPartsOfDate = std::to_array<std::pair<const char*, double>>({{"year", 10},
                                                                                  {"quarter", 4},
@@ -63,71 +63,45 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
                                                                                  {"hour", 24},
                                                                                  {"minute", 60},
                                                                                  {"second", 60}});
-    for (const auto& [name, values] : kPartsOfDate) add({.gives = Gives::integer, .most_values = values}, {name});
+    for (const auto& [name, values] : kPartsOfDate) add({.gives = Gives::integer, .most_values = values}, name);
     // Nearly always, these give the same answer.
-    add({.gives = Gives::other_fixed, .most_values = 1}, {"isnull", "isnotnull"});
-    add({Gives::bigint}, {"unix_timestamp", "to_unix_timestamp", "shiftleft", "monotonically_increasing_id",
-                          "precisetimestampconversion"});
-    add({Gives::other_fixed}, {"power",
-                               "sqrt",
-                               "exp",
-                               "ln",
-                               "log",
-                               "log10",
-                               "sin",
-                               "cos",
-                               "contains",
-                               "startswith",
-                               "endswith",
-                               "date_add",
-                               "date_sub",
-                               "add_months",
-                               "to_date",
-                               "last_day",
-                               "next_day",
-                               "make_date",
-                               "make_timestamp",
-                               "timestamp_seconds",
-                               "timestamp_millis",
-                               "timestamp_micros",
-                               "gettimestamp",
-                               "date_trunc",
-                               "trunc",
-                               "from_utc_timestamp",
-                               "to_utc_timestamp",
-                               "percent_rank",
-                               "cume_dist",
-                               "array_contains"});
-    add({Gives::string}, {"hex", "base64", "repeat", "regexp_extract", "format_string", "date_format", "from_unixtime",
-                          "to_json", "get_json_object", "uuid"});
-    add({Gives::nested}, {"array", "map", "split", "struct", "named_struct", "from_json", "sequence"});
-    add({Gives::same_type}, {"pmod", "abs", "round", "bround", "floor", "ceil", "shiftright", "greatest", "least"});
-    add({Gives::same_values}, {"coalesce", "upper", "lower", "trim", "ltrim", "rtrim", "initcap", "reverse", "replace",
-                               "regexp_replace", "translate", "empty2null", "knownfloatingpointnormalized",
-                               "normalizenanandzero", "knownnotnull", "promote_precision", "lag", "lead", "nth_value"});
-    add({Gives::concatenation}, {"concat", "concat_ws"});
-    add({.gives = Gives::integer, .origin = Origin::hashed}, {"hash"});
-    add({.gives = Gives::bigint, .origin = Origin::hashed}, {"xxhash64", "crc32"});
-    add({.gives = Gives::other_fixed, .origin = Origin::hashed}, {"rand", "randn"});
-    add({.gives = Gives::bigint, .origin = Origin::picked}, {"unscaledvalue"});
-    add({.gives = Gives::digest, .origin = Origin::hashed}, {"md5", "sha1", "sha2"});
-    add({Gives::substring}, {"substr", "substring"});
-    add({Gives::padding}, {"lpad", "rpad"});
-    add({.gives = Gives::stated_decimal, .origin = Origin::picked}, {"makedecimal", "checkoverflow"});
-    add({Gives::bigint, true, 1, Origin::counted}, {"count", "count_if"});
-    add({Gives::bigint, true, 52}, {"approx_count_distinct"});  // the words of a HyperLogLog sketch at 5% error
-    add({Gives::sum, true}, {"sum"});
-    add({Gives::average, true, 2}, {"avg"});
-    add({Gives::same_values, true}, {"min", "max"});
-    add({Gives::same_values, true, 2}, {"first", "last", "any_value", "max_by", "min_by"});
-    add({Gives::other_fixed, true, 3}, {"stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop"});
-    add({Gives::other_fixed, true, 4}, {"covar_samp", "covar_pop", "skewness"});
-    add({Gives::other_fixed, true, 5}, {"kurtosis"});
-    add({Gives::other_fixed, true, 6}, {"corr"});
-    add({Gives::nested, true, 1, Origin::collected}, {"collect_list", "collect_set"});
-    add({Gives::string, true, 1, Origin::collected}, {"listagg", "string_agg"});
-    add({Gives::other_fixed, true}, {"percentile", "percentile_cont", "percentile_disc", "median"});
-    add({Gives::same_values, true}, {"mode"});
+    add({.gives = Gives::other_fixed, .most_values = 1}, "isnull isnotnull");
+    add({Gives::bigint},
+        "unix_timestamp to_unix_timestamp shiftleft monotonically_increasing_id precisetimestampconversion");
+    add({Gives::other_fixed},
+        "power sqrt exp ln log log10 sin cos contains startswith endswith date_add date_sub add_months to_date "
+        "last_day next_day make_date make_timestamp timestamp_seconds timestamp_millis timestamp_micros gettimestamp "
+        "date_trunc trunc from_utc_timestamp to_utc_timestamp percent_rank cume_dist array_contains");
+    add({Gives::string},
+        "hex base64 repeat regexp_extract format_string date_format from_unixtime to_json get_json_object uuid");
+    add({Gives::nested}, "array map split struct named_struct from_json sequence");
+    add({Gives::same_type}, "pmod abs round bround floor ceil shiftright greatest least");
+    add({Gives::same_values},
+        "coalesce upper lower trim ltrim rtrim initcap reverse replace regexp_replace translate empty2null "
+        "knownfloatingpointnormalized normalizenanandzero knownnotnull promote_precision lag lead nth_value");
+    add({Gives::concatenation}, "concat concat_ws");
+    add({.gives = Gives::integer, .origin = Origin::hashed}, "hash");
+    add({.gives = Gives::bigint, .origin = Origin::hashed}, "xxhash64 crc32");
+    add({.gives = Gives::other_fixed, .origin = Origin::hashed}, "rand randn");
+    add({.gives = Gives::bigint, .origin = Origin::picked}, "unscaledvalue");
+    add({.gives = Gives::digest, .origin = Origin::hashed}, "md5 sha1 sha2");
+    add({Gives::substring}, "substr substring");
+    add({Gives::padding}, "lpad rpad");
+    add({.gives = Gives::stated_decimal, .origin = Origin::picked}, "makedecimal checkoverflow");
+    add({Gives::bigint, true, 1, Origin::counted}, "count count_if");
+    add({Gives::bigint, true, 52}, "approx_count_distinct");  // the words of a HyperLogLog sketch at 5% error
+    add({Gives::sum, true}, "sum");
+    add({Gives::average, true, 2}, "avg");
+    add({Gives::same_values, true}, "min max");
+    add({Gives::same_values, true, 2}, "first last any_value max_by min_by");
+    add({Gives::other_fixed, true, 3}, "stddev stddev_samp stddev_pop variance var_samp var_pop");
+    add({Gives::other_fixed, true, 4}, "covar_samp covar_pop skewness");
+    add({Gives::other_fixed, true, 5}, "kurtosis");
+    add({Gives::other_fixed, true, 6}, "corr");
+    add({Gives::nested, true, 1, Origin::collected}, "collect_list collect_set");
+    add({Gives::string, true, 1, Origin::collected}, "listagg string_agg");
+    add({Gives::other_fixed, true}, "percentile percentile_cont percentile_disc median");
+    add({Gives::same_values, true}, "mode");
     return table;
   }();
   return kFunctions;

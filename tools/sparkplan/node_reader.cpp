@@ -86,7 +86,7 @@ NodeKind read_top_k(NodeText& text) {
   const auto parts = bracket(text.arguments, Piece::Kind::round);
   text.output = text.bind_output(text.description.in_full(bracket(parts, Piece::Kind::square, 1)));
   const std::string_view limit = parts.empty() ? "" : parts.front().text;
-  return TopK{std::max<std::int64_t>(leading_number(limit.substr(limit.find('=') + 1)).value_or(0), 0)};
+  return Limit{std::max<std::int64_t>(leading_number(limit.substr(limit.find('=') + 1)).value_or(0), 0), true};
 }
 
 /// Keeps one buffer of its aggregate functions at a time, and gives its input's columns.
@@ -124,20 +124,25 @@ NodeKind read_python_map(NodeText& text) {
   return Python{kMode};
 }
 
-template <Aggregate::Strategy kStrategy>
-NodeKind aggregate(NodeText& text) {
-  return read_aggregate(text, kStrategy);
+/// The value of `name = value` in `state info [ checkpoint = ..., runId = ..., opId = 0, ver = 5, numPartitions = 4]`.
+std::string_view state_info(std::string_view line, std::string_view name) {
+  return stated(line.substr(std::min(line.find("state info ["), line.size())), name, ",");
 }
 
-template <Join::Strategy kStrategy>
-NodeKind join(NodeText& text) {
-  return read_join(text, kStrategy);
+NodeKind read_state(NodeText& text, Stateful::Keeps keeps) {
+  const std::string_view line = text.node.text;
+  Stateful state{keeps, fmt::format("{} {}", state_info(line, "checkpoint = "), state_info(line, "opId = "))};
+  const bool joins = keeps == Stateful::Keeps::both_sides;
+  if (keeps == Stateful::Keeps::python_objects) read_python_map<PythonMode::batches>(text);
+  if (keeps == Stateful::Keeps::keys || joins) state.keys = text.scope.bind(text.list(0));
+  if (joins && text.inputs.size() == 2 && !text.has_argument("LeftSemi")) text.output.append(text.inputs.back());
+  return state;
 }
 
-template <Stateful::Keeps kKeeps>
-NodeKind state(NodeText& text) {
-  if (kKeeps == Stateful::Keeps::python_objects) read_python_map<PythonMode::batches>(text);
-  return read_state(text, kKeeps);
+/// A reader that serves several operators, told which.
+template <auto kRead, auto kVariant>
+NodeKind told(NodeText& text) {
+  return kRead(text, kVariant);
 }
 
 const std::map<std::string_view, NodeReader>& readers() {
@@ -166,24 +171,24 @@ const std::map<std::string_view, NodeReader>& readers() {
     add(read_union, {"Union"});
     add(plain<Coalesce>, {"Coalesce"});
     add(read_sort, {"Sort"});
-    add(aggregate<Aggregate::Strategy::hash>, {"HashAggregate"});
-    add(aggregate<Aggregate::Strategy::object_hash>, {"ObjectHashAggregate"});
-    add(aggregate<Aggregate::Strategy::sort>, {"SortAggregate"});
-    add(join<Join::Strategy::merge>, {"SortMergeJoin"});
-    add(join<Join::Strategy::shuffled_hash>, {"ShuffledHashJoin"});
-    add(join<Join::Strategy::broadcast_hash>, {"BroadcastHashJoin"});
-    add(join<Join::Strategy::nested_loop>, {"BroadcastNestedLoopJoin"});
-    add(join<Join::Strategy::cartesian>, {"CartesianProduct"});
+    add(told<read_aggregate, Aggregate::Strategy::hash>, {"HashAggregate"});
+    add(told<read_aggregate, Aggregate::Strategy::object_hash>, {"ObjectHashAggregate"});
+    add(told<read_aggregate, Aggregate::Strategy::sort>, {"SortAggregate"});
+    add(told<read_join, Join::Strategy::merge>, {"SortMergeJoin"});
+    add(told<read_join, Join::Strategy::shuffled_hash>, {"ShuffledHashJoin"});
+    add(told<read_join, Join::Strategy::broadcast_hash>, {"BroadcastHashJoin"});
+    add(told<read_join, Join::Strategy::nested_loop>, {"BroadcastNestedLoopJoin"});
+    add(told<read_join, Join::Strategy::cartesian>, {"CartesianProduct"});
     add(read_window, {"Window"});
     // Databricks gives it only functions such as `rank`, which need no more than the row before.
     add(listing_output<Project>, {"RunningWindowFunction"});
     add(plain<Window>, {"UpdatingSessions"});
-    add(state<Stateful::Keeps::keys>,
+    add(told<read_state, Stateful::Keeps::keys>,
         {"StreamingDeduplicate", "StreamingDeduplicateWithinWatermark", "StreamingGlobalLimit"});
-    add(state<Stateful::Keeps::rows>, {"StateStoreSave", "SessionWindowStateStoreSave"});
-    add(state<Stateful::Keeps::both_sides>, {"StreamingSymmetricHashJoin"});
-    add(state<Stateful::Keeps::objects>, {"FlatMapGroupsWithState", "TransformWithState"});
-    add(state<Stateful::Keeps::python_objects>,
+    add(told<read_state, Stateful::Keeps::rows>, {"StateStoreSave", "SessionWindowStateStoreSave"});
+    add(told<read_state, Stateful::Keeps::both_sides>, {"StreamingSymmetricHashJoin"});
+    add(told<read_state, Stateful::Keeps::objects>, {"FlatMapGroupsWithState", "TransformWithState"});
+    add(told<read_state, Stateful::Keeps::python_objects>,
         {"FlatMapGroupsInPandasWithState", "TransformWithStateInPandas", "TransformWithStateInPySpark"});
     add(read_python_udf<PythonMode::batches>, {"ArrowEvalPython"});
     add(read_python_udf<PythonMode::rows>, {"BatchEvalPython"});

@@ -62,6 +62,5 @@ NodeKind read_join(NodeText& text, Join::Strategy strategy);
 NodeKind read_window(NodeText& text);
 NodeKind read_write(NodeText& text);
 NodeKind read_v2_write(NodeText& text);
-NodeKind read_state(NodeText& text, Stateful::Keeps keeps);
 
 }  // namespace spillway::sparkplan

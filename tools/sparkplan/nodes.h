@@ -67,12 +67,8 @@ struct UserFunction {};
 
 struct Limit {
   std::int64_t rows = 0;  ///< of each task
-};
-
-/// TakeOrderedAndProject, in each task of its input or in the one that merges their rows.
-struct TopK {
-  std::int64_t rows = 0;
-  bool merges = false;
+  bool sorts = false;     ///< TakeOrderedAndProject
+  bool merges = false;    ///< the rows of the tasks that ran it before
 };
 
 struct Union {};
@@ -162,6 +158,6 @@ struct Unknown {};
 
 using NodeKind =
     std::variant<Unknown, Scan, CacheScan, Exchange, ShuffleReader, BroadcastExchange, Subquery, Filter, Project,
-                 UserFunction, Limit, TopK, Union, Coalesce, Sort, Aggregate, Join, Window, Python, Write, Stateful>;
+                 UserFunction, Limit, Union, Coalesce, Sort, Aggregate, Join, Window, Python, Write, Stateful>;
 
 }  // namespace spillway::sparkplan

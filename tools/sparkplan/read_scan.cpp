@@ -47,14 +47,6 @@ std::string table_of(const eventlog::PlanNode& node) {
   return eventlog::abridge(name, 120);
 }
 
-/// What follows `Key: ` in a scan's line, which is all that a BatchScan tells. Spark cuts a long value short.
-std::string_view stated(std::string_view line, std::string_view key, std::string_view end) {
-  const std::size_t at = line.find(key);
-  if (at == std::string_view::npos) return {};
-  line.remove_prefix(at + key.size());
-  return line.substr(0, line.find(end));
-}
-
 bool mentions(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return eventlog::contains(text, part); });
 }

@@ -104,6 +104,13 @@ std::string_view leading_words(const Term& term) {
   return term.pieces.front().kind == Piece::Kind::words ? trim(term.pieces.front().text) : "";
 }
 
+std::string_view stated(std::string_view line, std::string_view key, std::string_view end) {
+  const std::size_t at = line.find(key);
+  if (at == std::string_view::npos) return {};
+  line.remove_prefix(at + key.size());
+  return line.substr(0, line.find(end));
+}
+
 std::optional<std::int64_t> leading_number(std::string_view text) {
   std::int64_t number = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);

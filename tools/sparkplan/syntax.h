@@ -42,6 +42,9 @@ std::span<const Term> bracket(std::span<const Term> terms, Piece::Kind kind, std
 /// The words that a term begins with, without blanks around them.
 std::string_view leading_words(const Term& term);
 
+/// What `line` has between `key` and the next `end`, or its own end. Empty without that key.
+std::string_view stated(std::string_view line, std::string_view key, std::string_view end);
+
 /// The whole number that `text` begins with.
 std::optional<std::int64_t> leading_number(std::string_view text);
 

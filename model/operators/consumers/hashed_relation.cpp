@@ -14,7 +14,9 @@ double slot_array(double slots) { return 16 * next_power_of_two(std::max(slots, 
 
 }  // namespace
 
-Bytes broadcast_relation_size(const Flow& rows, const HashKey& key, Bytes page) {
+Bytes broadcast_value_size(const Flow& rows, const Broadcast& broadcast, Bytes page) {
+  if (!broadcast.hashed) return Bytes::checked(rows.rows * (rows.row_bytes + measured::kRowCopyOverhead));
+  const HashKey& key = broadcast.key;
   const double keys = rows.rows / key.rows_per_key;
   if (key.packed) {
     const double index = key.index_bytes ? keys * *key.index_bytes : slot_array(2 * keys);
@@ -22,11 +24,6 @@ Bytes broadcast_relation_size(const Flow& rows, const HashKey& key, Bytes page) 
   }
   const double pages = std::ceil(rows.rows * (key.bytes + rows.row_bytes + 16) / page.real());
   return Bytes::checked((pages * page.real()) + slot_array((1.5 * keys) + 1));
-}
-
-Bytes broadcast_value_size(const Flow& rows, const Broadcast& broadcast, Bytes page) {
-  if (broadcast.hashed) return broadcast_relation_size(rows, broadcast.key, page);
-  return Bytes::checked(rows.rows * (rows.row_bytes + measured::kRowCopyOverhead));
 }
 
 Bytes grown_relation_peak(const Flow& rows, const HashKey& key) {

@@ -7,10 +7,7 @@
 
 namespace spillway {
 
-/// What a built relation holds when it is sized for its rows at once, as for a broadcast. `page` is that of the JVM.
-Bytes broadcast_relation_size(const Flow& rows, const HashKey& key, Bytes page);
-
-/// The heap that a broadcast's value takes: such a relation, or an array of rows.
+/// The heap that a broadcast's value takes: a relation that is sized for its rows at once, or an array of rows.
 Bytes broadcast_value_size(const Flow& rows, const Broadcast& broadcast, Bytes page);
 
 /// The most that a relation holds while it grows from empty, as in a shuffled hash join.

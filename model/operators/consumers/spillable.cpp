@@ -4,22 +4,19 @@
 #include <cmath>
 
 #include "model/memory/byte_math.h"
+#include "model/operators/constants.h"
 
 namespace spillway {
 namespace {
 
 /// The size is looked at once in so many records.
 constexpr std::int64_t kCheckPeriod = 32;
-/// Objects are serialised one by one, which takes this many times as long as copying a row.
-constexpr double kObjectSpillCost = 4;
-/// SizeEstimator extrapolates a large table from 200 of its slots, so its answer varies by about this much.
-constexpr double kSamplingError = 0.06;
 
 }  // namespace
 
 Spillable::Spillable(TaskContext& task, const Rules& rules, sim::Random random)
     : MemoryConsumer{rules.name, MemoryMode::on_heap}, task_{&task}, rules_{rules}, random_{random} {
-  if (!task.has_fitted_spill_time()) rules_.file.record_seconds *= kObjectSpillCost;
+  if (!task.has_fitted_spill_time()) rules_.file.record_seconds *= measured::kObjectSpillCost;
   task.memory().add(*this);
 }
 
@@ -38,7 +35,7 @@ sim::Routine Spillable::insert() {
   const auto total = static_cast<double>(rules_.records);
   task_->hold(Use::rdd_objects, std::min(conf.spillable_initial_threshold, Bytes::checked(estimate(total))));
   for (std::int64_t run_start = 0;;) {
-    estimate_error_ = std::exp(kSamplingError * random_.normal());
+    estimate_error_ = std::exp(measured::kSamplingError * random_.normal());
     in_run_ = std::min(records_at_threshold(in_run_), conf.force_spill_rows + 1);
     if (in_run_ > rules_.records - run_start) {
       in_run_ = rules_.records - run_start;

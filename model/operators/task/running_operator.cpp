@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "model/operators/consumers/spill_sizes.h"
+#include "model/operators/constants.h"
 
 namespace spillway {
 
 double Setup::gaps_per_large_array() const {
-  constexpr Estimate kGaps{0.5, 2};
-  return task.executor().layout().collector == Collector::g1 ? kGaps.at(quantiles().compression) : 0;
+  return task.executor().layout().collector == Collector::g1 ? measured::kGapsPerLargeArray.at(quantiles().compression)
+                                                             : 0;
 }
 
 SpillFormat Setup::spill_format(double payload, double header, const RecordOrder& order) const {
@@ -20,7 +20,7 @@ SpillFormat Setup::spill_format(double payload, double header, const RecordOrder
   // The rows compress about as they do in a shuffle. Lengths repeat and cost nothing.
   const double quantile = quantiles().compression;
   const double ratio = work.program().facts[op].compression;
-  const double saved = order.key_share * std::max(1 - ratio, 0.0) * spill_sizes::kSharedKeySaving.at(1 - quantile);
+  const double saved = order.key_share * std::max(1 - ratio, 0.0) * measured::kSharedKeySaving.at(1 - quantile);
   const double row = payload * ratio * (1 - saved);
   return task.spill_format(raw, std::min(raw, std::max(row + order.prefix_bytes.at(quantile), row / 2)));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/operators/constants.h"
 #include "model/partitioning/size_distribution.h"
 
 namespace spillway {
@@ -16,9 +17,6 @@ struct RateOfWrite {
   Rate operator()(std::monostate /*nowhere*/) const { return {10, 0}; }
 };
 
-/// Launching a task and reporting its end.
-constexpr double kDefaultFixedSeconds = 0.01;
-constexpr double kDefaultSpread = 0.1;
 /// Even equal tasks do not keep step exactly, and a tie would always fall the same way.
 constexpr double kLeastSpread = 0.003;
 
@@ -42,12 +40,12 @@ double default_seconds(const StageWork& work, Role role, std::span<const Rows> r
 double launch_seconds(const StageWork& work, bool warm_up) {
   const auto& time = work.program().stage->time;
   const double fixed = time ? time->fixed_seconds + (warm_up ? time->warm_up_seconds : 0) : 0;
-  return std::max(fixed, kDefaultFixedSeconds) * work.pace().launch_share;
+  return std::max(fixed, measured::kDefaultFixedSeconds) * work.pace().launch_share;
 }
 
 double task_seconds(const StageWork& work, std::size_t task, double by_default, bool warm_up, sim::Random random) {
   const auto& time = work.program().stage->time;
-  double seconds = kDefaultFixedSeconds + by_default;
+  double seconds = measured::kDefaultFixedSeconds + by_default;
   if (time) {
     const Flow read = work.read_by(task);
     const double bytes = read.bytes();
@@ -56,7 +54,7 @@ double task_seconds(const StageWork& work, std::size_t task, double by_default, 
               (time->seconds_per_million_rows * read.rows / 1e6) + (time->seconds_per_gib * bytes / (1_GiB).real()) +
               (warm_up ? time->warm_up_seconds : 0);
   }
-  const double spread = time ? time->spread : kDefaultSpread;
+  const double spread = time ? time->spread : measured::kDefaultSpread;
   const double drift = work.pace().drift;
   const double sigma = spread > 0 ? std::sqrt((spread * spread) + (drift * drift)) : kLeastSpread;
   return seconds * std::exp((sigma * quick_normal_quantile(random.uniform())) - (sigma * sigma / 2));

@@ -127,6 +127,10 @@ std::optional<Fragment> FragmentFinder::best_fragment(const LoggedStage& stage) 
                       (scopes.contains(node.codegen_stage) ? 1 : 0);
     if (count > 0) votes[entry.roots[index]] += count;
   }
+  // A stage that only feeds a shuffle to a sink has no node in its scopes, and no metric if all its tasks failed.
+  const bool failed_write = stage.successes == 0 && !stage.stage->writes_shuffle && !nodes.empty() &&
+                            nodes.back().as<sparkplan::Write>() != nullptr;
+  if (votes.empty() && failed_write) votes[nodes.size() - 1] = 1;
   if (votes.empty()) return std::nullopt;
   // The readers of one exchange report the same metrics, so they may tie.
   const NodeIndex root = std::ranges::max_element(votes, {}, [&](const auto& each) {

@@ -143,7 +143,6 @@ class StageReader::FragmentWalk {
     const std::size_t op = run_node(node, inputs, context, role);
     if (node.as<sparkplan::Union>() != nullptr) add_up(op);
     if (const auto* limit = node.as<sparkplan::Limit>()) limit_rows(op, limit->rows);
-    if (const auto* top = node.as<sparkplan::TopK>()) limit_rows(op, top->rows);
     return counted(op);
   }
 

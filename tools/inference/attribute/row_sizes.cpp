@@ -22,7 +22,8 @@ class RowSizes {
       if (op.record_bytes) note(place, *op.record_bytes, "records and bytes");
       if (const auto* sort = op.runs<sparkplan::Sort>()) by_sort(op, *sort, pool_in_use);
       if (const auto* aggregate = op.runs<sparkplan::Aggregate>()) by_aggregate(place, *aggregate);
-      if (op.runs<sparkplan::TopK>() != nullptr && place + 2 == stage_.operators.size()) by_collected_top_k(place);
+      const auto* limit = op.runs<sparkplan::Limit>();
+      if (limit != nullptr && limit->sorts && place + 2 == stage_.operators.size()) by_collected_top_k(place);
       if (const auto* python = op.runs<sparkplan::Python>(); python != nullptr && !python->adds_columns) {
         by_python(op.inputs.front(), op.inputs.size() == 1 ? op.total(Metric::bytes_sent_to_python) : 0);
         by_python(place, op.total(Metric::bytes_returned_from_python));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tools/inference/attribute/peaks.h"
+#include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
 #include "tools/inference/solve/size_fit.h"
 #include "tools/inference/solve/solvers.h"
@@ -55,7 +56,7 @@ void size_values(const Lowering& at, Site site, ObjectAggregate& objects) {
   const Site input{site.stage, op.inputs.front()};
   const double rows = at.observations.at(input).rows.total;
   double value = std::max(at.estimates.at(input).row_bytes.middle() - objects.key_bytes, 8.0);
-  if (aggregate.any_retains(Retains::counted_values)) value += kCountOfValue;
+  if (aggregate.any_retains(Retains::counted_values)) value += assumed::kCountOfValue;
   if (const auto entry = shuffled_entry_bytes(at, site); entry && rows > 0) {
     constexpr double kArrayHeader = 24;
     const double kept = std::max(*entry - objects.key_bytes - kArrayHeader, 0.0) * op.rows.total / rows;

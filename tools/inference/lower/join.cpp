@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tools/inference/attribute/peaks.h"
+#include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
 
 namespace spillway::inference {
@@ -99,7 +100,6 @@ std::optional<double> planned_bytes(const Observations& observations, const Obse
   if (scan == nullptr || !scan->files || columns == nullptr || std::ranges::any_of(stage.operators, computes)) {
     return std::nullopt;
   }
-  constexpr double kUsualRow = 170;
   double row = 8;
   for (const sparkplan::ColumnRef& column : *columns) {
     row += column->type.kind == TypeKind::string ? 20 : column->type.kind == TypeKind::integer ? 4 : 8;
@@ -109,7 +109,7 @@ std::optional<double> planned_bytes(const Observations& observations, const Obse
   const bool reads_all_columns =
       stage.operators.front().columns != nullptr && stage.operators.front().columns->size() == columns->size();
   const double read = reads_all_columns ? stage.logged.total(&eventlog::TaskMetrics::input_bytes) : 0;
-  return std::min(std::max(files * row / kUsualRow, read), files);
+  return std::min(std::max(files * row / assumed::kUsualRow, read), files);
 }
 
 BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lowering& at) {
@@ -126,12 +126,9 @@ BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lower
   lowered.adaptive =
       conf.adaptive && exchange != nullptr && (streamed->by_map || exchange->origin == ShuffleOrigin::planner);
   const bool at_runtime = lowered.adaptive || is_broadcast_at_runtime(at.observations, table);
-  // A side well above the threshold was broadcast by a hint, and stays so.
-  constexpr double kErrorOfPlanned = 2;
-  constexpr double kUnderThreshold = 0.75;
   const auto planned = at_runtime ? std::nullopt : planned_bytes(at.observations, table);
-  if (planned && *planned <= kErrorOfPlanned * conf.broadcast_threshold.real()) {
-    lowered.estimate = Bytes::checked(std::min(*planned, kUnderThreshold * conf.broadcast_threshold.real()));
+  if (planned && *planned <= assumed::kErrorOfPlanned * conf.broadcast_threshold.real()) {
+    lowered.estimate = Bytes::checked(std::min(*planned, assumed::kUnderThreshold * conf.broadcast_threshold.real()));
   } else if (size <= (at_runtime ? conf.runtime_broadcast_threshold() : conf.broadcast_threshold)) {
     lowered.estimate = size;
   }

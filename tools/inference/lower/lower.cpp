@@ -47,10 +47,6 @@ static Stream lower_operator(const sparkplan::Unknown& /*node*/, const Lowering&
   return at.add(Unmodelled{at.op().node->name});
 }
 
-static Stream lower_operator(const sparkplan::Limit& limit, const Lowering& at) {
-  return at.add_counting(Limit{number(limit.rows)});
-}
-
 static Stream lower_operator(const sparkplan::Union& /*node*/, const Lowering& at) {
   if (at.inputs.size() == 1) return at.inputs.front();
   const bool zipped = at.op().as<PlanOperator>()->inputs_share_tasks;

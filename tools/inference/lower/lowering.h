@@ -45,14 +45,9 @@ Stream lower_operator(const sparkplan::Sort& sort, const Lowering& at);
 Stream lower_operator(const sparkplan::Aggregate& aggregate, const Lowering& at);
 Stream lower_operator(const sparkplan::Join& join, const Lowering& at);
 Stream lower_operator(const sparkplan::Python& python, const Lowering& at);
-Stream lower_operator(const sparkplan::TopK& top, const Lowering& at);
+Stream lower_operator(const sparkplan::Limit& top, const Lowering& at);
 Stream lower_operator(const sparkplan::Window& node, const Lowering& at);
 Stream lower_operator(const sparkplan::Stateful& node, const Lowering& at);
-
-/// A smaller record changes no verdict.
-inline constexpr double kNoticeableRecord = 4 << 20;
-/// What `percentile` or `mode` serialises beside a value: a length, a word of null bits and the count.
-inline constexpr double kCountOfValue = 20;
 
 /// The width of rows whose text no metric measures, and that take `compressed` bytes each in a file or a shuffle.
 /// Absent where `solved` stands.

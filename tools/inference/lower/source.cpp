@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
 #include "tools/inference/solve/file_fit.h"
 #include "tools/inference/solve/size_fit.h"
@@ -9,17 +10,6 @@ namespace {
 
 using eventlog::TaskMetrics;
 using sparkplan::Scan;
-
-/// Heap for each byte of a record in a file. docs/measurements.md has the runs behind both.
-constexpr Estimate kParsedRecord{4, 9};  ///< as objects, and then as a row whose buffer doubles
-constexpr Estimate kCopiedRecord{2, 5};  ///< as one array, and then as such a row
-/// Assumed: what gzip makes of text, the most that a core decodes in a second, and the share of a task's time from
-/// which its collector is copying objects that stay alive. Readers that keep nothing measured 1% to 2%.
-constexpr Estimate kUnpackedText{3, 10};
-constexpr double kMostDecodedPerSecond = 1e9;
-constexpr double kCollectorIsCopying = 0.1;
-/// Narrower rows make a batch that no heap feels.
-constexpr double kWideOnDisk = 200;
 
 bool is_columnar(const Scan& scan) { return scan.format == "parquet" || scan.format == "orc"; }
 
@@ -84,11 +74,11 @@ std::optional<Estimate> decoded_width(const SourceInput& source, const Scan& sca
   if (!is_columnar(scan) || op.rows.seen <= 0) return std::nullopt;
   if (const auto bytes = source.files ? std::optional{source.files->second.real()} : bytes_read(scan, at)) {
     const double on_disk = *bytes / op.rows.total;
-    return on_disk > kWideOnDisk ? width_behind(on_disk, at.solved()) : std::nullopt;
+    return on_disk > assumed::kWideOnDisk ? width_behind(on_disk, at.solved()) : std::nullopt;
   }
   const Estimate& usual = at.solved().row_bytes;
   const double by_time = sum_over(*op.tasks, [](const auto& task) { return task.metrics->cpu_seconds; }) *
-                         kMostDecodedPerSecond / op.rows.seen;
+                         assumed::kMostDecodedPerSecond / op.rows.seen;
   if (at.solved().source != Source::assumed || by_time <= usual.high) return std::nullopt;
   return Estimate{usual.low, to_digits(by_time)};
 }
@@ -107,12 +97,12 @@ Estimate largest_record(const SourceInput& source, const Scan& scan, const Lower
   }
   if (scan.filtered && op.rows.total != files) record = 0;
   const bool parsed = scan.format == "json" || scan.format == "xml";
-  const Estimate copies = parsed ? kParsedRecord : kCopiedRecord;
-  const Estimate unpacked = scan.compressed ? kUnpackedText : 1;
+  const Estimate copies = parsed ? assumed::kParsedRecord : assumed::kCopiedRecord;
+  const Estimate unpacked = scan.compressed ? assumed::kUnpackedText : 1;
   Estimate held{record * copies.low * unpacked.low, record * copies.high * unpacked.high};
   // A multiLine file that is one array is parsed whole, yet gives a row for each element, as JSON lines do.
   const bool copying = sum_over(*op.tasks, counted_by(&TaskMetrics::gc_time)) >
-                       kCollectorIsCopying * sum_over(*op.tasks, counted_by(&TaskMetrics::run_time));
+                       assumed::kCollectorIsCopying * sum_over(*op.tasks, counted_by(&TaskMetrics::run_time));
   const double file = read * std::min(static_cast<double>(op.tasks->size()) / files, 1.0);
   if (scan.format == "json" && files >= static_cast<double>(op.tasks->size()) && copying && held.high < file) {
     held = {file, file * copies.high * unpacked.high};
@@ -146,7 +136,8 @@ Stream lower_operator(const SourceInput& source, const Lowering& at) {
     const double batch = std::min(mean, number((scan.format == "orc" ? conf.orc : conf.parquet).batch_rows));
     const Estimate width = decoded.value_or(volume.row_bytes);
     if (is_columnar(scan)) {
-      record = {to_digits(batch * width.low * kCopiedRecord.low), to_digits(batch * width.high * kCopiedRecord.high)};
+      record = {to_digits(batch * width.low * assumed::kCopiedRecord.low),
+                to_digits(batch * width.high * assumed::kCopiedRecord.high)};
     }
     if (!at.stage().logged.partial) {
       at.assume("fixed_splits",
@@ -158,7 +149,7 @@ Stream lower_operator(const SourceInput& source, const Lowering& at) {
     return at.tree.add(Unmodelled{"the source of " + op.node->name + (source.table.empty() ? "" : " " + source.table)},
                        {rows});
   }
-  return record.high < kNoticeableRecord ? rows : at.tree.add(UserCode{.largest_record = record}, {rows});
+  return record.high < assumed::kNoticeableRecord ? rows : at.tree.add(UserCode{.largest_record = record}, {rows});
 }
 
 }  // namespace spillway::inference

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
 #include "tools/inference/solve/size_fit.h"
 
@@ -9,18 +10,17 @@ namespace {
 
 FileWrite lower_files(const ObservedFiles& files, const Lowering& at, const Stream& output) {
   FileWrite write{.format = files.format, .partitions = files.each_task.value_or(1), .sorted = !files.sort};
-  constexpr std::int64_t kManyFiles = 200;
   if (files.fans_out) {
     const double rows = std::max(at.op().rows.total / static_cast<double>(at.op().tasks->size()), 1.0);
-    write.fanout =
-        files.each_task ? std::max(number(*files.each_task), 1.0) : Estimate{1, std::min(number(kManyFiles), rows)};
+    write.fanout = files.each_task ? std::max(number(*files.each_task), 1.0)
+                                   : Estimate{1, std::min(number(assumed::kManyFiles), rows)};
     if (!files.each_task) {
       at.assume("open_files",
                 "A task may keep a file open for each partition of the table. The log does not count "
                 "them, so trials cover 1 to 200.");
     }
   } else if (files.sort && !files.each_task) {
-    write.partitions = kManyFiles;
+    write.partitions = assumed::kManyFiles;
     if (at.conf().files.concurrent_writers > 0) {
       at.assume("open_files", "The log does not count the files that a task writes, so they are taken to be 200.");
     }
@@ -44,12 +44,10 @@ Write lower_write(const Lowering& at, Stream& output) {
   if (const auto* shuffle = std::get_if<ShuffleWrite>(&stage.writes)) return *shuffle;
   if (const auto* broadcast = std::get_if<BroadcastWrite>(&stage.writes)) return *broadcast;
   if (stage.files) return lower_files(*stage.files, at, output);
-  // Less than this for each task is counts or commit messages, which do not grow with the data. Nor does the sample
-  // that a range partitioner takes.
-  constexpr double kLeastResult = 65536;
+  // The sample that a range partitioner takes does not grow with the data.
   const double sent = result_bytes(stage.logged);
   const bool samples = at.op().node != nullptr && at.op().node->as<sparkplan::Exchange>() != nullptr;
-  if (sent > kLeastResult * static_cast<double>(stage.logged.tasks.size()) && output.rows > 0 && !samples) {
+  if (sent > assumed::kLeastResult * static_cast<double>(stage.logged.tasks.size()) && output.rows > 0 && !samples) {
     // A plan tells how many rows are sent. An RDD's are not counted, so its results set their size.
     const double each = sent / output.rows;
     output.width =

@@ -128,18 +128,23 @@ JsonValue encode(T value, const Rule& rule) {
   return rule.names[static_cast<std::size_t>(value)];
 }
 
+/// Reads or writes the fields of `value` in an object that has others too.
+template <typename Object, Described T>
+void describe_in(Object& object, T& value) {
+  Form form{object};
+  describe(form, value);
+}
+
 template <Described T>
 void decode(Json json, T& value, const Rule& /*rule*/) {
   JsonObject object{json};
-  Form form{object};
-  describe(form, value);
+  describe_in(object, value);
   object.finish();
 }
 template <Described T>
 JsonValue encode(T value, const Rule& /*rule*/) {
   JsonValue object = JsonValue::object();
-  Form form{object};
-  describe(form, value);
+  describe_in(object, value);
   return object;
 }
 

@@ -8,6 +8,7 @@
 namespace spillway::scenario {
 namespace {
 
+constexpr std::array<std::string_view, 2> kScalingNames{"with_rows", "fixed"};
 constexpr std::array<std::string_view, 3> kApiNames{"sql", "rdd", "rdd_combining"};
 constexpr std::array<std::string_view, 4> kPartitioningNames{"hash", "range", "round_robin", "single"};
 constexpr std::array<std::string_view, 3> kOriginNames{"planner", "repartition", "rebalance"};
@@ -231,6 +232,12 @@ static void describe(Form& form, Evidence& evidence) {
   form.field("spark_storage_bytes", evidence, &Evidence::spark_storage_bytes, kSize);
   form.field("planned_with", evidence, &Evidence::planned_with);
   form.field("inconclusive", evidence, &Evidence::inconclusive);
+}
+
+void describe(Form& form, Volume& volume) {
+  if (form.out() != nullptr) form.out()->set("rows", volume.rows).set("row_bytes", encode(volume.row_bytes, kWidth));
+  form.field("scaling", volume, &Volume::scaling, one_of(kScalingNames));
+  form.field("source", volume, &Volume::source);
 }
 
 void describe(Form& form, FileRead& read) {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <array>
-#include <variant>
-
 #include "model/workload/output_rows.h"
 #include "model/workload/workload.h"
 #include "tools/scenario/forms/form.h"
@@ -13,8 +10,6 @@
 
 namespace spillway::scenario {
 
-inline constexpr std::array<std::string_view, 2> kScalingNames{"with_rows", "fixed"};
-
 void describe(Form& form, FileRead& read);
 void describe(Form& form, PartitionRead& read);
 void describe(Form& form, Shuffle& shuffle);
@@ -24,6 +19,9 @@ void describe(Form& form, CollectWrite& write);
 void describe(Form& form, FileWrite& write);
 void describe(Form& form, Stage& stage);
 void describe(Form& form, Workload& workload);
+
+/// How a volume grows. Its size is written here too, but read_volume reads it, in all its spellings.
+void describe(Form& form, Volume& volume);
 
 /// The fields of an operator with inputs, apart from its output.
 void describe_kind(Form& form, OperatorKind& kind);

@@ -42,6 +42,7 @@ class Deriver {
     mark_partial_aggregations();
     share_key_counts();
     flows_ = nominal_flows(workload_);  // which refuses a cycle
+    size_merges();
     check_flows();
     for (const Draft::Place& place : draft_.aggregations) scale_groups(place);
     share_key_counts();  // again, with their scaling
@@ -73,6 +74,24 @@ class Deriver {
       const Grouping& grouping = *grouping_of(operator_at(*partial).kind);
       if (stated_in(draft_.shuffle_json[index], "keys")) continue;
       workload_.shuffles[index].keys = {.distinct = grouping.keys, .scaling = grouping.scaling};
+    }
+  }
+
+  /// A merged row has the columns of one side. The output of one merge may go into another, so this takes a few passes.
+  void size_merges() {
+    constexpr std::size_t kMostPasses = 8;
+    for (std::size_t pass = 0; pass < std::min(draft_.merges.size(), kMostPasses); ++pass) {
+      for (const Draft::Place& place : draft_.merges) {
+        Operator& join = operator_at(place);
+        const Flow& target = flows_[place.stage][join.inputs.front()];
+        const Flow& source = flows_[place.stage][join.inputs.back()];
+        if (!stated_in(place.json, "row_bytes") && !stated_in(place.json, "columns")) {
+          join.row_bytes = std::max(target.row_bytes, source.row_bytes);
+        }
+        const bool on_read = std::get<SortMergeJoin>(join.kind).type == JoinType::right_outer;
+        if (on_read && !stated_in(place.json, "rows")) join.rows = source.rows;
+      }
+      flows_ = nominal_flows(workload_);
     }
   }
 

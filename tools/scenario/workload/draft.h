@@ -31,6 +31,7 @@ struct Draft {
   std::vector<std::optional<Json>> shuffle_json;  ///< absent for one that a stage writes without saying so
   std::vector<Place> aggregations;                ///< by stage, and within it by operator
   std::vector<Place> cache_reads;
+  std::vector<Place> merges;  ///< the joins that stand for them
 };
 
 /// Enters the names, labels and ids of a list of stages.

@@ -16,8 +16,7 @@ DatasetIndex add_shuffle(JsonObject& object, StageIndex stage, bool produced, Dr
     shuffle.producer = stage;
     object.get("compressed_bytes");  // read once the size in memory is known
   }
-  Form form{object};
-  describe(form, shuffle);
+  describe_in(object, shuffle);
   object.finish();
   draft.shuffle_json.emplace_back(object.json());
   return index;
@@ -27,8 +26,7 @@ DatasetIndex add_broadcast(JsonObject& object, StageIndex stage, Draft& draft) {
   const DatasetIndex index = draft.workload.broadcasts.size();
   Broadcast& broadcast = draft.workload.broadcasts.emplace_back();
   broadcast.name = draft.broadcasts.add(index, object, usual_dataset_name(draft.workload.stages[stage]));
-  Form form{object};
-  describe(form, broadcast);
+  describe_in(object, broadcast);
   return index;
 }
 
@@ -106,9 +104,19 @@ DatasetIndex read_shuffle_source(Json source, JsonObject& read, StageIndex stage
   return index;
 }
 
-[[noreturn]] void fail_other_write(Json reference, const Stage& stage, std::string_view wanted) {
-  reference.fail(fmt::format("stage {} does not write a {}", quote(stage.name), wanted),
-                 R"(change its "write"; to wait for it without reading its rows, use "after")");
+template <typename Kind, typename Dataset>
+Kind write_of_stage(Json reference, Draft& draft, std::vector<Dataset>& datasets, std::string_view noun) {
+  const StageIndex index = draft.stages.find(reference);
+  Stage& stage = draft.workload.stages[index];
+  if (std::holds_alternative<std::monostate>(stage.write)) {
+    stage.write = Kind{datasets.size()};
+    datasets.push_back({.name = usual_dataset_name(stage), .producer = index});
+  }
+  if (!std::holds_alternative<Kind>(stage.write)) {
+    reference.fail(fmt::format("stage {} does not write a {}", quote(stage.name), noun),
+                   R"(change its "write"; to wait for it without reading its rows, use "after")");
+  }
+  return std::get<Kind>(stage.write);
 }
 
 }  // namespace
@@ -128,38 +136,21 @@ void read_write(Json json, StageIndex stage, Draft& draft) {
     write = BroadcastWrite{add_broadcast(object, stage, draft)};
     draft.workload.broadcasts.back().producer = stage;
   } else if (chosen->key() == "collect") {
-    Form form{object};
-    describe(form, write.emplace<CollectWrite>());
+    describe_in(object, write.emplace<CollectWrite>());
   } else {
-    Form form{object};
-    describe(form, write.emplace<FileWrite>());
+    describe_in(object, write.emplace<FileWrite>());
   }
   object.finish();
 }
 
 DatasetIndex shuffle_of_stage(Json reference, Draft& draft) {
-  const StageIndex index = draft.stages.find(reference);
-  Stage& stage = draft.workload.stages[index];
-  if (std::holds_alternative<std::monostate>(stage.write)) {
-    stage.write = ShuffleWrite{draft.workload.shuffles.size()};
-    draft.workload.shuffles.push_back({.name = usual_dataset_name(stage), .producer = index});
-    draft.shuffle_json.emplace_back();
-  }
-  const auto* const write = std::get_if<ShuffleWrite>(&stage.write);
-  if (write == nullptr) fail_other_write(reference, stage, "shuffle");
-  return write->shuffle;
+  const DatasetIndex index = write_of_stage<ShuffleWrite>(reference, draft, draft.workload.shuffles, "shuffle").shuffle;
+  draft.shuffle_json.resize(draft.workload.shuffles.size());
+  return index;
 }
 
 DatasetIndex broadcast_of_stage(Json reference, Draft& draft) {
-  const StageIndex index = draft.stages.find(reference);
-  Stage& stage = draft.workload.stages[index];
-  if (std::holds_alternative<std::monostate>(stage.write)) {
-    stage.write = BroadcastWrite{draft.workload.broadcasts.size()};
-    draft.workload.broadcasts.push_back({.name = usual_dataset_name(stage), .producer = index});
-  }
-  const auto* const write = std::get_if<BroadcastWrite>(&stage.write);
-  if (write == nullptr) fail_other_write(reference, stage, "broadcast");
-  return write->broadcast;
+  return write_of_stage<BroadcastWrite>(reference, draft, draft.workload.broadcasts, "broadcast").broadcast;
 }
 
 OperatorKind read_source(Json source, JsonObject& read, StageIndex stage, Draft& draft) {

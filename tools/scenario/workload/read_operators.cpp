@@ -12,13 +12,15 @@
 namespace spillway::scenario {
 namespace {
 
-/// The default operator that `name` names. The last of the reads stands for them all.
+/// The default operator that `name` names. The last of the reads stands for them all, and a join for a MERGE.
 OperatorKind kind_named(Json name) {
   std::span<const OperatorKind> kinds = all_operator_kinds();
   while (traits_of(kinds[1]).inputs == Inputs::none) kinds = kinds.subspan(1);
   std::vector<std::string_view> names;
   for (const OperatorKind& kind : kinds) names.push_back(traits_of(kind).name);
-  return kinds[name.choice(names)];
+  names.emplace_back("merge");
+  const std::size_t chosen = name.choice(names);
+  return chosen < kinds.size() ? kinds[chosen] : SortMergeJoin{JoinType::full_outer};
 }
 
 /// Builds one stage's tree. A chain keeps a list of open ends; each operator takes them all and leaves its own.
@@ -93,6 +95,8 @@ class TreeReader {
     Ends own;
     if (traits_of(op).inputs == Inputs::none) {
       read_leaves(object, own);
+    } else if (is_any_of<SortMergeJoin>(op) && std::get<SortMergeJoin>(op.kind).type == JoinType::full_outer) {
+      own.push_back({read_merge(object, op, std::exchange(ends, {}))});
     } else {
       own.push_back({read_operator(object, std::move(op), std::exchange(ends, {}))});
     }
@@ -213,6 +217,24 @@ class TreeReader {
     return add(std::move(op));
   }
 
+  /// Copy-on-write rewrites every row of the files that it touches, and merge-on-read only those of the source.
+  OperatorIndex read_merge(JsonObject& object, Operator& op, Ends ends) {
+    constexpr std::array<std::string_view, 2> kModes{"copy_on_write", "merge_on_read"};
+    if (const std::optional<Json> inputs = object.get("inputs")) read_inputs(*inputs, ends);
+    const std::optional<Json> mode = object.get("mode");
+    if (mode && mode->choice(kModes) == 1) op.kind = SortMergeJoin{JoinType::right_outer};
+    Form form{object};
+    describe_output(form, op);
+    if (ends.size() != 2) {
+      object.finish();
+      object.json().fail(fmt::format("a merge needs two inputs, and this one has {}", ends.size()),
+                         R"(read two "stages": the target, and then the source)");
+    }
+    const OperatorIndex join = read_join(object, op, ends);
+    draft_.merges.push_back({stage_, join, object.json()});
+    return join;
+  }
+
   /// More than two inputs make a left-deep chain on one key, so a merge join's output needs no sort.
   OperatorIndex read_join(JsonObject& object, const Operator& op, Ends& ends) {
     constexpr std::array<std::string_view, 4> kSorted{"false", "true", "left", "right"};
@@ -260,8 +282,7 @@ class TreeReader {
     Cache cache{.name = draft_.caches.add(index, object, usual_dataset_name(draft_.workload.stages[stage_])),
                 .producer = stage_,
                 .stored_by = operators_.size()};
-    Form form{object};
-    describe(form, cache);
+    describe_in(object, cache);
     if (const std::optional<Json> last = object.get("unpersist_after"))
       cache.unpersist_after = draft_.stages.find(*last);
     draft_.workload.caches.push_back(std::move(cache));

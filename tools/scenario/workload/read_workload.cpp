@@ -24,8 +24,7 @@ void read_stage(StageIndex index, SparkVersion version, Draft& draft) {
   JsonObject object{draft.stage_json[index]};
   Stage& stage = draft.workload.stages[index];
   for (const std::string_view read_earlier : {"name", "label", "id", "write"}) object.get(read_earlier);
-  Form form{object};
-  describe(form, stage);
+  describe_in(object, stage);
   if (const std::optional<Json> profile = object.get("profile")) check_profile(*profile, draft.workload);
   if (const std::optional<Json> conf = object.get("conf")) stage.conf = read_settings(*conf, version, draft.warnings);
   if (const std::optional<Json> after = object.get("after")) {
@@ -79,8 +78,7 @@ void name_stages(Json stages, Draft& draft) {
 Workload read_workload(Json json, SparkVersion version, std::vector<std::string>& warnings) {
   Draft draft;
   JsonObject object{json};
-  Form form{object};
-  describe(form, draft.workload);
+  describe_in(object, draft.workload);
   const std::optional<Json> profiles = object.get("profiles");
   const std::optional<Json> assumptions = object.get("assumptions");
   object.get("stages");

@@ -61,8 +61,7 @@ SourceSize read_volume(JsonObject& object, SizeClues clues, StageIndex stage, Dr
   form.always("rows", stated.rows);
   form.always("bytes", stated.bytes, kSize);
   form.always("compressed_bytes", clues.stored_bytes, kSize);
-  form.always("scaling", size.volume.scaling, one_of(kScalingNames));
-  form.always("source", size.volume.source);
+  describe(form, size.volume);
   object.finish();
 
   size.compression = clues.compression.value_or(kDefaultCompression);

@@ -40,12 +40,6 @@ class References {
   std::vector<std::string> words_;
 };
 
-void write_volume(const Volume& volume, JsonValue& out) {
-  out.set("rows", volume.rows).set("row_bytes", encode(volume.row_bytes, kWidth));
-  if (volume.scaling != Volume{}.scaling) out.set("scaling", encode(volume.scaling, one_of(kScalingNames)));
-  if (!volume.source.empty()) out.set("source", volume.source);
-}
-
 int branch_depth(const std::vector<Operator>& operators) {
   std::vector<int> depths;
   for (const Operator& op : operators) {
@@ -72,8 +66,7 @@ class WorkloadWriter {
 
   JsonValue write() {
     JsonValue out = JsonValue::object();
-    Form form{out};
-    describe(form, workload_);
+    describe_in(out, workload_);
     JsonValue profiles = JsonValue::object();
     for (const auto& [name, settings] : workload_.profiles) profiles.set(name, encode(settings, {}));
     JsonValue stages = JsonValue::array();
@@ -196,12 +189,12 @@ class WorkloadWriter {
   }
 
   void write_read(Operator& op, JsonValue& out) {
-    if (const auto* const files = std::get_if<FileRead>(&op.kind)) {
+    if (auto* const files = std::get_if<FileRead>(&op.kind)) {
       out.set("files", encode(*files, {}));
-      write_volume(files->volume, out);
-    } else if (const auto* const partitions = std::get_if<PartitionRead>(&op.kind)) {
+      describe_in(out, files->volume);
+    } else if (auto* const partitions = std::get_if<PartitionRead>(&op.kind)) {
       out.set("partitions", encode(*partitions, {}));
-      write_volume(partitions->volume, out);
+      describe_in(out, partitions->volume);
     } else if (const auto* const read = std::get_if<ShuffleRead>(&op.kind)) {
       write_shuffle_read(*read, out);
     } else {
@@ -227,17 +220,17 @@ class WorkloadWriter {
       shuffles_.write_label(read.shuffle, fields);
       write_dataset(shuffle, fields);
       out.set("shuffle", std::move(fields));
-      write_volume(shuffle.volume, out);
+      describe_in(out, shuffle.volume);
     }
     if (read.by_map) out.set("by_map", true);
   }
 
   JsonValue write_joined_broadcast(DatasetIndex index) {
-    const Broadcast& broadcast = workload_.broadcasts[index];
+    Broadcast& broadcast = workload_.broadcasts[index];
     if (broadcast.producer || broadcast_declared_[index]) return broadcasts_.to(index);
     broadcast_declared_[index] = true;
     JsonValue out = write_broadcast(index);
-    write_volume(broadcast.volume, out);
+    describe_in(out, broadcast.volume);
     return out;
   }
 
@@ -258,8 +251,7 @@ class WorkloadWriter {
   template <typename Dataset>
   void write_dataset(Dataset& dataset, JsonValue& out) {
     if (dataset.name != usual_dataset_name(stage())) out.set("name", dataset.name);
-    Form form{out};
-    describe(form, dataset);
+    describe_in(out, dataset);
   }
 
   JsonValue write_destination() {
