@@ -51,7 +51,8 @@ const ObservedJob* interrupted_job(const ObservedRun& run) {
 /// Databricks stops a cluster without ending its application. Its log is whole if nothing in it is left running.
 bool ends_as_on_databricks(const ObservedRun& run) {
   return run.start && run.settings && platform_that_wrote(*run.settings) == Platform::databricks &&
-         !run.missing_parts && !run.jobs.empty() && interrupted_job(run) == nullptr &&
+         !run.missing_parts && !run.jobs.empty() &&
+         std::ranges::all_of(run.jobs, [](const auto& job) { return job.second.completed.has_value(); }) &&
          std::ranges::all_of(run.executions, [](const auto& query) { return query.second.end.has_value(); });
 }
 
