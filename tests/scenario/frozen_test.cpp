@@ -223,6 +223,7 @@ TEST_CASE("a scenario lies over the log that it names", "[frozen]") {
 
 }  // namespace
 TEST_CASE("format 1 keeps what it says of nodes and time", "[frozen]") {
+  CHECK(read_scenario("tests/scenario/frozen/format1_cpu_speed.json").shape.cluster.node.cpu_speed == 1.25);
   const Scenario scenario = read_scenario("tests/scenario/frozen/format1_node_time.json");
   CHECK(scenario.shape.cluster.node == Node{.cores = 16, .cpus = 8, .disk_speed = 500_MiB, .network_speed = 1_GiB});
   CHECK(scenario.workload->stages.at(0).time == TaskTime{.mean_seconds = 2,
