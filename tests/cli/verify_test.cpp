@@ -195,6 +195,31 @@ TEST_CASE("a plan does not shrink a job whose spill was not foreseen", "[verify]
   CHECK_THAT(missed["to_log"].text(), containing("spilled far more than predicted"));
 }
 
+TEST_CASE("no name of a log survives anonymizing, and its figures and predictions do", "[anonymize]") {
+  const Scratch scratch;
+  std::string log = unpacked("tests/truth/tpc/tpch-q16/tight.zstd");
+  for (const std::string name : {"tpch-q16", "tpch-1", "partsupp", "supplier", "p_brand", "NativeMethodAccessorImpl"})
+    log = replaced(log, name, "secret" + name.substr(0, 6));
+  log = replaced(
+      log, R"("Spark Properties":{)",
+      R"("Spark Properties":{"spark.plugins":"com.secret.Plugin","spark.executor.resource.secret.amount":"1",)");
+  const std::string path = scratch.write("secret-log", log);
+  REQUIRE_THAT(run_spillway({"import", path}).out, containing("secretpartsu") && containing("com.secret.Plugin"));
+  const std::string scenario = run_spillway({"import", path, "--anonymize"}).out;
+  CHECK_THAT(scenario, !containing("secret") && !containing("\"part\"") && !containing(".java"));
+
+  const Words question{"--executor-memory", "700m", "--scale", "2", "--trials", "1"};
+  const Value named = spillway_json(Words{"run", path} + question);
+  const Value anonymous = spillway_json(Words{"run", scratch.write("job.json", scenario)} + question);
+  CHECK(anonymous["spill"].dump() == named["spill"].dump());
+  CHECK(anonymous["seconds"].dump() == named["seconds"].dump());
+  double spill = 0;
+  for (const Value& stage : Value::parse(scenario)["observed/stages"].items())
+    spill += stage["disk_spill_bytes"].number();
+  CHECK(spill == named["observed/spill/disk_bytes"].number());
+  CHECK(spill > 0);
+}
+
 TEST_CASE("a fleet's jobs are listed by which gives way first", "[headroom]") {
   const Scratch scratch;
   const auto job = [&](const std::string& name, const std::string& broadcast) {

@@ -1,6 +1,6 @@
 #include "model/config/input_error.h"
 #include "tools/cli/invocation.h"
-#include "tools/input/input.h"
+#include "tools/input/anonymize.h"
 #include "tools/library/renderer.h"
 #include "tools/report/commands/reports.h"
 
@@ -19,13 +19,16 @@ ExitCode answer_import(Invocation& invocation) {
   input::require_workload(input);
   if (arguments.has("--explain")) {
     if (to_file) throw InputError{"", "--explain", "prints in place of the scenario", "leave out --output"};
+    if (arguments.has("--anonymize"))
+      throw InputError{"", "--explain", "prints the names of tables and columns", "leave out --explain or --anonymize"};
     invocation.console().print(input::explanation(input));
     return ExitCode::answered;
   }
   if (!input.shapes.empty() || input.expect) {
     invocation.console().warn("only the job and its own shape are written: copy \"shapes\" and \"expect\" yourself");
   }
-  const std::string scenario = input::as_scenario(input);
+  const std::string scenario =
+      arguments.has("--anonymize") ? input::as_anonymous_scenario(input) : input::as_scenario(input);
   if (!to_file) {
     invocation.console().print(scenario);
     return ExitCode::answered;
@@ -46,6 +49,7 @@ Command import_command() {
           .examples = {"spillway import app.zstd -o job.json",
                        "spillway import app.zstd --node-memory 112g --node-cores 15 -o job.json"},
           .options = {{"--output", OptionKind::output_file, "FILE", "the scenario (default: standard output)", "-o"},
+                      {"--anonymize", OptionKind::flag, "", "leave out every name, and keep what the log measured"},
                       {"--explain", OptionKind::flag, "", "print what each step of reading the log finds"}},
           .simulates = false,
           .run = answer_import};

@@ -28,6 +28,7 @@ class ScenarioReader {
   Scenario read(const std::filesystem::path& base_dir, std::optional<LoggedJob> logged) {
     read_format_version(root_);
     root_.get("$schema");
+    root_.get("observed");  // for people to read
     const std::optional<Json> name = root_.get("name");
     for (const std::string_view key : {"cluster", "conf", "overrides"}) root_.get(key);
     const std::optional<Json> workload = root_.get("workload");

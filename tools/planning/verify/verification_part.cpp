@@ -35,7 +35,7 @@ results::Verification join_verification_parts(std::span<const std::string> paths
     } catch (const nlohmann::json::exception&) {
       throw InputError{path, "", "is no part of a verification", "give what `spillway verify --partial` printed"};
     }
-    whole.plan = part.plan;
+    if (whole.plan.empty()) whole.plan = part.plan;
     for (const std::string& input : part.inputs) {
       if (std::ranges::count(whole.inputs, input) == 0) whole.inputs.push_back(input);
     }
