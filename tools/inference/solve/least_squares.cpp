@@ -7,7 +7,6 @@
 #include <span>
 
 namespace spillway::inference {
-namespace {
 
 using Weights = decltype(LinearForm::weights);
 
@@ -35,6 +34,8 @@ struct System {
   std::vector<const Equation*> equations;
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> factors;
 };
+
+namespace {
 
 /// The readings of a sum of that size as one. Bounds count as an even spread between them.
 Normal combined(std::span<const Reading> readings, double size) {
