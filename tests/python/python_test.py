@@ -116,6 +116,14 @@ class PackageTest(unittest.TestCase):
         self.assertEqual((priced.priced, priced.cost), (True, priced.to_dict()["cost"]["amount"]))
         self.assertGreater(plain.cost, 0)
 
+    def test_a_night_is_sized(self):
+        calendar = Path("tests/truth/nights/two-workers/calendar.csv")
+        result = spillway.capacity("tests/truth/nights/alone", calendar=calendar, node_cores=4, trials=3)
+        # With no deadline no job may wait, and the first three hold 8, 4 and 2 cores together.
+        self.assertEqual(result.nodes, 4)
+        self.assertEqual([job["on_time"] for job in result.jobs], [1, 1, 1, 1])
+        self.assertIn("scores,,,ingest,", result.calendar)
+
     def test_pandas_is_optional(self):
         with mock.patch.dict(sys.modules, pandas=None), self.assertRaisesRegex(ImportError, "pip install pandas"):
             spillway.loads(SORT).run().to_pandas()
