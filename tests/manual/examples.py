@@ -25,6 +25,7 @@ STAND_INS = {
     "present.json": "scenarios/policies/sound.json",
     "proposed.json": "scenarios/policies/harmful.json",
     "baseline.json": "tests/policy/frozen/baseline1.json",
+    "plan.json": "tests/manual/frozen/plan.json",  # as release 0.2.0 printed it
 }
 
 # The only examples that are not run: those that need a server or Hadoop, and the synopsis.
