@@ -74,6 +74,21 @@ TEST_CASE("a column's width comes from the shuffles that carry it, together", "[
   CHECK(made.inferred().workload.stages.back().tables == std::vector<std::string>{"db.people"});
 }
 
+TEST_CASE("text files far smaller than their values are compressed, and more cores do not split them", "[lower]") {
+  // Four files fill four cores either way. Their million notes take 216 MB in memory.
+  const auto tasks_on_eight_cores = [](std::int64_t file_bytes) {
+    MadeRun made{R"(|Exchange hashpartitioning(note#2, 200), ENSURE_REQUIREMENTS|data size=3;records read=4
+ Scan csv |FileScan csv [note#2]|number of output rows=5;number of files read=6;size of files read=7|struct<note:string>)"};
+    made.add_stage(Tasks4(4, {{{5, 250000}, {3, 58000000}}, 250000}));
+    made.run.driver_metrics = {{6, {4}}, {7, {file_bytes}}};
+    Inferred job = made.inferred();
+    job.shape.overrides["spark.executor.instances"] = "2";
+    return simulate(job.workload, job.shape, {.trials = 1}).stages[0].tasks;
+  };
+  CHECK(tasks_on_eight_cores(212'000'000) == 8);
+  CHECK(tasks_on_eight_cores(50'000'000) == 4);
+}
+
 TEST_CASE("the task that merges a top-k runs only that", "[attribute]") {
   MadeRun made{
       R"(|TakeOrderedAndProject(limit=10, orderBy=[id#1L ASC NULLS FIRST], output=[id#1L])|shuffle records written=1;records read=2

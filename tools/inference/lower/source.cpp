@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "model/partitioning/file_splits.h"
+#include "model/workload/row_width.h"
 #include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
 #include "tools/inference/solve/file_fit.h"
@@ -33,6 +35,13 @@ double likely_bytes(const std::optional<Estimate>& decoded, const Lowering& at) 
   return at.op().rows.total * width * ratio;
 }
 
+/// Text that takes under a third of what its values do in memory is compressed, and then is taken not to split, as
+/// gzip.
+bool is_compressed_text(const Scan& scan, Bytes files, const Lowering& at) {
+  const double values = at.solved().row_bytes.low - fixed_row_width(at.op().node->output.size());
+  return scan.compressed || (at.solved().source != Source::assumed && 3 * files.real() < values * at.op().rows.total);
+}
+
 /// Files that the split rule cuts into the tasks of the log. Absent where those tasks do not follow that rule.
 std::optional<FileRead> files_of(const SourceInput& source, const Scan& scan, const std::optional<Estimate>& decoded,
                                  const Lowering& at) {
@@ -60,6 +69,11 @@ std::optional<FileRead> files_of(const SourceInput& source, const Scan& scan, co
       files->format = scan.format == "parquet" ? FileFormat::parquet
                       : is_columnar(scan)      ? FileFormat::orc
                                                : FileFormat::text;
+      if (source.files && !is_columnar(scan) && is_compressed_text(scan, source.files->second, at)) {
+        FileRead whole = *files;
+        whole.splittable = false;
+        if (std::ssize(split_scan(whole, 1, conf, at.stage().total_cores)) == tasks) files = whole;
+      }
       if (source.files == std::pair{count, bytes}) return files;
       at.assume("file_sizes", "The log does not give the files of a scan, so its tasks under more data are estimated.");
       return files;
