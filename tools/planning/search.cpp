@@ -11,14 +11,20 @@ namespace spillway::planning {
 
 Shape Relocation::applied_to(Shape shape) const {
   if (node == nullptr) return with_overrides(std::move(shape), conf);
-  const bool moves = std::exchange(shape.cluster.node, node->node) != node->node;
+  const Node was = std::exchange(shape.cluster.node, node->node);
   shape.cluster.nodes.reset();
   const Cluster cluster = effective_cluster(shape);
-  if (moves && node->node.cores && billing_of(cluster).sold == Sold::workers) {
+  if (was != node->node && node->node.cores && billing_of(cluster).sold == Sold::workers) {
     const Settings usual = platform_defaults(cluster, {});
     results::Overrides size{{"spark.executor.cores", std::to_string(static_cast<int>(*node->node.cores))}};
     for (const char* key : {"spark.executor.memory", "spark.driver.memory"}) size[key] = usual.at(key);
-    shape = with_overrides(std::move(shape), size);
+    Shape sized = with_overrides(shape, size);
+    Shape before = shape;
+    before.cluster.node = was;
+    const Layout had = compute_layout(before);
+    const Layout has = compute_layout(sized);
+    const auto sizes = [](const Layout& layout) { return std::tuple{layout.cores, layout.heap, layout.driver_heap}; };
+    if (sizes(had) != sizes(has) || sizes(compute_layout(shape)) != sizes(has)) shape = std::move(sized);
   }
   return with_overrides(std::move(shape), conf);
 }
