@@ -3,7 +3,8 @@
 
     record_nights.py NAME...      # applications or nights; see the tables below
 
-Tasks sleep, so that a small machine can stand for workers of four cores.
+Tasks sleep, so that a small machine can stand for workers of four cores. It must be idle, or the time that a JVM takes
+to start differs from run to run by more than the waits that are measured.
 """
 
 import json
