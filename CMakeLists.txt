@@ -5,6 +5,7 @@ option(SPILLWAY_TESTS "Build the tests" ON)
 option(SPILLWAY_BENCH "Build the benchmarks" OFF)
 option(SPILLWAY_PYTHON_MODULE "Build the Python package into python/ under the build folder" OFF)
 option(SPILLWAY_FUZZ "Build the libFuzzer targets; the preset fuzz sets the compiler and flags they need" OFF)
+set(SPILLWAY_SOURCE_OPTIONS "" CACHE STRING "More compiler options for the product, and not for its tests")
 set(SPILLWAY_MODEL_OPTIONS "" CACHE STRING "More compiler options for the simulator, where tests spend their time")
 option(SPILLWAY_WERROR "Treat compiler warnings in the source as errors" OFF)
 

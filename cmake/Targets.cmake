@@ -9,9 +9,10 @@ function(spillway_add_subdirectories parent)
   endforeach()
 endfunction()
 
+# The warnings and options of the product's own source.
 function(spillway_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
-                                           $<$<BOOL:${SPILLWAY_WERROR}>:-Werror>)
+                                           $<$<BOOL:${SPILLWAY_WERROR}>:-Werror> ${SPILLWAY_SOURCE_OPTIONS})
 endfunction()
 
 # spillway_library(NAME [PUBLIC libs...] [PRIVATE libs...]): the folder's sources, as the target spillway_NAME.
@@ -25,6 +26,10 @@ function(spillway_library name)
   target_compile_options(spillway_${name} PRIVATE -ffp-contract=off)
   # Position-independent code would otherwise lose inlining.
   target_compile_options(spillway_${name} PRIVATE $<$<BOOL:${CMAKE_POSITION_INDEPENDENT_CODE}>:-fno-semantic-interposition>)
+  # These run once for each command, and take longer to optimise than that would save.
+  if(name MATCHES "^(report|library|policy|symptoms|planning)$")
+    target_compile_options(spillway_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   spillway_warnings(spillway_${name})
   if(name MATCHES "^(sim|memory|operators|partitioning|cluster)$")
     target_compile_options(spillway_${name} PRIVATE ${SPILLWAY_MODEL_OPTIONS})

@@ -1,12 +1,20 @@
 find_package(Catch2 REQUIRED)
 
+# Optimising Catch2's macros costs more time than it saves. Tests are compiled alike in every preset, so that with
+# ccache a second build only links them.
+add_compile_options(-O0 -D_GLIBCXX_ASSERTIONS)
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                  CCACHE_DIR=${PROJECT_SOURCE_DIR}/build/ccache ${CCACHE_PROGRAM})
+endif()
+
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   add_library(spillway_catch INTERFACE)
   target_link_libraries(spillway_catch INTERFACE Catch2::Catch2WithMain)
 else()
   add_library(spillway_catch STATIC support/catch2_main.cpp)
   target_link_libraries(spillway_catch PUBLIC Catch2::Catch2)
-  target_compile_options(spillway_catch PRIVATE -O0 -fno-sanitize=undefined)
 endif()
 
 # spillway_test(NAME libs...): the folder's *.cpp files, as the program and CTest test NAME_test.
@@ -16,10 +24,6 @@ function(spillway_test name)
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name}_test PRIVATE spillway_catch fmt::fmt ${ARGN})
-  # Optimising Catch2's macros costs more time than it saves.
-  target_compile_options(${name}_test PRIVATE -O0)
-  # Checking them for undefined behaviour would nearly double it.
-  target_compile_options(${name}_test PRIVATE -fno-sanitize=undefined)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   add_test(NAME ${name}_test COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()

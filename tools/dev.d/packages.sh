@@ -8,7 +8,7 @@ build_packages=(
   'libcurl4-openssl-dev|libcurl4-gnutls-dev' libmuparser-dev libutf8proc-dev libcsv-dev libre2-dev libyaml-cpp-dev tao-pegtl-dev
 )
 python_packages=(python3-dev pybind11-dev)
-test_packages=('libcatch2-dev|catch2' zstd python3 python3-jsonschema python3-pandas python3-matplotlib)
+test_packages=('libcatch2-dev|catch2' ccache zstd python3 python3-jsonschema python3-pandas python3-matplotlib)
 # Ubuntu ships Chromium only as a snap, which cannot be installed in a container.
 grep -qsiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || test_packages+=(chromium)
 bench_packages=(libbenchmark-dev zstd python3)
