@@ -46,7 +46,7 @@ def run_once_more(spillway: str, name: str) -> None:
     from jobs.vocabulary import Job, Shape
     from record import SUITES
 
-    job = (SUITES["runs"] | sleepers.JOBS).get(name) or Job("4.1", tpc.Query(name), {}, tpc.SOURCES)
+    job = (SUITES["runs"] | sleepers.JOBS).get(name) or Job("4.1", tpc.Query(name, 1), {}, tpc.SOURCES)
     path, log = FOLDER / name / "runs.json", FOLDER / name / "today.zstd"
     record = json.loads(path.read_text()) if path.exists() else {"today": [], "best": [], "errors": []}
     side = "today" if len(record["today"]) == len(record["best"]) else "best"
