@@ -21,7 +21,8 @@ from plot import scatter
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 DATA = ROOT / "docs" / "accuracy.csv"
-SETS = {"tpc": "TPC-H and TPC-DS queries", "pipelines": "Pipelines over TPC-H's tables", "runs": "Generated jobs"}
+SETS = {"tpc": "TPC-H and TPC-DS queries", "pipelines": "Pipelines over TPC-H's tables",
+        "growth": "TPC-H at ten times the data", "runs": "Generated jobs"}
 SHARES = ("memory_error", "disk_error", "out_of_range", "range_width", "wrong_side", "hedged")
 COUNTS = ("wrong_safe", "retries_missed", "false_alarms")
 TARGETS = {"memory_error": 0.10, "disk_error": 0.20, "out_of_range": 0.15, "range_width": 0.35, "wrong_side": 0.05,

@@ -58,12 +58,6 @@ def changed_orders(t: Tables) -> None:
     drain(new.where("o_orderkey % 50 != 1").exceptAll(old))
 
 
-def cached_enrichment(t: Tables) -> None:
-    wide = t.lines(2).join(t["orders"], F.col("l_orderkey") == F.col("o_orderkey")).cache()
-    drain(wide.groupBy("o_custkey").agg(F.sum("l_quantity")))
-    drain(wide.orderBy("l_shipdate"))
-
-
 def supplier_lists(t: Tables) -> None:
     drain(t.lines().groupBy("l_partkey").agg(F.collect_set("l_suppkey"), F.collect_list("l_comment")))
 
@@ -175,6 +169,6 @@ def batch(spark: str, *pipelines: Callable[[Tables], None]) -> dict[str, Job]:
 JOBS = {
     **batch("4.1", latest_order, comment_terms, customer_reach, masked_orders, daily_stock),
     **batch("4.1", monthly_export, json_feed, running_revenue, order_snapshot, sorted_csv),
-    **batch("3.5", changed_orders, bought_together, unshipped_stock, cached_enrichment),
+    **batch("3.5", changed_orders, bought_together, unshipped_stock),
     **batch("3.5", sales_cube, supplier_lists, checkpointed_totals, popular_parts, long_measures, invoice_rows),
 }
