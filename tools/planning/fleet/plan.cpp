@@ -42,7 +42,8 @@ bool share_out_nodes(FleetPlan& plan, const std::string& type, int limit) {
   bool marked = false;
   for (const results::NodeChange& change : node_changes(plan, &results::FleetRun::after)) {
     if (!type.empty() && plan.jobs[change.job].after.node_type != type) continue;
-    if ((held[change.job] += change.nodes) == 0) held.erase(change.job);
+    held[change.job] += change.nodes;
+    if (held[change.job] == 0) held.erase(change.job);
     // A job that has no verdict, or found no shape within its last share, stays as it is.
     const auto can_shrink = [&](const PlannedJob& job) {
       const auto share = job.node_limits.find(type);

@@ -167,6 +167,7 @@ class PlanDocument {
         asked.deadline ? "Each job within " + format_seconds(asked.deadline)
                        : fmt::format("Each job at most {} slower than today", format_share(asked.max_slowdown));
     std::vector<std::string_view> inputs;
+    inputs.reserve(jobs_.size());
     for (const PlannedJob* job : jobs_) inputs.push_back(job->input);
     add_fleet_table(
         document_, medium_, "Premises",
