@@ -83,11 +83,14 @@ TEST_CASE("each holder gets its own cure, even where no task of its stage finish
   }
 }
 
-TEST_CASE("the run just above a real threshold is safe on its own shape", "[recorded-failures]") {
+TEST_CASE("the run just above a real threshold is safe on its own shape, and not just below it",
+          "[recorded-failures]") {
   for (const fs::directory_entry& job : fs::directory_iterator{"tests/truth/thresholds"}) {
     INFO(job.path());
     const input::Input passed = recording(job.path() / "last-pass.zstd");
     CHECK(is_safe(simulate(passed.workload, passed.shape).verdict));
+    const Shape failed = recording(job.path() / "first-failure.zstd").shape;
+    CHECK_FALSE(is_safe(simulate(passed.workload, failed, {.trials = 15}).verdict));
   }
 }
 

@@ -31,7 +31,7 @@ inline constexpr Estimate kAboutTheLimit{0.7, 1.1};
 /// Objects that fill most of a heap keep its collector busy for this share of the time.
 inline constexpr double kBusyCollector = 0.2;
 /// The share of the free heap that they are taken to have filled, with that sign and without.
-inline constexpr double kFreeHeapUsedIfBusy = 0.9;
+inline constexpr double kFreeHeapUsedIfBusy = 0.99;
 inline constexpr double kFreeHeapUsedIfIdle = 0.5;
 /// Spark's tuning guide puts objects at 2 to 5 times their data.
 inline constexpr double kObjectBytesPerByteRead = 10;

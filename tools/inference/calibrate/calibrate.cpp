@@ -80,7 +80,8 @@ Calibrated calibrate(const Observations& observations, Workload workload) {
   job.unsampled = calibrate_resident_memory(observations, job.workload);
   bound_by_outcome(*observations.run, observations.shape, job.workload);
   job.trials = replay_trials(job.workload, {observations.shape}, kTrials);
-  calibrate_user_objects(observations, job.trials[job.trials.size() / 2], job.workload);
+  const auto heap_of = [](const TrialResult& trial) { return trial.worst.heap.bytes(); };
+  calibrate_user_objects(observations, *std::ranges::max_element(job.trials, {}, heap_of), job.workload);
   for (StageIndex index = 0; index < job.workload.stages.size(); ++index) calibrate_stage(observations, index, job);
   calibrate_spill_files(observations, job.trials, job.workload);
   if (const auto time = audit_job_time(observations, job); time && !time->agrees)
