@@ -170,8 +170,9 @@ TEST_CASE("a script's job lies over the cluster that it creates", "[forms]") {
 
 TEST_CASE("what may size a job and is not read is named", "[forms]") {
   const std::string submit = "gcloud dataproc jobs submit spark ";
+  const std::string twice = submit + "\n" + submit;
   for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{
-           {submit + "\n" + submit, "2 commands submit"},
+           {twice, "2 commands submit"},
            {submit + "\nspark-submit a.jar", "2 commands submit"},
            {submit + "-- --executor-memory 4g", "--executor-memory"},
            {"gcloud dataproc clusters create c --worker-machine-type n2 --num-workers $N",

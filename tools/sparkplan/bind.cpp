@@ -95,7 +95,7 @@ class Binder {
     const auto key = exchange_key(logged);
     const auto known = exchanges_.find(key);
     Bound bound = known != exchanges_.end() ? known->second : bind_operator(visit, name);
-    if (key) exchanges_.try_emplace(*key, bound);
+    if (key) exchanges_.try_emplace(key, bound);
     if (known != exchanges_.end()) enter_scope(bound.output);
     if (plan_.nodes[bound.node].as<Exchange>() != nullptr) bound.node = add_reader(bound.node, logged);
     return bound;

@@ -233,8 +233,11 @@ Candidate ShapeSearch::start_on(const scenario::NodeType& type, const Candidate&
     const double held = executors_on_same_nodes(layout, layout.executors_granted) * static_cast<double>(slots);
     const double usable =
         std::floor(type.node.cores.value_or(1) / layout.cores) / layout.executors_per_node.value_or(1);
+    Candidate tried;
+    tried.to = to;
+    tried.prediction.layout = layout;
     const double score = hourly_cost(layout, cluster) * seconds_on(from.prediction, held * std::min(usable, 1.0), {}) *
-                         (1 + space_.price_of_change({.to = to, .prediction = {.layout = layout}}));
+                         (1 + space_.price_of_change(tried));
     if (score < best.score) std::tie(best.asked, best.score) = std::pair{to, score};
   }
   return best;
