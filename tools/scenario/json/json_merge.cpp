@@ -10,8 +10,8 @@ namespace {
 std::map<std::string, Json> changes_to_children(Json base, Json change) {
   std::map<std::string, Json> changes;
   for (const Json member : change.members()) {
-    const auto at = base.is(JsonKind::array) ? whole_text_as<std::int64_t>(member.key()) : std::nullopt;
-    const bool added = changes.emplace(at ? std::to_string(*at) : std::string{member.key()}, member).second;
+    const std::int64_t at = base.is(JsonKind::array) ? whole_text_as<std::int64_t>(member.key()).value_or(-1) : -1;
+    const bool added = changes.emplace(at >= 0 ? std::to_string(at) : std::string{member.key()}, member).second;
     if (base.is(JsonKind::array) && (!added || at < 0 || at >= std::ssize(base.elements()))) {
       member.fail(fmt::format("this is not a position in a list of {}", base.size()),
                   "count from 0, or write the whole list");
