@@ -51,7 +51,7 @@ TEST_CASE("every job of every recorded night finishes within 10% of the night's 
       CHECK(job["finish_seconds"].number() == Approx(really(job)).margin(0.1 * length));
     }
   }
-  CHECK(nights > 0);
+  CHECK(nights == 7);
 }
 
 TEST_CASE("capacity finds the fewest nodes, their cost, and what one fewer breaks", "[capacity]") {
