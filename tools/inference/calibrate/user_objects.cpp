@@ -58,7 +58,7 @@ void calibrate_user_objects(const Observations& observations, const TrialResult&
     double most = (busy ? assumed::kFreeHeapUsedIfBusy : assumed::kFreeHeapUsedIfIdle) *
                   (heap.limit.value_or(0_B) - heap.bytes()).real() / together;
     if (const auto sampled = sampled_heap(observations, logged)) {
-      most = std::min(most, (*sampled - measured::kExecutorHeap).real() / together);
+      if (!busy) most = std::min(most, (*sampled - measured::kExecutorHeap).real() / together);
     } else if (const double cpu = logged.largest([](const auto& task) { return task.metrics->cpu_seconds; }); cpu > 0) {
       // A task holds what it read, as objects, and what its code had the time to make.
       most = std::min(most, (assumed::kObjectBytesPerByteRead * replay.stages[index].task_bytes.back().real()) +
