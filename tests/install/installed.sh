@@ -31,7 +31,7 @@ fish=$(<"$prefix/share/fish/vendor_completions.d/spillway.fish")
 commands=$(spillway --help | sed -nE '/^Commands/,/^Examples/s/^  ([a-z]+)  .*/\1/p')
 [[ $commands == *run* ]]
 for command in $commands; do
-  [[ $(completed '') == *" $command "* && $man == *".SS spillway $command "* ]]
+  [[ $(completed '') == *" $command "* && $man == *".SS $command"$'\n'* ]]
   offered=$(completed "$command" --)
   options=$(spillway "$command" --help | sed -nE 's/^  (-., )?(--[a-z-]+) .*/\2/p')
   [[ $options == *--json* ]]

@@ -115,13 +115,20 @@ bool bound_from_above(const Incident& incident, const Conditions& real, Workload
     const auto same = [&](FailureKind kind, StageIndex at) { return kind == incident.kind && at == stage; };
     return !refuted_incident(same, real, with_residual(workload, stage, resource, value));
   };
-  const auto keep = [&](Resource resource, Estimate value) {
+  // A heap that the run only just fitted says nothing of a smaller one, and a large residual is the sign of a misread
+  // job.
+  const auto keep = [&](Resource resource, Estimate value, bool large) {
     keep_residual(workload, {incident.kind, stage}, "got through where the model came close to", resource, value,
                   "bounded_by_survival");
+    if ((!large && incident.kind != FailureKind::heap_oom) || workload.stages[stage].unexplained) return;
+    const Bytes largest = replay_trials(workload, real, 1).front().stages[stage].task_bytes.back();
+    workload.stages[stage].unexplained = {fmt::format("it finished where the model came close to {}",
+                                                      kFailureNouns.at(static_cast<std::size_t>(incident.kind))),
+                                          memory_per_task(compute_layout(real.shape), largest)};
   };
   const auto passes_up_to = [&](double quantile) { return within_limit(Resource::bounded_sizes, {0, quantile}); };
   if (passes_up_to(0)) {
-    keep(Resource::bounded_sizes, {0, edge_between(1, 0, 7, passes_up_to)});
+    keep(Resource::bounded_sizes, {0, edge_between(1, 0, 7, passes_up_to)}, false);
     return true;
   }
   const Resource resource = overestimated_in(incident, workload);
@@ -133,13 +140,7 @@ bool bound_from_above(const Incident& incident, const Conditions& real, Workload
   workload = with_residual(std::move(workload), stage, Resource::bounded_sizes, 0);
   if (!passes_less(kDeepestCut)) return false;
   const double share = edge_between(0, kDeepestCut, 10, passes_less);
-  keep(resource, less_by(share));
-  if (share > assumed::kLargeResidual && !workload.stages[stage].unexplained) {
-    const Bytes largest = replay_trials(workload, real, 1).front().stages[stage].task_bytes.back();
-    workload.stages[stage].unexplained = {fmt::format("it finished with {} as {}", traits_of(resource).words,
-                                                      residual_in_words(resource, less_by(share))),
-                                          memory_per_task(compute_layout(real.shape), largest)};
-  }
+  keep(resource, less_by(share), share > assumed::kLargeResidual);
   return true;
 }
 
