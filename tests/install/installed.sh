@@ -26,6 +26,7 @@ completed() {
   echo " ${COMPREPLY[*]} "
 }
 man=$(<"$prefix/share/man/man1/spillway.1")
+listed=$(grep '^\.B ' <<<"$man" | tr '\n' ' ')
 zsh=$(<"$prefix/share/zsh/site-functions/_spillway")
 fish=$(<"$prefix/share/fish/vendor_completions.d/spillway.fish")
 commands=$(spillway --help | sed -nE '/^Commands/,/^Examples/s/^  ([a-z]+)  .*/\1/p')
@@ -36,7 +37,7 @@ for command in $commands; do
   options=$(spillway "$command" --help | sed -nE 's/^  (-., )?(--[a-z-]+) .*/\2/p')
   [[ $options == *--json* ]]
   for option in $options; do
-    [[ $offered == *" $option "* && $man == *"${option//-/\\-}\\fR"* ]]
+    [[ $offered == *" $option "* && $listed == *" ${option//-/\\-} "* ]]
     [[ $zsh == *"${option}["* && $fish == *"from $command' -l ${option#--} "* ]]
   done
 done
