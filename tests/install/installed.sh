@@ -27,8 +27,8 @@ completed() {
 }
 man=$(<"$prefix/share/man/man1/spillway.1")
 listed=$(grep '^\.B ' <<<"$man" | tr '\n' ' ')
-zsh=$(<"$prefix/share/zsh/site-functions/_spillway")
-fish=$(<"$prefix/share/fish/vendor_completions.d/spillway.fish")
+grep -q -e --complete "$prefix/share/zsh/site-functions/_spillway"
+grep -q -e --complete "$prefix/share/fish/vendor_completions.d/spillway.fish"
 commands=$(spillway --help | sed -nE '/^Commands/,/^Examples/s/^  ([a-z]+)  .*/\1/p')
 [[ $commands == *run* ]]
 for command in $commands; do
@@ -38,7 +38,6 @@ for command in $commands; do
   [[ $options == *--json* ]]
   for option in $options; do
     [[ $offered == *" $option "* && $listed == *" ${option//-/\\-} "* ]]
-    [[ $zsh == *"${option}["* && $fish == *"from $command' -l ${option#--} "* ]]
   done
 done
 [[ $(completed run --conf spark.memory.fr) == ' spark.memory.fraction= ' ]]

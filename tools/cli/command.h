@@ -39,19 +39,20 @@ struct OptionGroup {
 
 struct Command {
   std::string_view name;
+  ExitCode (*answer)(const Invocation& call) = nullptr;
   std::string_view question;  ///< what it answers
   std::string_view inputs;    ///< as in the usage line; in brackets if there may be none
   std::vector<std::string_view> examples;
   std::vector<Option> options;
-  std::vector<Group> groups;  ///< beside those that every command takes
-  ExitCode (*answer)(const Invocation& call) = nullptr;
+  std::vector<Group> groups;    ///< beside those that every command takes
+  bool draws_timeline = false;  ///< its page shows one trial in detail
 };
 
 /// In the order of the help.
-const std::vector<Command>& commands();
+extern const std::vector<Command> kCommands;
 /// In the order of Group.
-const std::vector<OptionGroup>& option_groups();
-inline const OptionGroup& options_of(Group group) { return option_groups().at(static_cast<std::size_t>(group)); }
+extern const std::vector<OptionGroup> kOptionGroups;
+inline const OptionGroup& options_of(Group group) { return kOptionGroups.at(static_cast<std::size_t>(group)); }
 
 /// The command's own options, then the shared ones.
 std::vector<OptionGroup> option_groups(const Command& command);
@@ -70,5 +71,7 @@ report::Document command_help(const Command& command);
 
 /// `kind` is man, markdown, bash, zsh or fish. Throws InputError for any other.
 std::string generate(std::string_view kind);
+/// What the scripts of `generate` ask for: a line for each way to end the last word, with a tab before its meaning.
+std::string complete(std::span<const std::string> words);
 
 }  // namespace spillway::cli

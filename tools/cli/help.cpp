@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/config/input_error.h"
 #include "model/config/known_settings.h"
 #include "model/config/spelling.h"
@@ -14,118 +12,20 @@
 namespace spillway::cli {
 namespace {
 
-/// How each shell completes an option's value. Bash's is a word that its function tests for.
-struct Completion {
-  std::string_view bash;
-  std::string_view zsh;
-  std::string_view fish;
-};
-
-Completion completion_of(const Option& option) {
-  if (option.kind == OptionKind::flag) return {};
-  if (option.placeholder == "FILE") return {"", "_files", " -r"};
-  if (option.placeholder == "KEY") return {"key", "{compadd -a setting_keys}", " -x -a '$__spillway_keys'"};
-  if (option.placeholder.starts_with("KEY="))
-    return {"pair", "{compadd -S = -a setting_keys}", " -x -a '$__spillway_keys='"};
-  return {"text", "", " -x"};
+// Each shell asks the program itself for completions, and offers files where it gets none.
+constexpr const char* kBashCompletions = R"sh(_spillway() {
+  mapfile -t COMPREPLY < <("${1/#\~/$HOME}" --complete "${COMP_WORDS[@]:1:COMP_CWORD}" | cut -f1)
+  [[ ${COMPREPLY-} != *= ]] || compopt -o nospace 2>/dev/null || true
 }
-
-/// Its long name, and its short one if it has one.
-std::vector<std::string_view> names_of(const Option& option) {
-  return option.short_name.empty() ? std::vector{option.name} : std::vector{option.name, option.short_name};
-}
-
-std::string setting_keys() {
-  return report::joined(report::mapped(known_settings(), [](const auto& setting) { return setting.key; }), " ");
-}
-
-std::string backslashed(std::string_view text, std::string_view special) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '\\' || special.find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-/// As one word of zsh or fish. No text of the table has a backtick, which they escape differently.
-std::string shell_word(std::string_view text) { return '"' + backslashed(text, "\"$") + '"'; }
-
-std::string bash_completions() {
-  std::string names;
-  std::string cases;
-  for (const auto& command : commands()) {
-    names += fmt::format("{} ", command.name);
-    cases += fmt::format("    {}) takes=(", command.name);
-    for (const auto& option : all_options(command)) {
-      for (const auto name : names_of(option)) cases += fmt::format(" [{}]={}", name, completion_of(option).bash);
-    }
-    cases += " ) ;;\n";
-  }
-  return fmt::format(R"sh(_spillway() {{
-  local words='{}--help --version' suffix=
-  local -A takes=()
-  case ${{COMP_WORDS[1]}} in
-{}  esac
-  ((COMP_CWORD == 1)) || case ${{takes[${{3:--}}]-}}:$2 in
-    key:* | pair:*) words='{}' ;;&
-    pair:*) suffix='=' && compopt -o nospace 2>/dev/null ;;
-    key:*) ;;
-    *:-*) words=${{!takes[*]}} ;;
-    text:*) words= ;;
-    *) words= && compopt -o default 2>/dev/null ;;
-  esac || true
-  mapfile -t COMPREPLY < <(compgen -W "$words" -S "$suffix" -- "$2")
-}}
-complete -F _spillway spillway
-)sh",
-                     names, cases, setting_keys());
-}
-
-std::string zsh_completions() {
-  std::string names;
-  std::string cases;
-  for (const auto& command : commands()) {
-    names += fmt::format("  {}\n", shell_word(fmt::format("{}:{}", command.name, command.question)));
-    cases += fmt::format("  {})\n    _arguments -S '*:input:_files'", command.name);
-    for (const auto& option : all_options(command)) {
-      std::string spec = "[" + backslashed(option.help, "[]:") + "]";
-      if (option.kind != OptionKind::flag)
-        spec += fmt::format(":{}:{}", backslashed(option.placeholder, ":"), completion_of(option).zsh);
-      for (const auto name : names_of(option))
-        cases += " \\\n      " +
-                 shell_word(fmt::format("{}{}{}", option.kind == OptionKind::repeated ? "*" : "", name, spec));
-    }
-    cases += "\n    ;;\n";
-  }
-  return fmt::format(R"sh(#compdef spillway
-local -a setting_keys=({}) subcommands=(
-{})
-if ((CURRENT == 2)); then
-  _describe command subcommands
-  return
-fi
-shift words
-((CURRENT--))
-case $words[1] in
-{}esac
-)sh",
-                     setting_keys(), names, cases);
-}
-
-std::string fish_completions() {
-  std::string script = fmt::format("set -g __spillway_keys {}\n", setting_keys());
-  for (const auto& command : commands()) {
-    script += fmt::format("complete -c spillway -n __fish_use_subcommand -f -a {} -d {}\n", command.name,
-                          shell_word(command.question));
-    for (const auto& option : all_options(command)) {
-      const std::string letter = option.short_name.empty() ? "" : fmt::format(" -s {}", option.short_name.substr(1));
-      script += fmt::format("complete -c spillway -n '__fish_seen_subcommand_from {}' -l {}{}{} -d {}\n", command.name,
-                            option.name.substr(2), letter, completion_of(option).fish, shell_word(option.help));
-    }
-  }
-  return script;
-}
+complete -o default -F _spillway spillway
+)sh";
+constexpr const char* kZshCompletions = R"sh(#compdef spillway
+local -a found=(${(f)"$(${~words[1]} --complete "${(@)words[2,CURRENT]}" | tr '\t' :)"})
+_describe word found -S "${${found[1]:#*=}:+ }" || _files
+)sh";
+constexpr const char* kFishCompletions = R"sh(set -l ask 'spillway --complete (commandline -opc)[2..] (commandline -ct)'
+complete -c spillway -f -n "$ask | string length -q" -a "($ask)"
+)sh";
 
 constexpr const char* kAboutInput =
     "INPUT is a scenario file or a Spark event log: a file, a rolling folder, a zip, - for standard input, or an "
@@ -141,27 +41,32 @@ std::string meaning_of(const Option& option) {
   return fmt::format("{}{}", option.help, option.kind == OptionKind::repeated ? "; repeatable" : "");
 }
 
-/// The command's question, and the groups of options that not every command takes.
-std::string summary_of(const Command& command) {
-  const auto titles = report::mapped(command.groups, [](Group group) { return options_of(group).title; });
-  return fmt::format("{}{}", command.question, titles.empty() ? "" : " See " + report::joined(titles, ", ") + ".");
+/// A command, or a group of options that commands share.
+struct Section {
+  OptionGroup group;
+  std::string summary;
+  std::vector<std::string_view> examples;
+};
+
+std::vector<Section> reference() {
+  auto sections = report::mapped(kCommands, [](const Command& command) {
+    const auto titles = report::mapped(command.groups, [](Group group) { return options_of(group).title; });
+    const std::string see = titles.empty() ? "" : " See " + report::joined(titles, ", ") + ".";
+    return Section{{command.name, command.options}, std::string{command.question} + see, command.examples};
+  });
+  for (const OptionGroup& group : kOptionGroups) sections.push_back({group});
+  return sections;
 }
 
 std::string markdown_reference() {
-  report::Document reference{"Reference"};
-  const auto add_options = [&](const std::vector<Option>& options) {
-    const auto line = [](const Option& option) { return usage_of(option) + ": " + meaning_of(option); };
-    reference.add(report::Bullets{report::mapped(options, line)});
-  };
-  for (const auto& command : commands()) {
-    reference.add(std::string{command.name}, report::Paragraph{summary_of(command)});
-    add_options(command.options);
+  report::Document page{"Reference"};
+  const auto line = [](const Option& option) { return usage_of(option) + ": " + meaning_of(option); };
+  for (const auto& [group, summary, examples] : reference()) {
+    page.add(report::Heading{std::string{group.title}});
+    if (!summary.empty()) page.add(report::Paragraph{summary});
+    page.add(report::Bullets{report::mapped(group.options, line)});
   }
-  for (const auto& [title, options] : option_groups()) {
-    reference.add(report::Heading{std::string{title}});
-    add_options(options);
-  }
-  return report::to_markdown(reference);
+  return report::to_markdown(page);
 }
 
 /// A line that roff prints as it is.
@@ -173,17 +78,10 @@ std::string roff(std::string_view text) {
 
 std::string man_page() {
   std::string body;
-  const auto add_options = [&](const std::vector<Option>& options) {
-    for (const Option& option : options) body += ".TP\n.B " + roff(usage_of(option)) + roff(meaning_of(option));
-  };
-  for (const auto& command : commands()) {
-    body += ".SS " + roff(command.name) + roff(summary_of(command)) + ".PP\n";
-    for (const std::string_view example : command.examples) body += ".EX\n" + roff(example) + ".EE\n";
-    add_options(command.options);
-  }
-  for (const auto& [title, options] : option_groups()) {
-    body += ".SS " + roff(title);
-    add_options(options);
+  for (const auto& [group, summary, examples] : reference()) {
+    body += ".SS " + roff(group.title) + (summary.empty() ? "" : roff(summary) + ".PP\n");
+    for (const std::string_view example : examples) body += ".EX\n" + roff(example) + ".EE\n";
+    for (const Option& option : group.options) body += ".TP\n.B " + roff(usage_of(option)) + roff(meaning_of(option));
   }
   return fmt::format(R"roff(.TH SPILLWAY 1 "" "spillway {}" "User Commands"
 .nh
@@ -214,11 +112,32 @@ Spillway replays a job against a model of Apache Spark's memory manager.
 std::string generate(std::string_view kind) {
   if (kind == "man") return man_page();
   if (kind == "markdown") return markdown_reference();
-  if (kind == "bash") return bash_completions();
-  if (kind == "zsh") return zsh_completions();
-  if (kind == "fish") return fish_completions();
+  if (kind == "bash") return kBashCompletions;
+  if (kind == "zsh") return kZshCompletions;
+  if (kind == "fish") return kFishCompletions;
   throw InputError{"", "--generate", kind.empty() ? "has no value" : quote(kind) + " is nothing that it writes",
                    "follow it with man, markdown, bash, zsh or fish"};
+}
+
+std::string complete(std::span<const std::string> words) {
+  std::string lines;
+  const auto offer = [&](std::string_view word, std::string_view ending) {
+    if (word.starts_with(words.back())) lines += fmt::format("{}{}\n", word, ending);
+  };
+  for (const Command& command : kCommands) {
+    if (words.size() == 1) offer(command.name, fmt::format("\t{}", command.question));
+    if (words.size() == 1 || command.name != words.front()) continue;
+    for (const Option& option : all_options(command)) {
+      if (words.back().starts_with('-')) offer(option.name, fmt::format("\t{}", option.help));
+      const std::string& previous = words[words.size() - 2];
+      if (!option.placeholder.starts_with("KEY") || (previous != option.name && previous != option.short_name))
+        continue;
+      for (const KnownSetting& setting : known_settings()) offer(setting.key, option.placeholder == "KEY" ? "" : "=");
+    }
+  }
+  for (const char* flag : {"--help", "--version"})
+    if (words.size() == 1) offer(flag, "");
+  return lines;
 }
 
 report::Document program_help() {
@@ -227,7 +146,7 @@ report::Document program_help() {
   help.add(report::Paragraph{kAboutInput});
   report::Table questions = report::facts_table();
   report::Code examples;
-  for (const auto& command : commands()) {
+  for (const auto& command : kCommands) {
     questions.rows.push_back({std::string{command.name}, std::string{command.question}});
     examples.lines.emplace_back(command.examples.front());
   }

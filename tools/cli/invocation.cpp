@@ -5,18 +5,9 @@
 #include <algorithm>
 
 namespace spillway::cli {
-namespace {
-
-bool is_for_loading(std::string_view name) {
-  return std::ranges::any_of(std::array{Group::settings, Group::cluster, Group::logs}, [&](Group group) {
-    return std::ranges::count(options_of(group).options, name, &Option::name) > 0;
-  });
-}
-
-}  // namespace
 
 Invocation::Invocation(const Command& command, const Arguments& arguments)
-    : Request{LoadOptions{.flags = arguments.flags, .monitor = {show_progress}}}, inputs{arguments.inputs} {
+    : Request{{.flags = arguments.flags, .monitor = {show_progress}}}, inputs{arguments.inputs} {
   std::ignore = simulation();
   if (inputs.empty() && !command.inputs.starts_with('[')) {
     throw InputError{"", "", fmt::format("`spillway {}` needs an input", command.name),
@@ -42,33 +33,27 @@ Invocation::Invocation(const Command& command, const Arguments& arguments)
   std::error_code ignored;
   std::erase_if(read, [&](const std::string& path) { return std::filesystem::is_directory(path, ignored); });
   take_note({}, read);
-}
 
-Options Invocation::fleet_question() const {
-  Options asked = options();
-  std::erase_if(asked.flags, [&](const auto& given) {
-    return outputs_.contains(given.first) || given.first == "--json" || given.first == "--csv";
-  });
-  return asked;
-}
-
-Options Invocation::question() const {
-  Options asked = fleet_question();
-  std::erase_if(asked.flags, [](const auto& given) { return is_for_loading(given.first); });
-  return asked;
+  question.timeline = command.draws_timeline && (has("--html") || has("--trace"));
+  for (const auto& flag : arguments.flags) {
+    const auto in = [&](Group group) {
+      return std::ranges::count(options_of(group).options, flag.first, &Option::name) > 0;
+    };
+    if (in(Group::output) || outputs_.contains(flag.first)) continue;
+    fleet_question.flags.push_back(flag);
+    (in(Group::settings) || in(Group::cluster) || in(Group::logs) ? loading_.flags : question.flags).push_back(flag);
+  }
 }
 
 Job Invocation::load_job() const {
-  LoadOptions loading{.flags = options().flags, .monitor = options().monitor};
-  std::erase_if(loading.flags, [](const auto& given) { return !is_for_loading(given.first); });
-  Job job = Job::load(inputs, loading);
+  Job job = Job::load(inputs, loading_);
   take_note(job.warnings(), job.files());
   return job;
 }
 
 input::Input Invocation::load_input() const {
   input::Input job = input::load_input(inputs, changes(), reading());
-  take_note(job.warnings, {job.files.begin(), job.files.end()});
+  take_note(job.warnings, job.files);
   return job;
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "tools/cli/command.h"
-#include "tools/cli/console.h"
-#include "tools/cli/output_file.h"
+#include "tools/cli/output.h"
 #include "tools/input/input.h"
 #include "tools/library/request.h"
 
@@ -15,15 +14,13 @@ class Invocation : public library::Request {
   Invocation(const Command& command, const Arguments& arguments);
 
   std::vector<std::string> inputs;
+  Options fleet_question{.monitor = {show_progress}};  ///< all the flags but those of the output
+  Options question = fleet_question;                   ///< without those that load_job takes
 
   /// All the inputs as one job, with the flags of settings, cluster and logs.
   [[nodiscard]] Job load_job() const;
   /// The same, for a command that needs the job's insides.
   [[nodiscard]] input::Input load_input() const;
-  /// The flags that load_job does not take, without those of the output.
-  [[nodiscard]] Options question() const;
-  /// All the flags but those of the output.
-  [[nodiscard]] Options fleet_question() const;
 
   /// Prints the warnings. Throws InputError if an output would replace one of the `files` that were read.
   void take_note(const std::vector<std::string>& warnings, const std::vector<std::string>& files) const;
@@ -33,12 +30,15 @@ class Invocation : public library::Request {
   ExitCode answer(const Answer& found, ExitCode code = ExitCode::answered) const;
 
  private:
+  LoadOptions loading_{.monitor = {show_progress}};
   std::map<std::string_view, OutputFile> outputs_;
 };
 
 ExitCode answer_layout(const Invocation& call);
 ExitCode answer_run(const Invocation& call);
 ExitCode answer_import(const Invocation& call);
+ExitCode answer_compare(const Invocation& call);
+ExitCode answer_recommend(const Invocation& call);
 ExitCode answer_headroom(const Invocation& call);
 ExitCode answer_diagnose(const Invocation& call);
 ExitCode answer_check(const Invocation& call);

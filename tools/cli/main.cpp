@@ -10,7 +10,7 @@ namespace {
 
 const Command& find_command(const std::string& name) {
   std::vector<std::string_view> names;
-  for (const auto& command : commands()) {
+  for (const auto& command : kCommands) {
     if (command.name == name) return command;
     names.push_back(command.name);
   }
@@ -23,13 +23,13 @@ const Command& find_command(const std::string& name) {
 
 ExitCode dispatch(std::span<const std::string> words) {
   const auto show = [](const report::Document& help) { print(report::to_text(help, output_style())); };
-  if (words.empty()) {
-    throw InputError{"", "", "no command was given", "try `spillway run EVENT_LOG`, or see `spillway --help`"};
-  }
+  if (words.empty()) throw InputError{"no command was given", "try `spillway run EVENT_LOG`, or see `spillway --help`"};
   if (words[0] == "--version") {
     print(fmt::format("spillway {}\n", version()));
   } else if (words[0] == "--generate") {
     print(generate(words.size() > 1 ? words[1] : ""));
+  } else if (words[0] == "--complete" && words.size() > 1) {
+    print(complete(words.subspan(1)));
   } else if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     show(words.size() > 1 ? command_help(find_command(words[1])) : program_help());
   } else {
@@ -42,9 +42,15 @@ ExitCode dispatch(std::span<const std::string> words) {
   return ExitCode::answered;
 }
 
-ExitCode run_program(std::span<char*> words) {
+}  // namespace
+}  // namespace spillway::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only reporting an error can still throw
+int main(int argc, char** argv) {
+  using namespace spillway;
+  using namespace spillway::cli;
   try {
-    return dispatch(std::vector<std::string>{words.begin(), words.end()});
+    return static_cast<int>(dispatch(std::vector<std::string>{argv + std::min(argc, 1), argv + argc}));
   } catch (const InputError& error) {
     print_error(error.what(), error.fix());
   } catch (const Error& error) {
@@ -55,13 +61,5 @@ ExitCode run_program(std::span<char*> words) {
     print_error(fmt::format("Spillway could not go on: {}", error.what()),
                 "if the input is sound, this is a fault in Spillway: please report it with the input");
   }
-  return ExitCode::bad_input;
-}
-
-}  // namespace
-}  // namespace spillway::cli
-
-// NOLINTNEXTLINE(bugprone-exception-escape): only reporting an error can still throw
-int main(int argc, char** argv) {
-  return static_cast<int>(spillway::cli::run_program({argv + std::min(argc, 1), argv + argc}));
+  return static_cast<int>(ExitCode::bad_input);
 }

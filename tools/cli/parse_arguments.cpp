@@ -6,36 +6,25 @@
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
 #include "tools/cli/command.h"
+#include "tools/report/document/text.h"
 
 namespace spillway::cli {
 namespace {
 
-std::string see_help(const Command& command) { return fmt::format("see `spillway {} --help`", command.name); }
-
-InputError unknown_flag(const Command& command, const std::string& word) {
-  const std::string flag = word.substr(0, word.find('='));
-  std::vector<std::string_view> known;
-  for (const auto& option : all_options(command)) known.push_back(option.name);
-  const auto nearest = nearest_word(flag, known);
-  return InputError{"", flag, fmt::format("`spillway {}` has no such flag", command.name),
-                    nearest ? fmt::format("did you mean {}?", *nearest) : see_help(command)};
-}
-
 InputError missing_value(const Option& option) {
-  return InputError{"", std::string{option.name}, "has no value",
-                    fmt::format("write {} {}", option.name, option.placeholder)};
+  return {"", std::string{option.name}, "has no value", fmt::format("write {} {}", option.name, option.placeholder)};
 }
 
 }  // namespace
 
 Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
+  const std::string see_help = fmt::format("see `spillway {} --help`", command.name);
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
   const auto options = all_options(command);
   for (const auto& option : options) {
-    std::string names{option.name};
-    if (!option.short_name.empty()) names += fmt::format(",{}", option.short_name);
+    const std::string names = fmt::format("{},{}", option.name, option.short_name);
     if (option.kind == OptionKind::flag) {
       app.add_flag(names)->disable_flag_override();
     } else {
@@ -49,15 +38,19 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
       const bool is_last = words.back() == option.name || words.back() == option.short_name;
       if (is_last && option.kind != OptionKind::flag) throw missing_value(option);
     }
-    throw InputError{"", "", error.what(), see_help(command)};
+    throw InputError{error.what(), see_help};
   }
 
   Arguments arguments;
   bool flags_ended = false;
   for (const auto& word : app.remaining()) {
     if (word == "--" && !std::exchange(flags_ended, true)) continue;
-    if (!flags_ended && word.size() > 1 && word.starts_with('-')) throw unknown_flag(command, word);
     arguments.inputs.push_back(word);
+    if (flags_ended || word.size() < 2 || !word.starts_with('-')) continue;
+    const std::string flag = word.substr(0, word.find('='));
+    const auto nearest = nearest_word(flag, report::mapped(options, [](const Option& option) { return option.name; }));
+    throw InputError{"", flag, fmt::format("`spillway {}` has no such flag", command.name),
+                     nearest ? fmt::format("did you mean {}?", *nearest) : see_help};
   }
   for (const auto& option : options) {
     for (const std::string& text : app.get_option(std::string{option.name})->results()) {

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/input_error.h"
@@ -17,15 +18,21 @@ namespace spillway::input {
 namespace {
 
 constexpr Bytes kMaxPropertiesFile = 16_MiB;
-constexpr int kMaxNodes = 100'000;
-constexpr const char* kYarnNodeMemory = "yarn.nodemanager.resource.memory-mb";
-constexpr const char* kYarnNodeCores = "yarn.nodemanager.resource.cpu-vcores";
-constexpr const char* kYarnLeast = "yarn.scheduler.minimum-allocation-mb";
-constexpr const char* kYarnMost = "yarn.scheduler.maximum-allocation-mb";
 
-DedicatedFlag split_assignment(std::string_view text) {
-  DedicatedFlag setting{"--conf"};
-  if (RE2::FullMatch(text, RE2{R"((?s)\s*([^=:\s]+)\s*=(.*))", RE2::Latin1}, &setting.key, &setting.value))
+/// The flags of spark-submit that stand for one setting each.
+constexpr auto kDedicatedFlags =
+    std::to_array<std::pair<const char*, const char*>>({{"--executor-memory", "spark.executor.memory"},
+                                                        {"--executor-cores", "spark.executor.cores"},
+                                                        {"--num-executors", "spark.executor.instances"},
+                                                        {"--total-executor-cores", "spark.cores.max"},
+                                                        {"--driver-memory", "spark.driver.memory"},
+                                                        {"--driver-cores", "spark.driver.cores"},
+                                                        {"--master", "spark.master"},
+                                                        {"--deploy-mode", "spark.submit.deployMode"}});
+
+std::pair<std::string, std::string> split_assignment(std::string_view text) {
+  std::pair<std::string, std::string> setting;
+  if (RE2::FullMatch(text, RE2{R"((?s)\s*([^=:\s]+)\s*=(.*))", RE2::Latin1}, &setting.first, &setting.second))
     return setting;
   // What follows the key may be a secret.
   throw InputError{"--conf", "",
@@ -33,60 +40,58 @@ DedicatedFlag split_assignment(std::string_view text) {
                    "write KEY=VALUE, such as spark.executor.memory=8g"};
 }
 
-double positive_number(const std::string& text, const std::string& flag, const std::string& example) {
-  const double number = parse_number(text, flag);
-  if (number <= 0) throw InputError{"", flag, quote(text) + " is not above 0", "write a number such as " + example};
-  return number;
+double parse_positive(const std::string& text, const std::string& flag) {
+  if (const double number = parse_number(text, flag); number > 0) return number;
+  throw InputError{"", flag, quote(text) + " is not above 0", "write a number such as 8 or 1.02"};
+}
+
+int parse_node_count(const std::string& text, const std::string& flag) {
+  if (const auto count = parse_integer(text, flag); count >= 1 && count <= 100'000) return static_cast<int>(count);
+  throw InputError{"", flag, quote(text) + " is not between 1 and the limit of 100,000",
+                   "write the number of worker machines"};
 }
 
 }  // namespace
 
-Changes::Changes(const ShapeFlags& flags) : flags_{flags} {
+Changes::Changes(const FlagValues& values) {
+  const auto read = [&](const std::string& flag, auto& field, const auto& parse) {
+    if (const auto given = values(flag); !given.empty()) field = parse(given.back(), flag);
+  };
   const auto read_file = [&](const std::string& path) {
     return scenario::read_text_file(files_.emplace_back(path), kMaxPropertiesFile);
   };
-  if (flags.submit) stated_ = scenario::parse_submit_line(*flags.submit, "--submit", read_file);
-  if (const auto path = flags.properties_file ? flags.properties_file : stated_.properties_file) {
+  read("--submit", stated_, [&](auto& line, auto& flag) { return scenario::parse_submit_line(line, flag, read_file); });
+  read("--properties-file", stated_.properties_file, [](auto& path, auto& /*flag*/) { return path; });
+  if (const auto path = stated_.properties_file)
     stated_.lay_over(scenario::parse_settings_file(read_file(*path), *path));
-  }
   stated_.settings.merge(stated_.environment);
   if (!stated_.platform) stated_.platform = platform_that_wrote(stated_.settings);
-  read_settings(flags);
-  for (const char* key : {kYarnNodeMemory, kYarnNodeCores, kYarnLeast, kYarnMost})
-    yarn_site_.insert(stated_.settings.extract(key));
-  if (flags.nodes) {
-    const auto count = parse_integer(*flags.nodes, "--nodes");
-    if (count < 1 || count > kMaxNodes) {
-      throw InputError{"", "--nodes", quote(*flags.nodes) + " is not between 1 and the limit of 100,000",
-                       "write the number of worker machines"};
-    }
-    stated_.nodes = static_cast<int>(count);
-  }
-  if (flags.spark_version) stated_.spark = parse_spark_version(*flags.spark_version, "--spark-version");
-  if (flags.language) stated_.language = parse_name<Language>(*flags.language, "--language");
-  if (flags.platform) stated_.platform = parse_name<Platform>(*flags.platform, "--platform");
-  Cluster any;
-  describe_machines(any);  // refuses a bad value before any log is read
+  read_settings(values);
+  read_yarn_site();
+  read("--nodes", stated_.nodes, parse_node_count);
+  read("--spark-version", stated_.spark, parse_spark_version);
+  read("--language", stated_.language, parse_name<Language>);
+  read("--platform", stated_.platform, parse_name<Platform>);
+  read("--node-memory", machines_.node.memory, parse_machine_size);
+  read("--node-disk", machines_.node.disk, parse_machine_size);
+  read("--node-cores", machines_.node.cores, parse_node_cores);
+  read("--node-price", machines_.node.price_per_hour, parse_positive);
+  read("--node-cpus", machines_.node.cpus, parse_positive);
+  read("--node-disk-speed", machines_.node.disk_speed, parse_speed);
+  read("--node-network-speed", machines_.node.network_speed, parse_speed);
 }
 
-void Changes::describe_machines(Cluster& cluster) const {
-  Node& node = cluster.node;
-  for (const auto& [key, text] : yarn_site_) {
-    const std::int64_t value = std::min(parse_integer(text, key), kIntMax);
-    if (value <= 0) continue;  // -1 has the node manager find out
-    if (key == kYarnNodeMemory) node.memory = 1_MiB * value;
-    if (key == kYarnNodeCores) node.cores = static_cast<double>(value);
-    if (key == kYarnLeast) cluster.min_allocation = 1_MiB * value;
-    if (key == kYarnMost) cluster.max_allocation = 1_MiB * value;
-  }
-  if (stated_.nodes) cluster.nodes = stated_.nodes;
-  if (flags_.node_memory) node.memory = parse_machine_size(*flags_.node_memory, "--node-memory");
-  if (flags_.node_disk) node.disk = parse_machine_size(*flags_.node_disk, "--node-disk");
-  if (flags_.node_cores) node.cores = parse_node_cores(*flags_.node_cores, "--node-cores");
-  if (flags_.node_price) node.price_per_hour = positive_number(*flags_.node_price, "--node-price", "1.02");
-  if (flags_.node_cpus) node.cpus = positive_number(*flags_.node_cpus, "--node-cpus", "8");
-  if (flags_.node_disk_speed) node.disk_speed = parse_speed(*flags_.node_disk_speed, "--node-disk-speed");
-  if (flags_.node_network_speed) node.network_speed = parse_speed(*flags_.node_network_speed, "--node-network-speed");
+/// Takes out of the settings those that describe the cluster, and not one application.
+void Changes::read_yarn_site() {
+  const auto read = [&](const std::string& key, auto& field, auto unit) {
+    const auto setting = stated_.settings.extract(key);
+    const std::int64_t value = setting ? std::min(parse_integer(setting.mapped(), key), kIntMax) : 0;
+    if (value > 0) field = unit * value;  // -1 has the node manager find out
+  };
+  read("yarn.nodemanager.resource.memory-mb", machines_.node.memory, 1_MiB);
+  read("yarn.nodemanager.resource.cpu-vcores", machines_.node.cores, 1);
+  read("yarn.scheduler.minimum-allocation-mb", machines_.min_allocation, 1_MiB);
+  read("yarn.scheduler.maximum-allocation-mb", machines_.max_allocation, 1_MiB);
 }
 
 bool Changes::runs_shell_locally(const Shape& shape) const {
@@ -94,18 +99,20 @@ bool Changes::runs_shell_locally(const Shape& shape) const {
          !effective_cluster(shape).platform;
 }
 
-void Changes::read_settings(const ShapeFlags& flags) {
+void Changes::read_settings(const FlagValues& values) {
   for (const auto& [key, value] : stated_.settings) submitted_keys_.insert(key);
   Settings typed;
-  const auto take = [&](const DedicatedFlag& setting) {
-    blaming(setting.flag, [&] { check_setting(setting.key, setting.value); });
-    stated_.settings[setting.key] = typed[setting.key] = trim(setting.value);
-    submitted_keys_.erase(setting.key);
+  const auto take = [&](const std::string& flag, const std::pair<std::string, std::string>& setting) {
+    blaming(flag, [&] { check_setting(setting.first, setting.second); });
+    stated_.settings[setting.first] = typed[setting.first] = trim(setting.second);
+    submitted_keys_.erase(setting.first);
   };
-  for (const auto& assignment : flags.conf) take(split_assignment(assignment));
-  std::ranges::for_each(flags.dedicated, take);
+  for (const auto& assignment : values("--conf")) take("--conf", split_assignment(assignment));
+  for (const auto& [flag, key] : kDedicatedFlags) {
+    if (const auto given = values(flag); !given.empty()) take(flag, {key, given.back()});
+  }
 
-  for (const auto& text : flags.unset) {
+  for (const auto& text : values("--unset")) {
     const std::string key{trim(std::string_view{text}.substr(0, text.find('=')))};
     if (key.empty() || text.find('=') != std::string::npos) {
       throw InputError{"--unset", key, "takes a key and no value", "write it as in --unset spark.executor.cores"};
@@ -116,16 +123,12 @@ void Changes::read_settings(const ShapeFlags& flags) {
     submitted_keys_.erase(key);
     unset_.push_back(key);
   }
-  // As in spark-submit, a master with no deploy mode is in client mode.
-  if (const auto named = stated_.settings.find("spark.master"); named != stated_.settings.end()) {
-    const Master master = parse_master(named->second);
-    if (!master.deploy_mode && master.manager != Manager::local &&
-        std::ranges::count(unset_, "spark.submit.deployMode") == 0) {
-      // It is what the job is submitted with, and no change to paste.
-      if (stated_.settings.try_emplace("spark.submit.deployMode", "client").second)
-        submitted_keys_.insert("spark.submit.deployMode");
-    }
-  }
+  // As in spark-submit, a master with no deploy mode is in client mode. That is no change to paste.
+  const std::string mode = "spark.submit.deployMode";
+  if (!stated_.settings.contains("spark.master") || std::ranges::count(unset_, mode) > 0) return;
+  const Master master = parse_master(stated_.settings.at("spark.master"));
+  if (!master.deploy_mode && master.manager != Manager::local && stated_.settings.try_emplace(mode, "client").second)
+    submitted_keys_.insert(mode);
 }
 
 Changes Changes::over(const Settings& settings) const {
@@ -146,15 +149,22 @@ void Changes::note_submitted(std::set<std::string>& keys) const {
 }
 
 Shape Changes::applied_to(Shape shape) const {
-  Cluster cluster = effective_cluster(shape);
-  if (stated_.language.value_or(cluster.language) != cluster.language ||
-      (stated_.platform && stated_.platform != cluster.platform)) {
-    cluster.language = stated_.language.value_or(cluster.language);
-    if (stated_.platform) cluster.platform = stated_.platform;
-    change_cluster(shape, cluster);
-  }
-  shape.cluster.spark = stated_.spark.value_or(shape.cluster.spark);
-  describe_machines(shape.cluster);
+  const auto lay_over = [](auto& field, const auto& given) {
+    if (given) field = *given;
+  };
+  const Cluster in_force = effective_cluster(shape);
+  Cluster cluster = in_force;
+  lay_over(cluster.language, stated_.language);
+  lay_over(cluster.platform, stated_.platform);
+  if (cluster != in_force) change_cluster(shape, cluster);
+  lay_over(shape.cluster.spark, stated_.spark);
+  lay_over(shape.cluster.nodes, stated_.nodes);
+  lay_over(shape.cluster.min_allocation, machines_.min_allocation);
+  lay_over(shape.cluster.max_allocation, machines_.max_allocation);
+  for (const auto size : {&Node::memory, &Node::disk, &Node::disk_speed, &Node::network_speed})
+    lay_over(shape.cluster.node.*size, machines_.node.*size);
+  for (const auto number : {&Node::cores, &Node::cpus, &Node::price_per_hour})
+    lay_over(shape.cluster.node.*number, machines_.node.*number);
 
   const Settings before = effective_settings(shape);
   const auto change = [&](const std::string& key, const std::optional<std::string>& value) {
@@ -181,13 +191,10 @@ std::vector<std::string> Changes::warnings(const Shape& changed) const {
   Settings named = stated_.settings;
   for (const auto& key : unset_) named[key];
   std::ranges::move(setting_warnings(named, changed.cluster.spark), std::back_inserter(all));
-
   std::ranges::move(ignored_overrides(changed), std::back_inserter(all));
 
-  if (runs_shell_locally(changed)) {
+  if (runs_shell_locally(changed))
     all.emplace_back("a shell that names no master runs in local mode: add --master if spark-defaults.conf names one");
-  }
-  const Cluster& cluster = changed.cluster;
   const DynamicAllocationConf dynamic = resolve_conf(changed).scheduling.dynamic;
   if (stated_.settings.contains("spark.executor.instances") && dynamic.enabled &&
       dynamic.max_executors != dynamic.initial_executors) {
@@ -195,13 +202,12 @@ std::vector<std::string> Changes::warnings(const Shape& changed) const {
         "dynamic allocation is on, so the number of executors is only where it starts: to fix it, add --conf "
         "spark.dynamicAllocation.enabled=false");
   }
-  const bool counts_workers = cluster.platform && has_own_workers(*cluster.platform);
-  if (stated_.nodes && !counts_workers && !cluster.node.memory && !cluster.node.cores) {
+  const Cluster& cluster = changed.cluster;
+  if (cluster.node.memory || cluster.node.cores) return all;
+  if (stated_.nodes && !(cluster.platform && has_own_workers(*cluster.platform)))
     all.emplace_back("--nodes limits nothing without the size of a node: add --node-memory and --node-cores");
-  }
-  if (flags_.node_price && !cluster.node.memory && !cluster.node.cores) {
+  if (machines_.node.price_per_hour)
     all.emplace_back("--node-price gives no cost without the size of a node: add --node-memory and --node-cores");
-  }
   return all;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -10,32 +9,8 @@
 
 namespace spillway::input {
 
-/// A flag that stands for one setting, such as --executor-memory.
-struct DedicatedFlag {
-  std::string flag;
-  std::string key;
-  std::string value;
-};
-
-/// The flags that change a shape, as they were typed.
-struct ShapeFlags {
-  std::vector<DedicatedFlag> dedicated;
-  std::vector<std::string> conf;  ///< each KEY=VALUE
-  std::vector<std::string> unset;
-  std::optional<std::string> submit;
-  std::optional<std::string> properties_file;
-  std::optional<std::string> nodes;
-  std::optional<std::string> node_memory;
-  std::optional<std::string> node_cores;
-  std::optional<std::string> node_disk;
-  std::optional<std::string> node_price;
-  std::optional<std::string> node_cpus;
-  std::optional<std::string> node_disk_speed;
-  std::optional<std::string> node_network_speed;
-  std::optional<std::string> spark_version;
-  std::optional<std::string> language;
-  std::optional<std::string> platform;
-};
+/// Every value that a flag such as "--conf" was given, as it was typed.
+using FlagValues = std::function<std::vector<std::string>(const std::string& flag)>;
 
 /// What the planner changes in every shape of an input.
 class Changes {
@@ -44,7 +19,7 @@ class Changes {
 
   /// Reads and checks the flags, with Spark's precedence: a dedicated flag, then --conf, then --submit, then the
   /// properties file. Throws InputError with the flag, key, value and fix.
-  explicit Changes(const ShapeFlags& flags);
+  explicit Changes(const FlagValues& values);
 
   /// Lays `settings` under the flags, as a policy's `conf` lies.
   [[nodiscard]] Changes over(const Settings& settings) const;
@@ -66,19 +41,18 @@ class Changes {
   [[nodiscard]] SettingsForm form() const { return stated_.form; }
 
   /// The settings files that were read.
-  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
 
  private:
   [[nodiscard]] bool runs_shell_locally(const Shape& shape) const;
-  void read_settings(const ShapeFlags& flags);
-  void describe_machines(Cluster& cluster) const;
+  void read_settings(const FlagValues& values);
+  void read_yarn_site();
 
   scenario::Submission stated_;  ///< with what the other flags lay over it; its settings may hold secrets
   std::set<std::string> submitted_keys_;
   std::vector<std::string> unset_;
-  ShapeFlags flags_;
-  Settings yarn_site_;  ///< the keys that describe the cluster, and not one application
-  std::vector<std::filesystem::path> files_;
+  Cluster machines_;  ///< of which only the node and YARN's limits count
+  std::vector<std::string> files_;
 };
 
 }  // namespace spillway::input

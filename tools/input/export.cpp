@@ -13,7 +13,7 @@
 #include "model/config/spark_conf.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
-#include "tools/input/anonymize.h"
+#include "tools/input/input.h"
 #include "tools/json/json_value.h"
 #include "tools/scenario/json/json.h"
 
@@ -50,29 +50,16 @@ bool names_own_class(std::string_view value) {
   });
 }
 
-class Anonymizer {
- public:
-  /// The names that stages and datasets get from a log say only what they do.
-  explicit Anonymizer(const Input& input) {
-    if (!input.log) return;
-    const auto keep = [&](const auto& all) {
-      for (const auto& each : all) others_[each.name] = each.name;
-    };
-    keep(input.workload.stages);
-    keep(input.workload.shuffles);
-    keep(input.workload.broadcasts);
-    keep(input.workload.caches);
-  }
+/// Copies a scenario with a number in place of each name.
+struct Anonymizer {
+  std::map<std::string, std::string> tables;
+  std::map<std::string, std::string> others;
 
   JsonValue copy(scenario::Json json, std::string_view key) {  // NOLINT(misc-no-recursion): JSON's depth is limited
     if (json.is(JsonKind::null)) return {};
-    if (json.is(JsonKind::boolean)) return json.boolean();
-    if (json.is(JsonKind::number)) {
-      const auto whole = eventlog::whole_number(json.text());
-      return whole ? JsonValue{*whole} : JsonValue{json.number()};
-    }
     if (json.is(JsonKind::string)) return text_for(json.text(), key);
     if (json.is(JsonKind::array)) return json_array(json.elements(), [&](auto element) { return copy(element, key); });
+    if (!json.is(JsonKind::object)) return JsonValue::parse(json.text());
     JsonValue tree = JsonValue::object();
     for (const scenario::Json member : json.members()) {
       // The rest of such a setting's key is the user's, as with the name of a volume.
@@ -84,21 +71,17 @@ class Anonymizer {
     return tree;
   }
 
- private:
   std::string text_for(std::string_view text, std::string_view key) {
     const auto renamed = [&](std::map<std::string, std::string>& names, std::string_view kind) {
       return names.try_emplace(std::string{text}, fmt::format("{}_{}", kind, names.size() + 1)).first->second;
     };
-    if (std::ranges::count(kKeysOfTables, key) > 0) return renamed(tables_, "table");
+    if (std::ranges::count(kKeysOfTables, key) > 0) return renamed(tables, "table");
     const KnownSetting* setting = find_setting(key);
     const bool stays = setting != nullptr
                            ? setting->type != ValueType::words || !names_own_class(text)
                            : std::ranges::count(kKeysOfWords, key) > 0 || RE2::FullMatch(text, R"(\d+[kmgt])");
-    return stays ? std::string{text} : renamed(others_, "name");
+    return stays ? std::string{text} : renamed(others, "name");
   }
-
-  std::map<std::string, std::string> tables_;
-  std::map<std::string, std::string> others_;
 };
 
 JsonValue measured_json(const eventlog::Totals& totals) {
@@ -117,8 +100,14 @@ std::string as_scenario(const Input& input) {
 
 std::string as_anonymous_scenario(const Input& input) {
   const auto named = scenario::JsonDocument::parse(as_scenario(input), input.source, /*lines=*/false);
-  JsonValue file = Anonymizer{input}.copy(named.root(), "");
-  if (!input.log) return file.readable();
+  Anonymizer anonymizer;
+  if (!input.log) return anonymizer.copy(named.root(), "").readable();
+  // The names that stages and datasets get from a log say only what they do.
+  const auto keep = [&](const auto&... lists) {
+    (std::ranges::for_each(lists, [&](const auto& each) { anonymizer.others[each.name] = each.name; }), ...);
+  };
+  keep(input.workload.stages, input.workload.shuffles, input.workload.broadcasts, input.workload.caches);
+  JsonValue file = anonymizer.copy(named.root(), "");
   const eventlog::RunTotals totals = eventlog::totals_of(input.log->run);
   const auto stage_json = [](const auto& stage) {
     return JsonValue::object({{"id", stage.first}}).merge(measured_json(stage.second));

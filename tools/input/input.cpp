@@ -1,18 +1,27 @@
 #include "tools/input/input.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <variant>
 
 #include "model/config/input_error.h"
 #include "model/config/platform.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
+#include "model/partitioning/nominal_tasks.h"
 #include "tools/eventlog/text.h"
+#include "tools/eventlog/totals.h"
 #include "tools/inference/infer.h"
+#include "tools/inference/observed_shape.h"
 #include "tools/symptoms/symptoms.h"
 
 namespace spillway::input {
 namespace {
+
+using eventlog::ObservedRun;
+using eventlog::RunOutcome;
 
 constexpr Bytes kMaxScenarioFile = 256_MiB;
 /// The bytes that show what kind of text a file holds.
@@ -34,27 +43,90 @@ void drop_secrets(Workload& workload) {
   for (auto& [name, settings] : workload.profiles) settings = model_settings(settings);
 }
 
-std::string job_name(const eventlog::ObservedRun& run) {
-  const auto platform = run.settings ? platform_that_wrote(*run.settings) : std::nullopt;
-  const auto own_name = platform ? rules_of(*platform).job_name : nullptr;
-  return own_name != nullptr ? own_name(run.app_name, *run.settings) : run.app_name;
+/// What `other` shows that `first` does not, as a phrase.
+std::optional<std::string> why_better_first(const ObservedRun& first, const ObservedRun& other) {
+  constexpr double kNotablyMore = 1.2;
+  if (inference::why_inconclusive(first)) return "supports a verdict";
+  if (symptoms::memory_trouble(other) && !symptoms::memory_trouble(first)) return "ran out of memory";
+  if (first.outcome != RunOutcome::succeeded && other.outcome == RunOutcome::succeeded) return "ran to its end";
+  const double rows = rows_read(first);
+  if (rows == 0 || rows_read(other) <= kNotablyMore * rows) return std::nullopt;
+  return fmt::format("read {:.1f} times as many rows", rows_read(other) / rows);
 }
 
-void take_logs(std::vector<eventlog::ObservedRun> runs, const eventlog::ReadOptions& options, Input& input) {
+/// Says what a prediction from these runs of one job leaves out.
+void warn_about_logs(const std::vector<ObservedRun>& runs, Input& input) {
+  const auto warn = [&](std::string_view sentence, const auto&... words) {
+    input.warnings.push_back(fmt::format(fmt::runtime(sentence), words...));
+  };
+  const ObservedRun& first = runs.front();
+  if (first.outcome != RunOutcome::succeeded && !symptoms::memory_trouble(first) && !inference::why_inconclusive(first))
+    warn("the run {}, so the answer covers only the stages that it began",
+         first.outcome == RunOutcome::failed ? "failed" : "is unfinished");
+  for (const std::string& key : inference::settings_not_in_force(first))
+    warn("the log's {} is left out: Spark would refuse its value, so the run did not use it", key);
+  for (std::size_t index = 1; index < runs.size(); ++index) {
+    const ObservedRun& other = runs[index];
+    if (other.app_name != first.app_name)
+      warn("the logs are taken as runs of one job, but one is named {} and another {}", quote(first.app_name),
+           quote(other.app_name));
+    if (const auto reason = inference::why_inconclusive(other)) {
+      warn("log {} is left out. {}", index + 1, *reason);
+    } else if (const auto better = why_better_first(first, other)) {
+      warn("log {} {}, but only the first gives stages and sizes: name it first to plan for it", index + 1, *better);
+    }
+  }
+}
+
+void take_logs(std::vector<ObservedRun> runs, const eventlog::ReadOptions& options, Input& input) {
   auto inferred = inference::infer(runs, options.checkpoint);
-  std::ranges::move(log_warnings(runs), std::back_inserter(input.warnings));
-  input.name = job_name(runs.front());
+  warn_about_logs(runs, input);
+  ObservedRun& run = runs.front();
+  const auto platform = run.settings ? platform_that_wrote(*run.settings) : std::nullopt;
+  const auto job_name = platform ? rules_of(*platform).job_name : nullptr;
+  input.name = job_name != nullptr ? job_name(run.app_name, *run.settings) : run.app_name;
   input.workload = scenario::canonical(std::move(inferred.workload));
   input.unchanged = inferred.shape;
-  input.log =
-      std::make_shared<Logged>(Logged{std::move(runs.front()), std::move(inferred.shape), std::move(inferred.audit)});
+  input.log = std::make_shared<Logged>(Logged{std::move(run), std::move(inferred.shape), std::move(inferred.audit)});
+}
+
+double mean_seconds_of(const Stage& stage) { return stage.time ? stage.time->mean_seconds : 0; }
+
+/// All 0 where no stage needs them, or the shape is not one that Spark would take, which the flags may yet mend.
+std::vector<double> mean_bytes_if_needed(const Workload& workload, const Shape& shape) try {
+  const bool needed = std::ranges::any_of(workload.stages, mean_seconds_of);
+  return needed ? mean_task_bytes(workload, shape) : std::vector<double>(workload.stages.size());
+} catch (const InputError&) {
+  return std::vector<double>(workload.stages.size());
+}
+
+/// A stage's plain `task_seconds` is the time of its mean task under the scenario's own shape and data. This restates
+/// each as a time for each GiB, which holds under any shape. A named shape's own figure goes with that shape.
+void restate_mean_times(scenario::Scenario& file) {
+  if (!file.workload) return;
+  const auto restate = [](Stage& stage, double mean_bytes) {
+    if (mean_seconds_of(stage) == 0 || mean_bytes <= 0) return;
+    stage.time->seconds_per_gib += std::exchange(stage.time->mean_seconds, 0) * (1_GiB).real() / mean_bytes;
+  };
+  std::vector<Stage>& stages = file.workload->stages;
+  const std::vector<double> own = mean_bytes_if_needed(*file.workload, file.shape);
+  for (scenario::NamedShape& named : file.shapes) {
+    if (!named.workload) continue;
+    const std::vector<double> changed = mean_bytes_if_needed(*named.workload, named.shape);
+    for (StageIndex index = 0; index < changed.size(); ++index) {
+      Stage& stage = named.workload->stages[index];
+      const bool inherited = index < own.size() && mean_seconds_of(stages[index]) == mean_seconds_of(stage);
+      restate(stage, inherited ? own[index] : changed[index]);
+    }
+  }
+  for (StageIndex index = 0; index < own.size(); ++index) restate(stages[index], own[index]);
 }
 
 /// The logs that it names are found from `folder`.
 void take_scenario(std::string_view text, const std::string& name, const std::filesystem::path& folder,
                    const eventlog::ReadOptions& options, Input& input) {
   scenario::Scenario file = scenario::parse_scenario(text, name, [&](const std::vector<std::string>& paths) {
-    std::vector<eventlog::ObservedRun> runs;
+    std::vector<ObservedRun> runs;
     runs.reserve(paths.size());
     for (const std::string& path : paths)
       runs.push_back(eventlog::read_log(input.files.emplace_back(folder / path), options));
@@ -105,7 +177,7 @@ bool take_error_log(std::string_view text, const std::string& source, Input& inp
 
 void read_sources(std::span<const std::string> sources, const eventlog::ReadOptions& options, bool with_error_log,
                   Input& input) {
-  std::vector<eventlog::ObservedRun> runs;
+  std::vector<ObservedRun> runs;
   std::optional<std::pair<std::string, std::string>> other;  // a source that is no log, and its text
   for (const auto& source : sources) {
     if (source != "-" && !eventlog::is_url(source)) input.files.emplace_back(source);
@@ -118,7 +190,7 @@ void read_sources(std::span<const std::string> sources, const eventlog::ReadOpti
                        "give one scenario, or several logs of the same job"};
     }
     if (text != nullptr) other.emplace(source, std::move(*text));
-    if (text == nullptr) runs.push_back(std::get<eventlog::ObservedRun>(std::move(content)));
+    if (text == nullptr) runs.push_back(std::get<ObservedRun>(std::move(content)));
   }
   if (other) {
     const auto& [source, text] = *other;
@@ -130,7 +202,6 @@ void read_sources(std::span<const std::string> sources, const eventlog::ReadOpti
 
 Input completed(Input input, const Changes& changes) {
   if (input.name.empty()) input.name = std::filesystem::path{input.source}.stem().string();
-
   drop_secrets(input.workload);
   drop_secrets(input.unchanged);
   input.shape = input.unchanged;

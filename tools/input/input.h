@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <set>
@@ -38,7 +37,7 @@ struct Input {
   std::shared_ptr<const Logged> log;     ///< null for a scenario with stages of its own
   std::optional<std::string> error_log;  ///< what a container or the driver printed; it may hold secrets
   std::vector<std::string> warnings;
-  std::vector<std::filesystem::path> files;   ///< every file and folder that was read
+  std::vector<std::string> files;             ///< every file and folder that was read
   SettingsForm form = SettingsForm::unknown;  ///< in which settings came, and in which an answer gives them back
 };
 
@@ -57,16 +56,10 @@ Input with_changes(Input input, const Changes& changes);
 /// Throws InputError for a scenario that has no workload, and for an error log, which only `diagnose` reads.
 void require_workload(const Input& input);
 
-/// What a prediction from these runs of one job leaves out. The first gives the stages and sizes, and the others only
-/// their times.
-std::vector<std::string> log_warnings(std::span<const eventlog::ObservedRun> runs);
-
-/// A stage's plain `task_seconds` is the time of its mean task under the scenario's own shape and data. This restates
-/// each as a time for each GiB, which holds under any shape. A named shape's own figure goes with that shape.
-void restate_mean_times(scenario::Scenario& scenario);
-
 /// A scenario file that predicts what the input does, with the changed settings as its own.
 std::string as_scenario(const Input& input);
+/// The same without any of its names, and with what its log measured in each stage.
+std::string as_anonymous_scenario(const Input& input);
 
 /// The bound plans, observations and estimates behind the workload of a log. Throws InputError without a log.
 std::string explanation(const Input& input);

@@ -20,10 +20,9 @@ namespace {
 Figures public_figures(const Prediction& prediction) {
   Figures figures{.verdict = std::string{name_of(prediction.verdict)}, .safe = is_safe(prediction.verdict)};
   if (const auto& failure = prediction.failure) {
-    figures.failure = {std::string{name_of(failure->kind)}, std::nullopt, failure->probability, failure->message};
-    if (failure->stage && *failure->stage < prediction.stages.size()) {
-      figures.failure->stage = prediction.stages[*failure->stage].id;
-    }
+    const bool staged = failure->stage && *failure->stage < prediction.stages.size();
+    const auto stage = staged ? std::optional{prediction.stages[*failure->stage].id} : std::nullopt;
+    figures.failure = {std::string{name_of(failure->kind)}, stage, failure->probability, failure->message};
   }
   if (results::has_figures(prediction)) {
     figures.memory_spill_bytes = prediction.spill.memory.median.count();
@@ -38,16 +37,6 @@ ShapeFigures public_shape(const results::ShapeResult& shape) {
   return {public_figures(shape.prediction), shape.name, shape.conf};
 }
 
-ForEach counting_trials(const ForEach& for_each, const planning::ReportProgress& progress) {
-  return [=](int count, const std::function<void(int)>& body) {
-    std::atomic<int> started = 0;
-    for_each(count, [&](int trial) {
-      progress(fmt::format("Simulating: trial {} of {}", ++started, count));
-      body(trial);
-    });
-  };
-}
-
 /// One question about a job: the job under the question's settings, and how to simulate it.
 struct Question : library::Request {
   Question(const input::Input& loaded, const Options& options) : Request{options}, how{simulation()} {
@@ -56,7 +45,7 @@ struct Question : library::Request {
     if (!job.workload.stages.empty()) require_tables(how.table_scales, tables_read(job.workload));
     warnings = changed.warnings(job.shape);
     std::erase_if(warnings, [&](const auto& warning) { return std::ranges::count(loaded.warnings, warning) > 0; });
-    files.assign(changed.files().begin(), changed.files().end());
+    files = changed.files();
   }
 
   /// Call it when all the flags have been read.
@@ -73,6 +62,11 @@ struct Question : library::Request {
   std::vector<std::string> warnings;
   std::vector<std::string> files;
 };
+
+/// What `work` makes of a Question.
+auto ask(const input::Input& job, const Options& options, const auto& work) {
+  return library::with_public_errors([&] { return work(Question{job, options}); });
+}
 
 Result result_of(const Job& job, const Options& options) {
   const Run run = job.run(options);
@@ -98,33 +92,36 @@ struct Job::Loaded {
 
 Job Job::load(const std::vector<std::string>& sources, const LoadOptions& options) {
   return library::with_public_errors([&] {
-    const library::Request request{options};
+    const library::Request request{{.conf = options.conf, .flags = options.flags, .monitor = options.monitor}};
     const input::Changes changes = request.changes();
     const eventlog::ReadOptions reading = request.reading();
     request.refuse_unread();
-    return Job{std::make_shared<Loaded>(Loaded{input::load_input(sources, changes, reading, /*with_error_log=*/true)})};
+    return Job{shared(Loaded{input::load_input(sources, changes, reading, /*with_error_log=*/true)})};
   });
 }
 
 Job Job::parse(std::string_view scenario, const LoadOptions& options) {
   return library::with_public_errors([&] {
-    const library::Request request{options};
+    const library::Request request{{.conf = options.conf, .flags = options.flags}};
     const input::Changes changes = request.changes();
     request.refuse_unread();
-    return Job{std::make_shared<Loaded>(Loaded{input::load_text(scenario, "scenario", changes)})};
+    return Job{shared(Loaded{input::load_text(scenario, "scenario", changes)})};
   });
 }
 
 const std::string& Job::name() const { return loaded_->input.name; }
-
 const std::vector<std::string>& Job::warnings() const { return loaded_->input.warnings; }
-
-std::vector<std::string> Job::files() const { return {loaded_->input.files.begin(), loaded_->input.files.end()}; }
+std::vector<std::string> Job::files() const { return loaded_->input.files; }
 
 Run Job::run(const Options& options) const {
-  return library::with_public_errors([&] {
-    Question question{loaded_->input, options};
-    question.how.for_each = counting_trials(question.how.for_each, question.start());
+  return ask(loaded_->input, options, [](Question question) {
+    question.how.for_each = [for_each = question.how.for_each, progress = question.start()](int count, auto& trial) {
+      std::atomic<int> started = 0;
+      for_each(count, [&](int index) {
+        progress(fmt::format("Simulating: trial {} of {}", ++started, count));
+        trial(index);
+      });
+    };
     const auto result = shared(planning::run(question.job, question.how));
     return Run{question.answer(result), public_figures(result->prediction),
                [result] { return report::chrome_trace(result->prediction); }};
@@ -132,8 +129,7 @@ Run Job::run(const Options& options) const {
 }
 
 Comparison Job::compare(const Options& options) const {
-  return library::with_public_errors([&] {
-    Question question{loaded_->input, options};
+  return ask(loaded_->input, options, [](Question question) {
     const auto grid = planning::parse_grid(question.values("--vary"));
     std::ranges::move(planning::grid_warnings(grid, question.job.shape), std::back_inserter(question.warnings));
     if (grid.empty() && question.job.shapes.empty())
@@ -145,8 +141,7 @@ Comparison Job::compare(const Options& options) const {
 }
 
 Recommendation Job::recommend(const Options& options) const {
-  return library::with_public_errors([&] {
-    Question question{loaded_->input, options};
+  return ask(loaded_->input, options, [](Question question) {
     const planning::Goal goal = question.goal();
     if (const auto path = question.value("--node-types")) question.files.push_back(*path);
     const auto result = shared(planning::recommend(question.job, goal, question.how, question.start()));
@@ -158,18 +153,15 @@ Recommendation Job::recommend(const Options& options) const {
 }
 
 Headroom Job::headroom(const Options& options) const {
-  return library::with_public_errors([&] {
-    const Question question{loaded_->input, options};
+  return ask(loaded_->input, options, [](const Question& question) {
     const auto max_scale = question.max_scale();
-    const auto result = shared(planning::find_headroom(question.job, max_scale, question.how, question.start()));
-    return Headroom{question.answer(result), scale_of(result->spills), scale_of(result->at_risk),
-                    scale_of(result->fails)};
+    const auto found = shared(planning::find_headroom(question.job, max_scale, question.how, question.start()));
+    return Headroom{question.answer(found), scale_of(found->spills), scale_of(found->at_risk), scale_of(found->fails)};
   });
 }
 
 Diagnosis Job::diagnose(const Options& options) const {
-  return library::with_public_errors([&] {
-    const Question question{loaded_->input, options};
+  return ask(loaded_->input, options, [](const Question& question) {
     const auto symptom = question.value("--symptom");
     const bool has_message = symptom || question.job.error_log;
     const auto result = shared(planning::diagnose(question.job, symptom, question.how, question.start(!has_message)));

@@ -19,15 +19,15 @@ constexpr double kLeastScale = 1e-9;
 constexpr double kMostScale = 1e12;
 constexpr double kMaxTimeoutSeconds = 86'400;
 
+/// Whole numbers are read as such.
 template <typename T>
 std::optional<T> number_within(const std::optional<std::string>& text, std::string_view flag, T low, T high) {
   if (!text) return std::nullopt;
-  const T number =
-      std::is_integral_v<T> ? static_cast<T>(parse_integer(*text, flag)) : static_cast<T>(parse_number(*text, flag));
+  const T number = std::is_integral_v<T> ? T(parse_integer(*text, flag)) : T(parse_number(*text, flag));
   if (number >= low && number <= high) return number;
-  const std::string side = number < low ? "below" : "above";
-  throw InputError{"", std::string{flag},
-                   fmt::format("{} is {} the limit of {}", quote(*text), side, std::clamp(number, low, high)),
+  const std::string passed =
+      number < low ? fmt::format("below the limit of {}", low) : fmt::format("above the limit of {}", high);
+  throw InputError{"", std::string{flag}, quote(*text) + " is " + passed,
                    fmt::format("write a number from {} to {}", low, high)};
 }
 
@@ -73,9 +73,6 @@ Request::Request(const Options& options)
   options_.flags.insert(options_.flags.begin(), members.begin(), members.end());
 }
 
-Request::Request(const LoadOptions& options)
-    : Request{Options{.conf = options.conf, .flags = options.flags, .monitor = options.monitor}} {}
-
 std::vector<std::string> Request::values(std::string_view flag) const {
   asked_.emplace(flag);
   std::vector<std::string> found;
@@ -91,8 +88,7 @@ std::optional<std::string> Request::value(std::string_view flag) const {
 }
 
 std::optional<int> Request::integer(std::string_view flag, int low, int high) const {
-  const auto number = number_within<std::int64_t>(value(flag), flag, low, high);
-  return number ? std::optional{static_cast<int>(*number)} : std::nullopt;
+  return std::optional<int>{number_within<std::int64_t>(value(flag), flag, low, high)};
 }
 
 std::optional<double> Request::duration(std::string_view flag) const {
@@ -108,28 +104,6 @@ void Request::refuse_unread(std::initializer_list<std::string> later) const {
     throw InputError{"", printable(name), "is no option of this call",
                      nearest ? fmt::format("did you mean {}?", *nearest) : "see the --help of the same command"};
   }
-}
-
-input::Changes Request::changes() const {
-  input::ShapeFlags flags{.conf = values("--conf"),
-                          .unset = values("--unset"),
-                          .submit = value("--submit"),
-                          .properties_file = value("--properties-file"),
-                          .nodes = value("--nodes"),
-                          .node_memory = value("--node-memory"),
-                          .node_cores = value("--node-cores"),
-                          .node_disk = value("--node-disk"),
-                          .node_price = value("--node-price"),
-                          .node_cpus = value("--node-cpus"),
-                          .node_disk_speed = value("--node-disk-speed"),
-                          .node_network_speed = value("--node-network-speed"),
-                          .spark_version = value("--spark-version"),
-                          .language = value("--language"),
-                          .platform = value("--platform")};
-  for (const auto& [name, placeholder, key] : kDedicatedFlags) {
-    if (const auto text = value(name)) flags.dedicated.push_back({std::string{name}, std::string{key}, *text});
-  }
-  return input::Changes{flags};
 }
 
 planning::Goal Request::goal() const {
@@ -154,11 +128,9 @@ std::optional<double> Request::max_scale() const {
 }
 
 eventlog::ReadOptions Request::reading() const {
-  eventlog::ReadOptions how;
-  how.attempt = value("--attempt");
+  eventlog::ReadOptions how{.attempt = value("--attempt"), .checkpoint = checkpoint_};
   if (const auto seconds = duration("--timeout"))
     how.timeout = std::chrono::seconds{std::lround(std::clamp(*seconds, 1.0, kMaxTimeoutSeconds))};
-  how.checkpoint = checkpoint_;
   how.progress = [report = progress()](const eventlog::ReadProgress& done) {
     report(fmt::format("Reading the log: {}{}", report::format_size(done.read),
                        done.total ? " of " + report::format_size(done.total) : ""));

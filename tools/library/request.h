@@ -2,7 +2,7 @@
 
 #include <spillway/spillway.h>
 
-#include <array>
+#include <functional>
 #include <set>
 
 #include "model/cluster/simulate.h"
@@ -14,30 +14,11 @@
 
 namespace spillway::library {
 
-/// A flag of spark-submit that stands for one setting.
-struct SettingFlag {
-  std::string_view name;
-  std::string_view placeholder;
-  std::string_view key;
-};
-
-inline constexpr std::array<SettingFlag, 8> kDedicatedFlags{{
-    {"--executor-memory", "SIZE", "spark.executor.memory"},
-    {"--executor-cores", "N", "spark.executor.cores"},
-    {"--num-executors", "N", "spark.executor.instances"},
-    {"--total-executor-cores", "N", "spark.cores.max"},
-    {"--driver-memory", "SIZE", "spark.driver.memory"},
-    {"--driver-cores", "N", "spark.driver.cores"},
-    {"--master", "MASTER", "spark.master"},
-    {"--deploy-mode", "MODE", "spark.submit.deployMode"},
-}};
-
 /// The options of one call and what they mean, for the program, the library and Python alike. Flags go by their long
 /// names. Every function throws InputError for a bad value.
 class Request {
  public:
   explicit Request(const Options& options);
-  explicit Request(const LoadOptions& options);
 
   [[nodiscard]] std::vector<std::string> values(std::string_view flag) const;
   /// The last one that was given.
@@ -51,7 +32,7 @@ class Request {
   void refuse_unread(std::initializer_list<std::string> later = {}) const;
 
   /// Reads the properties file, if there is one, so ask once.
-  [[nodiscard]] input::Changes changes() const;
+  [[nodiscard]] input::Changes changes() const { return input::Changes{std::bind_front(&Request::values, this)}; }
   [[nodiscard]] planning::Goal goal() const;
   [[nodiscard]] std::optional<double> max_scale() const;
   // These three report to the monitor, and throw Cancelled when it says so.

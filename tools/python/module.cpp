@@ -7,6 +7,7 @@
 #include <chrono>
 #include <future>
 #include <mutex>
+#include <variant>
 
 namespace py = pybind11;
 
@@ -65,12 +66,31 @@ auto interruptible(const py::object& progress, CallOptions options, Work work, c
   return answer.get();
 }
 
-/// The Python function that puts the question `ask` to a Subject, and gives its answer as a Reply.
-template <typename Subject, typename Reply = Answer>
-auto question(auto ask) {
-  return [ask](const Subject& subject, const Flags& flags, bool timeline, const py::object& progress) -> Reply {
-    return interruptible(progress, Options{.flags = flags, .timeline = timeline}, ask, subject);
-  };
+using Paths = std::vector<std::string>;
+using Subject = std::variant<Paths, Job>;
+
+struct Reply : Answer {
+  std::string file;  ///< a plan's policy, or the calendar of `capacity`
+};
+
+Reply ask(const Subject& subject, const std::string& command, const Options& options) {
+  if (const Job* job = std::get_if<Job>(&subject)) {
+    if (command == "run") return {job->run(options)};
+    if (command == "compare") return {job->compare(options)};
+    if (command == "recommend") return {job->recommend(options)};
+    return command == "headroom" ? Reply{job->headroom(options)} : Reply{job->diagnose(options)};
+  }
+  const auto& inputs = std::get<Paths>(subject);
+  const auto with_file = [](const auto& answer, auto file) { return Reply{answer, answer.*file}; };
+  if (command == "plan") return with_file(plan(inputs, options), &Plan::policy);
+  if (command == "capacity") return with_file(capacity(inputs, options), &Capacity::calendar);
+  return command == "headroom" ? Reply{headroom(inputs, options)} : Reply{verify(inputs, options)};
+}
+
+std::string render(const Reply& reply, const std::string& form) {
+  const py::gil_scoped_release release;
+  if (form == "text") return reply.report.text();
+  return form == "json" ? reply.report.json() : form == "csv" ? reply.report.csv() : reply.report.html();
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is pybind11's
@@ -86,29 +106,13 @@ void translate_error(std::exception_ptr thrown) {
 void define_module(py::module_& core) {
   py::register_local_exception_translator(translate_error);
   core.attr("version") = std::string{version()};
-
-  using Paths = std::vector<std::string>;
-  const py::call_guard<py::gil_scoped_release> without_gil;
-  py::class_<Answer>{core, "Answer"}
-      .def(
-          "text", [](const Answer& answer) { return answer.report.text(); }, without_gil)
-      .def(
-          "json", [](const Answer& answer) { return answer.report.json(); }, without_gil)
-      .def(
-          "csv", [](const Answer& answer) { return answer.report.csv(); }, without_gil)
-      .def(
-          "html", [](const Answer& answer) { return answer.report.html(); }, without_gil)
-      .def("warnings", [](const Answer& answer) { return all_decoded(answer.warnings); });
-  py::class_<Plan, Answer>{core, "Plan"}.def_readonly("policy", &Plan::policy);
-  py::class_<Capacity, Answer>{core, "Capacity"}.def_readonly("calendar", &Capacity::calendar);
+  py::class_<Reply>{core, "Answer"}
+      .def_readonly("file", &Reply::file)
+      .def("render", render)
+      .def("warnings", [](const Reply& reply) { return all_decoded(reply.warnings); });
   py::class_<Job>{core, "Job"}
       .def("name", [](const Job& job) { return decoded(job.name()); })
-      .def("warnings", [](const Job& job) { return all_decoded(job.warnings()); })
-      .def("run", question<Job>(&Job::run))
-      .def("compare", question<Job>(&Job::compare))
-      .def("recommend", question<Job>(&Job::recommend))
-      .def("headroom", question<Job>(&Job::headroom))
-      .def("diagnose", question<Job>(&Job::diagnose));
+      .def("warnings", [](const Job& job) { return all_decoded(job.warnings()); });
 
   core.def("load", [](const Paths& sources, const Flags& flags, const py::object& progress) {
     return interruptible(progress, LoadOptions{.flags = flags}, &Job::load, sources);
@@ -116,10 +120,10 @@ void define_module(py::module_& core) {
   core.def("parse", [](const std::string& scenario, const Flags& flags) {
     return interruptible(py::none{}, LoadOptions{.flags = flags}, &Job::parse, scenario);
   });
-  core.def("plan", question<Paths, Plan>(&plan));
-  core.def("capacity", question<Paths, Capacity>(&capacity));
-  core.def("verify", question<Paths>(&verify));
-  core.def("headroom", question<Paths>(&headroom));
+  core.def("ask", [](const Subject& subject, const std::string& command, const Flags& flags, bool timeline,
+                     const py::object& progress) {
+    return interruptible(progress, Options{.flags = flags, .timeline = timeline}, ask, subject, command);
+  });
 }
 
 }  // namespace

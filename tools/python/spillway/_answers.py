@@ -22,6 +22,10 @@ def _field(name: str, doc: str, absent: Callable[[], object] = lambda: None) -> 
     return property(lambda answer: answer._fields.get(name, absent()), doc=doc)
 
 
+def _file(doc: str) -> Any:
+    return property(lambda answer: answer._answer.file, doc=doc)
+
+
 class Prediction:
     """A job on one shape. Figures are medians over the trials, and None where they are not known."""
 
@@ -70,15 +74,15 @@ class Answer:
 
     def to_json(self) -> str:
         """What `--json` prints."""
-        return self._answer.json()
+        return self._answer.render("json")
 
     def to_csv(self) -> str:
         """What `--csv` prints."""
-        return self._answer.csv()
+        return self._answer.render("csv")
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
-        return (self._with_plots() if self._with_plots else self._answer).html()
+        return (self._with_plots() if self._with_plots else self._answer).render("html")
 
     def to_pandas(self) -> pandas.DataFrame:
         """The table of `to_csv`. Only this needs pandas."""
@@ -89,7 +93,7 @@ class Answer:
         return pandas.read_csv(io.StringIO(self.to_csv()), keep_default_na=False, na_values=[""])
 
     def __repr__(self) -> str:
-        return self._answer.text().rstrip("\n")
+        return self._answer.render("text").rstrip("\n")
 
     def _repr_html_(self) -> str:
         # In a frame, so that the page's style stays out of the notebook.
@@ -156,11 +160,7 @@ class Verification(FleetAnswer):
 class Capacity(FleetAnswer):
     """The answer of `capacity`. Its table has a row for each run of the calendar."""
 
-    def __init__(self, answer: _core.Capacity) -> None:
-        super().__init__(answer)
-        self.calendar = answer.calendar
-        """The text of the calendar that was used, as a CSV file to edit."""
-
+    calendar: str = _file("The text of the calendar that was used, as a CSV file to edit.")
     nodes: int = _field("nodes", "The number of nodes that was given, or the fewest that meet the deadlines.")
     cost: float | None = _field("cost", "What those nodes cost for the night. It needs their price.")
 
@@ -168,9 +168,5 @@ class Capacity(FleetAnswer):
 class Plan(FleetAnswer):
     """The answer of `plan`. Its table has a row for each job."""
 
-    def __init__(self, answer: _core.Plan) -> None:
-        super().__init__(answer)
-        self.policy = answer.policy
-        """The text of a policy file that holds the jobs to the plan."""
-
+    policy: str = _file("The text of a policy file that holds the jobs to the plan.")
     total: Fields = _field("total", "The cost of one run of each job, before and after.")

@@ -4,7 +4,19 @@
 #include <string>
 #include <string_view>
 
+#include "tools/report/render/render.h"
+
+// Results go to standard output and to files; progress, warnings and errors to standard error.
 namespace spillway::cli {
+
+report::TerminalStyle output_style();
+/// Throws InputError when standard output does not take it all.
+void print(std::string_view text);
+/// Says each thing once.
+void warn(const std::string& message);
+void print_error(std::string_view message, std::string_view fix);
+/// Replaces the status line, once the wait is noticeable. Off a terminal it prints a line now and then. Thread-safe.
+void show_progress(std::string_view status);
 
 /// A file that is replaced whole or not at all: it is written beside its target and renamed. A signal that ends the
 /// program meanwhile removes the unfinished file. A device or pipe is written directly.
