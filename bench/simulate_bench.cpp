@@ -41,7 +41,8 @@ void add_grid(const std::string& name, int threads) {
       }
     }
     const SimulationOptions options{.trials = 5, .for_each = planning::parallel_for_each(threads)};
-    while (state.KeepRunning()) planning::try_shapes(*job.workload, shapes, options);
+    const auto predict = [&](std::size_t index) { simulate(*job.workload, shapes[index], options); };
+    while (state.KeepRunning()) planning::for_each_index(options, shapes.size(), predict);
   });
 }
 

@@ -1,8 +1,7 @@
-#include "tools/planning/diagnose/diagnose.h"
-
 #include "model/config/input_error.h"
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
+#include "tools/planning/commands.h"
 
 namespace spillway::testing {
 namespace {

@@ -1,8 +1,7 @@
 #include "model/cluster/summary/beyond_the_log.h"
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
-#include "tools/planning/headroom.h"
-#include "tools/planning/recommend/recommend.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/recommend/stand_in.h"
 
 namespace spillway::testing {

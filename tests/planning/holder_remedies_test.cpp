@@ -1,6 +1,6 @@
 #include "tests/support/catch.h"
 #include "tests/support/scenario_text.h"
-#include "tools/planning/diagnose/diagnose.h"
+#include "tools/planning/commands.h"
 
 namespace spillway::testing {
 namespace {

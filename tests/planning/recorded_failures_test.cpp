@@ -4,7 +4,7 @@
 
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
-#include "tools/planning/diagnose/diagnose.h"
+#include "tools/planning/commands.h"
 
 namespace spillway::testing {
 namespace {

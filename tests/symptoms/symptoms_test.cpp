@@ -203,7 +203,7 @@ TEST_CASE("a lost executor is named with its host and time", "[symptoms]") {
                                {{.stage = 2, .outcome = TaskOutcome::executor_lost, .text = "137", .first = 90}});
   run.executors = {{.id = "1", .host = "a"}, {.id = "7", .host = "b"}};
   run.stages[2].tasks = {{.finish = 90}, {.executor = 1, .finish = 90, .outcome = TaskOutcome::executor_lost}};
-  const Place place = symptoms_of(run).at(0).place.value();
+  const Place place = symptoms_of(run).at(0).place;
   CHECK(std::tuple{place.executor, place.host, place.time} == std::tuple{"7", "b", 90});
 }
 

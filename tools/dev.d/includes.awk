@@ -16,7 +16,7 @@ BEGIN {
   uses["tools/scenario"] = "model/cluster tools/json"
   uses["tools/policy"] = "tools/scenario tools/results"
   uses["tools/input"] = "tools/inference tools/scenario"
-  uses["tools/results"] = "model/cluster"
+  uses["tools/results"] = "tools/symptoms"
   uses["tools/planning"] = "tools/input tools/policy"
   uses["tools/report"] = "tools/results tools/json"
   uses["tools/library"] = "tools/planning tools/report"

@@ -30,7 +30,7 @@ Totals totals_of(const ObservedStage& stage) {
 }
 
 RunTotals totals_of(const ObservedRun& run) {
-  RunTotals totals{.outcome = run.outcome};
+  RunTotals totals{.outcome = run.outcome, .gaps = run.gaps};
   Millis first_stage = run.last_seen;
   for (const auto& [id, stage] : run.stages) {
     if (!stage.submitted && stage.tasks.empty()) continue;

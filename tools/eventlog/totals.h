@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -22,7 +23,8 @@ struct Totals {
 struct RunTotals {
   RunOutcome outcome = RunOutcome::incomplete;
   Totals overall;
-  std::map<int, Totals> stages;  ///< those that were submitted or have tasks
+  std::map<int, Totals> stages;   ///< those that were submitted or have tasks
+  std::vector<std::string> gaps;  ///< what the log lacks
 };
 
 Totals totals_of(const ObservedStage& stage);

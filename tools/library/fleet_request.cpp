@@ -4,9 +4,9 @@
 
 #include "model/config/spelling.h"
 #include "tools/library/renderer.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/fleet/plan.h"
 #include "tools/planning/fleet/plan_policy.h"
-#include "tools/planning/headroom.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/report/document/text.h"
 

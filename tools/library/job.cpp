@@ -6,11 +6,7 @@
 
 #include "tools/library/renderer.h"
 #include "tools/library/request.h"
-#include "tools/planning/compare.h"
-#include "tools/planning/diagnose/diagnose.h"
-#include "tools/planning/headroom.h"
-#include "tools/planning/recommend/recommend.h"
-#include "tools/planning/run.h"
+#include "tools/planning/commands.h"
 #include "tools/report/document/text.h"
 #include "tools/report/render/render.h"
 

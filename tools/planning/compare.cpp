@@ -1,5 +1,3 @@
-#include "tools/planning/compare.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,11 +9,11 @@
 #include "model/config/spelling.h"
 #include "model/config/units.h"
 #include "tools/planning/check/expectations.h"
+#include "tools/planning/commands.h"
 
 namespace spillway::planning {
 namespace {
 
-using results::Difference;
 using results::GridAxis;
 using scenario::NamedShape;
 
@@ -106,24 +104,17 @@ std::vector<GridPoint> grid_points(const input::Input& input, const std::vector<
 }
 
 template <typename T>
-Difference difference_from(const Ranged<T>& first, const Ranged<T>& other) {
-  if (first == other) return Difference::same;
-  if (other.high < first.low) return Difference::lower;
-  return other.low > first.high ? Difference::higher : Difference::within_range;
+std::string_view difference_from(const Ranged<T>& first, const Ranged<T>& other) {
+  if (first == other) return "same";
+  if (other.high < first.low) return "lower";
+  return other.low > first.high ? "higher" : "within_range";
 }
 
 results::ComparedShape compared(const Workload& workload, const GridPoint& named, SimulationOptions options) {
   options.scale *= named.scale;
   results::ComparedShape shape{
-      .result = {named.name, named.shape.overrides, try_simulate(workload, named.shape, options)},
-      .point = named.values,
-      .scale = options.scale};
-  const Layout& layout = shape.result.prediction.layout;
-  const Node& node = named.shape.cluster.node;
-  if (const int count = layout.executors_per_node.value_or(0); count > 0) {
-    if (node.memory) shape.stranded_memory = *node.memory - layout.granted * count;
-    if (node.cores) shape.stranded_cores = std::max(0.0, *node.cores - (static_cast<double>(layout.cores) * count));
-  }
+      {named.name, named.shape.overrides, try_simulate(workload, named.shape, options)}, named.values, options.scale};
+  shape.stranded = results::stranded_on(named.shape.cluster.node, shape.result.prediction.layout);
   if (named.expect) shape.violations = unmet_expectations(*named.expect, shape.result.prediction);
   return shape;
 }

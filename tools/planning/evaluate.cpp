@@ -38,14 +38,6 @@ Prediction try_simulate(const Workload& workload, const Shape& shape, const Simu
   }
 }
 
-std::vector<Prediction> try_shapes(const Workload& workload, std::span<const Shape> shapes,
-                                   const SimulationOptions& options) {
-  std::vector<Prediction> predictions(shapes.size());
-  for_each_index(options, shapes.size(),
-                 [&](std::size_t index) { predictions[index] = try_simulate(workload, shapes[index], options); });
-  return predictions;
-}
-
 double estimated_work(const Workload& workload, const Shape& shape, double scale) {
   try {
     return spillway::estimated_work(JobPlan{workload, shape, scale});

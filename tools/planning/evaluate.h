@@ -31,10 +31,6 @@ std::string with_fix(const InputError& error);
 /// one candidate cannot sink a search.
 Prediction try_simulate(const Workload& workload, const Shape& shape, const SimulationOptions& options);
 
-/// try_simulate for each shape, in parallel. Give `options.trials`, so that the shapes share their random draws.
-std::vector<Prediction> try_shapes(const Workload& workload, std::span<const Shape> shapes,
-                                   const SimulationOptions& options);
-
 /// The steps of one trial, roughly, before any is taken; 0 where simulate would throw.
 double estimated_work(const Workload& workload, const Shape& shape, double scale);
 /// What a prediction took: its trials, and resolving the settings and summing up around them.

@@ -1,9 +1,8 @@
-#include "tools/planning/headroom.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "model/config/effective_cluster.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/fleet/history.h"
 #include "tools/planning/scale_scan.h"
 

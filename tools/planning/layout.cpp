@@ -18,10 +18,10 @@ constexpr Bytes kWholeGibFrom = 8_GiB;
 constexpr int kMostCoresInCut = 16;
 constexpr double kMostStrandedShare = 0.2;
 
-std::vector<results::NodeCut> cuts_of_node(Shape shape) {
+std::vector<std::pair<results::Overrides, Layout>> cuts_of_node(Shape shape) {
   const Node node = shape.cluster.node;
   const double whole_cores = std::floor(std::min(*node.cores, 1e6));
-  std::vector<results::NodeCut> cuts;
+  std::vector<std::pair<results::Overrides, Layout>> cuts;
   for (int cores = 1; cores <= kMostCoresInCut && cores <= whole_cores; ++cores) {
     const int per_node = static_cast<int>(whole_cores) / cores;
     if (whole_cores - (per_node * cores) > kMostStrandedShare * whole_cores) continue;
@@ -36,9 +36,7 @@ std::vector<results::NodeCut> cuts_of_node(Shape shape) {
     if (!fits(kSmallestHeap)) continue;
     const Bytes heap = largest_size(kSmallestHeap, *node.memory, kHeapStep, fits);
     shape.overrides["spark.executor.memory"] = to_spark_size(heap < kWholeGibFrom ? heap : 1_GiB * (heap / 1_GiB));
-    const Layout layout = compute_layout(shape);
-    cuts.push_back(
-        {shape.overrides, layout, *node.memory - layout.granted * per_node, *node.cores - (per_node * cores)});
+    cuts.emplace_back(shape.overrides, compute_layout(shape));
   }
   return cuts;
 }

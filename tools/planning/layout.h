@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/input/input.h"
-#include "tools/results/layout_result.h"
+#include "tools/results/answers.h"
 
 namespace spillway::planning {
 

@@ -1,21 +1,10 @@
-#include "tools/planning/run.h"
-
 #include "model/config/effective_cluster.h"
 #include "model/config/spark_conf.h"
 #include "tools/eventlog/totals.h"
 #include "tools/planning/check/expectations.h"
+#include "tools/planning/commands.h"
 
 namespace spillway::planning {
-
-results::Observed summarise(const eventlog::ObservedRun& run) {
-  const auto as_result = [](const eventlog::Totals& sums) -> results::ObservedTotals {
-    return {sums.seconds, sums.task_ends, sums.failed_task_ends, sums.memory_spilled, sums.disk_spilled};
-  };
-  const auto totals = eventlog::totals_of(run);
-  results::Observed observed{std::string{to_string(totals.outcome)}, as_result(totals.overall), {}, run.gaps};
-  for (const auto& [id, stage] : totals.stages) observed.stages[id] = as_result(stage);
-  return observed;
-}
 
 results::RunResult run(const input::Input& input, const SimulationOptions& options) {
   results::RunResult result{input.name, effective_cluster(input.shape), input.shape.overrides, options.scale};
@@ -25,7 +14,7 @@ results::RunResult run(const input::Input& input, const SimulationOptions& optio
   if (input.expect) result.violations = unmet_expectations(*input.expect, result.prediction);
   if (!input.log) return result;
 
-  result.observed = summarise(input.log->run);
+  result.observed = eventlog::totals_of(input.log->run);
   result.audit = input.log->audit;
   if (!is_as_logged(input, options)) {
     SimulationOptions as_logged = options;

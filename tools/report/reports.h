@@ -2,14 +2,10 @@
 
 #include "tools/report/data/data.h"
 #include "tools/report/document/document.h"
+#include "tools/results/answers.h"
 #include "tools/results/capacity.h"
 #include "tools/results/check_result.h"
-#include "tools/results/comparison.h"
-#include "tools/results/diagnose_result.h"
 #include "tools/results/fleet_plan.h"
-#include "tools/results/headroom.h"
-#include "tools/results/layout_result.h"
-#include "tools/results/run_result.h"
 #include "tools/results/verification.h"
 
 namespace spillway::report {

@@ -1,1 +1,1 @@
-spillway_library(results PUBLIC spillway_workload spillway_config PRIVATE fmt::fmt)
+spillway_library(results PUBLIC spillway_symptoms PRIVATE fmt::fmt)

@@ -41,15 +41,15 @@ std::optional<Symptom> executor_symptom(const ObservedRun& run, const std::strin
 
 bool names_a_cause(const Symptom& symptom) { return symptom.clue >= Clue::unrelated || symptom.code == "other_error"; }
 
-std::optional<Place> place_of(const ObservedRun& run, const eventlog::ObservedFailure& failure) {
-  if (!run.stages.contains(failure.stage)) return std::nullopt;
+Place place_of(const ObservedRun& run, const eventlog::ObservedFailure& failure) {
+  if (!run.stages.contains(failure.stage)) return {};
   for (const eventlog::ObservedTask& task : run.stages.at(failure.stage).tasks) {
     if (task.outcome != failure.outcome || task.finish != failure.first || task.executor >= std::ssize(run.executors))
       continue;
     const eventlog::ObservedExecutor& executor = run.executors.at(static_cast<std::size_t>(task.executor));
     return Place{executor.id, executor.host, task.finish};
   }
-  return std::nullopt;
+  return {};
 }
 
 void add_task_symptoms(const ObservedRun& run, std::vector<Symptom>& found) {

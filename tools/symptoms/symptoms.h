@@ -41,7 +41,7 @@ struct Figures {
   std::optional<std::int64_t> tasks;
 };
 
-/// The first executor on which a log shows a symptom.
+/// The first executor on which a log shows a symptom. Empty where it does not say.
 struct Place {
   std::string executor;  ///< Spark's id
   std::string host;
@@ -63,7 +63,7 @@ struct Symptom {
   bool outside_heap = false;  ///< of a driver_oom: the driver's container or Python process ran out
   std::string_view activity;  ///< what the stack shows the process doing, and what to do about that
   Figures figures;
-  std::optional<Place> place;
+  Place place;
 };
 
 /// The limit on address space that YARN can enforce, which the simulation does not model.

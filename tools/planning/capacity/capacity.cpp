@@ -13,7 +13,7 @@
 #include "model/config/units.h"
 #include "tools/planning/capacity/size_night.h"
 #include "tools/planning/check/expectations.h"
-#include "tools/planning/diagnose/diagnose.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/fleet/history.h"
 
 namespace spillway::planning {

@@ -1,6 +1,3 @@
-#include "tools/planning/diagnose/diagnose.h"
-
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,8 +5,8 @@
 
 #include "model/config/effective_cluster.h"
 #include "tools/inference/calibrate/outcome.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/diagnose/fixes_and_findings.h"
-#include "tools/planning/run.h"
 
 namespace spillway::planning {
 namespace {
@@ -19,24 +16,6 @@ using symptoms::Symptom;
 
 /// From here on, listing files takes a good part of a usual driver's heap.
 constexpr double kManyFiles = 1e6;
-
-results::Sign as_sign(const Symptom& symptom) {
-  constexpr eventlog::Millis kYear10000 = 253'402'300'800'000;
-  const symptoms::Place place = symptom.place.value_or(symptoms::Place{});
-  const eventlog::Millis time = place.time.value_or(0);
-  return {std::string{symptom.code},
-          std::string{name_of(symptom.clue)},
-          symptom.evidence,
-          std::string{symptom.meaning},
-          symptom.stage,
-          symptom.tasks,
-          symptom.figures.used,
-          symptom.figures.limit,
-          symptom.figures.wanted,
-          place.executor,
-          place.host,
-          time > 0 && time < kYear10000 ? fmt::format("{:%FT%TZ}", fmt::gmtime(time / 1000)) : ""};
-}
 
 bool assumes(const Workload& workload, std::string_view code) {
   return std::ranges::count(workload.assumptions, code, &Assumption::code) > 0;
@@ -93,9 +72,8 @@ class Diagnosis {
  private:
   void read_evidence(const std::optional<std::string>& pasted) {
     if (input_.log) {
-      const std::vector<Symptom> logged = symptoms::symptoms_of(input_.log->run);
-      result_.observed = summarise(input_.log->run);
-      std::ranges::transform(logged, std::back_inserter(result_.signs), as_sign);
+      const std::vector<Symptom>& logged = result_.evidence = symptoms::symptoms_of(input_.log->run);
+      result_.observed = eventlog::totals_of(input_.log->run);
       symptom_ = symptoms::memory_trouble(input_.log->run);
       if (!symptom_ && !logged.empty() && input_.log->run.outcome != eventlog::RunOutcome::succeeded) {
         symptom_ = logged.front();
@@ -109,7 +87,7 @@ class Diagnosis {
                        "paste the first error with its \"Caused by\" lines, or an exit code such as 137; give a "
                        "container's log, or - for standard input, as the input"};
     }
-    result_.signs.insert(result_.signs.begin(), as_sign(*symptom));
+    result_.evidence.insert(result_.evidence.begin(), *symptom);
     is_pasted_ = symptom->clue >= Clue::limit || !symptom_;
     if (is_pasted_) symptom_ = std::move(symptom);
   }
@@ -292,7 +270,7 @@ class Diagnosis {
                   "large, and which smallest change survives a replay. Set spark.eventLog.enabled=true, and "
                   "give `spillway diagnose` the log of a failed run or of a healthy one.");
     }
-    if (prediction.verdict == Verdict::inconclusive && (!result_.signs.empty() || result_.cause)) {
+    if (prediction.verdict == Verdict::inconclusive && (!result_.evidence.empty() || result_.cause)) {
       note("no_replay", "There is no replay. " + prediction.reason);
     } else if (prediction.failure && !(result_.cause && result_.cause->replayed)) {
       note("also_predicted", fmt::format("The replay has another failure: {}.", prediction.failure->message));

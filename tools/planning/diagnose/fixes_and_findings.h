@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/planning/diagnose/remedies.h"
-#include "tools/results/diagnose_result.h"
+#include "tools/results/answers.h"
 #include "tools/symptoms/symptoms.h"
 
 // The parts that a diagnosis is made of.

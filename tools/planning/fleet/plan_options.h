@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/planning/recommend/goal.h"
-#include "tools/results/recommendation.h"
+#include "tools/results/answers.h"
 
 namespace spillway::planning {
 

@@ -1,5 +1,3 @@
-#include "tools/planning/recommend/recommend.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,6 +6,7 @@
 #include "model/cluster/summary/cost.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/recommend/shape_search.h"
 
 namespace spillway::planning {

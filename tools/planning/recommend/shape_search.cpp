@@ -10,7 +10,7 @@
 #include "sim/random.h"
 #include "tools/planning/scale_scan.h"
 #include "tools/planning/sizing.h"
-#include "tools/results/recommendation.h"
+#include "tools/results/answers.h"
 
 namespace spillway::planning {
 namespace {

@@ -8,7 +8,6 @@
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 #include "tools/planning/fleet/run_name.h"
-#include "tools/planning/run.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/symptoms/symptoms.h"
 
@@ -107,10 +106,10 @@ PastRun past_run(input::Input input) {
                .start = run.start > 0 ? eventlog::seconds_between(0, run.start.value_or(0))
                                       : parse_run_name(input.name).start.value_or(0),
                .rows = eventlog::rows_read(run),
-               .observed = summarise(run)};
-  const results::ObservedTotals& totals = past.observed.totals;
+               .observed = eventlog::totals_of(run)};
+  const eventlog::Totals& totals = past.observed.overall;
   past.identity =
-      fmt::format("{} {} {} {} {}", run.app_id, input.name, past.start, totals.seconds, totals.memory_spill.count());
+      fmt::format("{} {} {} {} {}", run.app_id, input.name, past.start, totals.seconds, totals.memory_spilled.count());
   const bool succeeded = run.outcome == eventlog::RunOutcome::succeeded;
   std::optional<symptoms::Symptom> trouble = symptoms::memory_trouble(run);
   if (!trouble && !succeeded) {

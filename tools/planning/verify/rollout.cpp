@@ -5,7 +5,7 @@
 #include "model/config/known_settings.h"
 #include "tools/planning/fleet/run_name.h"
 #include "tools/planning/verify/verify.h"
-#include "tools/results/recommendation.h"
+#include "tools/results/answers.h"
 #include "tools/scenario/json/json.h"
 
 namespace spillway::planning {
@@ -71,7 +71,7 @@ std::pair<double, double> on_data_of_plan(const Promise& promise, const PastRun&
   const Prediction as_run = try_simulate(run.workload, shape, options);
   if (promise.rows > 0 && run.rows > 0) options.scale = promise.rows / run.rows;
   const Prediction as_planned = options.scale == 1 ? as_run : try_simulate(run.workload, shape, options);
-  const double seconds = run.observed.totals.seconds;
+  const double seconds = run.observed.overall.seconds;
   if (as_run.seconds.median <= 0 || as_planned.seconds.median <= 0) return {seconds * options.scale, 0};
   const double real_over_replay = seconds / as_run.seconds.median;
   return {as_planned.seconds.median * real_over_replay, results::cost_figure(as_planned.cost) * real_over_replay};
@@ -136,7 +136,7 @@ results::Rollout hold_against(const Promise& promise, std::span<const PastRun> r
       continue;
     }
     rollout.runs.push_back(run.input);
-    if (run.ending == results::Ending::failed || run.observed.outcome == "failed") {
+    if (run.ending == results::Ending::failed || run.observed.outcome == eventlog::RunOutcome::failed) {
       note(RolloutStatus::failed,
            run.input + (run.failures.empty() ? " failed" : " failed of " + run.failures.front()));
     } else if (run.ending == results::Ending::retried) {

@@ -40,7 +40,7 @@ Prediction predict_from(const PastRun& earlier, const Submitted& later, const Si
 /// their ids differ from run to run.
 Compared compare_figure(const Prediction& prediction, const Ranged<double>& range, const PastRun& run,
                         const PastRun& base, double (*predicted)(const StagePrediction&),
-                        double (*observed)(const results::ObservedTotals&)) {
+                        double (*observed)(const eventlog::Totals&)) {
   struct Matched {
     double difference = 0;
     std::string label;
@@ -61,7 +61,7 @@ Compared compare_figure(const Prediction& prediction, const Ranged<double>& rang
   for (const auto& [key, stage] : stages) {
     if (std::abs(stage.difference) > std::abs(worst.difference)) worst = stage;
   }
-  return {range.median, range.low, range.high, observed(run.observed.totals), observed(base.observed.totals),
+  return {range.median, range.low, range.high, observed(run.observed.overall), observed(base.observed.overall),
           worst.label};
 }
 
@@ -72,10 +72,10 @@ void compare_figures(const Prediction& prediction, const PastRun& run, const Pas
   verified.memory = compare_figure(
       prediction, real(prediction.spill.memory), run, base,
       [](auto& stage) { return stage.spill.memory.median.real(); },
-      [](auto& totals) { return totals.memory_spill.real(); });
+      [](auto& totals) { return totals.memory_spilled.real(); });
   verified.disk = compare_figure(
       prediction, real(prediction.spill.disk), run, base, [](auto& stage) { return stage.spill.disk.median.real(); },
-      [](auto& totals) { return totals.disk_spill.real(); });
+      [](auto& totals) { return totals.disk_spilled.real(); });
   verified.seconds = compare_figure(
       prediction, prediction.seconds, run, base, [](auto& stage) { return stage.seconds; },
       [](auto& totals) { return totals.seconds; });
@@ -193,7 +193,7 @@ std::string past_miss(std::span<const std::string> sources, const LoadJob& load,
   std::vector<results::LeftOutRun> unreadable;
   const std::vector<PastRun> runs = read_past_runs(sources, load, options, kNoProgress, unreadable);
   for (std::span<const PastRun> so_far = runs; !so_far.empty(); so_far = so_far.first(so_far.size() - 1)) {
-    if (so_far.back().failures.empty() && so_far.back().observed.totals.memory_spill == 0_B) continue;
+    if (so_far.back().failures.empty() && so_far.back().observed.overall.memory_spilled == 0_B) continue;
     const auto answer = verify_last(so_far, options);
     const auto* run = std::get_if<VerifiedRun>(&answer);
     if (run == nullptr || !is_safe(run->verdict)) continue;

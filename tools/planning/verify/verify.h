@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
+#include "tools/eventlog/totals.h"
 #include "tools/planning/check/check.h"
-#include "tools/results/observed.h"
 #include "tools/results/verification.h"
 
 namespace spillway::planning {
@@ -28,7 +28,7 @@ struct PastRun {
   double rows = 0;       ///< read by all its stages
   Submitted submitted;
   Workload workload;
-  results::Observed observed;
+  eventlog::RunTotals observed;
   results::Ending ending = results::Ending::stopped;
   std::vector<std::string> failures;
   std::optional<int> failed_stage;

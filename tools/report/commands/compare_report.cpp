@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "tools/report/document/sections.h"
 #include "tools/report/figures/figures.h"
@@ -10,15 +9,9 @@ namespace {
 
 using results::ComparedShape;
 using results::Comparison;
-using results::Difference;
 
 constexpr int kShapeNameColumns = 32;
 constexpr std::size_t kCausesShown = 6;
-
-std::optional<std::string_view> difference_name(Difference difference) {
-  constexpr std::array<std::string_view, 5> kNames{"", "same", "within_range", "lower", "higher"};
-  return only_if(difference != Difference::unknown, kNames.at(static_cast<std::size_t>(difference)));
-}
 
 /// Where the data varies, it is the cheapest on the most data that any shape is safe with.
 const ComparedShape* cheapest_safe(const Comparison& comparison) {
@@ -56,15 +49,14 @@ std::string axis_title(const std::string& key, const std::vector<results::GridAx
   return key;
 }
 
-Cell marked(std::string figure, Difference difference) {
-  return difference == Difference::within_range ? Cell{"~" + figure, Tone::muted} : Cell{std::move(figure)};
+Cell marked(std::string figure, std::optional<std::string_view> difference) {
+  return difference == "within_range" ? Cell{"~" + figure, Tone::muted} : Cell{std::move(figure)};
 }
 
-std::string stranded_text(const ComparedShape& shape) {
-  std::string memory = shape.stranded_memory ? format_size(shape.stranded_memory) : "";
-  if (!shape.stranded_cores) return memory;
-  return fmt::format("{}{}{:g} core{}", memory, memory.empty() ? "" : ", ", *shape.stranded_cores,
-                     *shape.stranded_cores == 1 ? "" : "s");
+std::string stranded_text(const results::Stranded& left) {
+  std::string memory = left.memory ? format_size(left.memory) : "";
+  if (!left.cores) return memory;
+  return fmt::format("{}{}{:g} core{}", memory, memory.empty() ? "" : ", ", *left.cores, *left.cores == 1 ? "" : "s");
 }
 
 Table comparison_table(const Comparison& comparison, const ComparedShape* cheapest) {
@@ -83,7 +75,7 @@ Table comparison_table(const Comparison& comparison, const ComparedShape* cheape
                            marked(finished_time(prediction), shape.seconds), Cell{finished_cost(prediction), tone},
                            closest_limit_cell(prediction),
                            comparison.grid.empty() ? brief_shape(prediction.layout) : executor_count(prediction.layout),
-                           per_node ? format_count(*per_node) : "", stranded_text(shape)});
+                           per_node ? format_count(*per_node) : "", stranded_text(shape.stranded)});
   }
   return table;
 }
@@ -105,10 +97,9 @@ void add_causes(Document& document, const Comparison& comparison) {
 Json compared_json(const ComparedShape& shape) {
   return shape_json(shape.result)
       .set("scale", shape.scale)
-      .set("stranded_memory_bytes", shape.stranded_memory)
-      .set("stranded_cores", shape.stranded_cores)
-      .set("against_first", Json::object({{"disk_spill", difference_name(shape.disk_spill)},
-                                          {"seconds", difference_name(shape.seconds)}}))
+      .set("stranded_memory_bytes", shape.stranded.memory)
+      .set("stranded_cores", shape.stranded.cores)
+      .set("against_first", Json::object({{"disk_spill", shape.disk_spill}, {"seconds", shape.seconds}}))
       .set("violations", json_array(shape.violations, violation_json));
 }
 
@@ -126,7 +117,7 @@ Document document_of(const Comparison& result, Medium medium) {
     document.add("Side by side", result.grid.empty() ? shape_times_figure(result) : heat_map_figure(result));
   document.add(comparison_table(result, cheapest));
   const auto overlaps = [](const ComparedShape& shape) {
-    return shape.disk_spill == Difference::within_range || shape.seconds == Difference::within_range;
+    return shape.disk_spill == "within_range" || shape.seconds == "within_range";
   };
   if (std::ranges::any_of(result.shapes, overlaps))
     document.add_small_print("~ Its range overlaps that of the first shape, so one run may not show the difference.");

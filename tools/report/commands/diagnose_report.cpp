@@ -1,3 +1,5 @@
+#include <fmt/chrono.h>
+
 #include <algorithm>
 
 #include "tools/report/document/sections.h"
@@ -6,6 +8,9 @@
 
 namespace spillway::report {
 namespace {
+
+using symptoms::Clue;
+using symptoms::Symptom;
 
 std::string_view region_of(const results::Cause& cause) {
   return cause.outside_heap ? "the driver's container" : words_for(cause.kind).region;
@@ -25,8 +30,8 @@ Lead diagnosis_lead(const results::DiagnoseResult& result) {
     const std::string badge{words_for(cause.kind).badge};
     if (!cause.observed || cause.kind == FailureKind::cannot_start)
       return {Tone::bad, badge, as_sentence(cause.message)};
-    const std::string& clue = result.signs.front().clue;
-    const std::string_view hedge = clue == "likely" ? "probably " : clue == "possible" ? "possibly " : "";
+    const Clue clue = result.evidence.front().clue;
+    const std::string_view hedge = clue == Clue::likely ? "probably " : clue == Clue::possible ? "possibly " : "";
     std::string place = cause.stage ? fmt::format(" in stage {}", *cause.stage) : "";
     if (const auto stage = stage_of_cause(result)) place = " in " + stage_phrase(result.prediction, stage);
     return {Tone::bad, badge,
@@ -34,25 +39,33 @@ Lead diagnosis_lead(const results::DiagnoseResult& result) {
             cause.replayed ? fmt::format("In the replay, {}.", cause.message) : ""};
   }
   // A log's signs count the tasks that showed them, and a pasted message has none.
-  const bool went_wrong = !result.signs.empty() && (!result.observed || result.observed->outcome != "succeeded" ||
-                                                    result.signs.front().tasks == 0);
+  const bool went_wrong =
+      !result.evidence.empty() && (!result.observed || result.observed->outcome != eventlog::RunOutcome::succeeded ||
+                                   result.evidence.front().tasks == 0);
   if (result.cause || !went_wrong) return verdict_lead(result.prediction, fix);
-  const results::Sign& sign = result.signs.front();
-  if (sign.clue == "limit") return {Tone::bad, "LIMIT PASSED", sign.meaning};
-  return {Tone::warning, sign.clue == "unrelated" ? "OTHER CAUSE" : "CAUSE UNKNOWN", sign.meaning};
+  const Symptom& sign = result.evidence.front();
+  if (sign.clue == Clue::limit) return {Tone::bad, "LIMIT PASSED", std::string{sign.meaning}};
+  return {Tone::warning, sign.clue == Clue::unrelated ? "OTHER CAUSE" : "CAUSE UNKNOWN", std::string{sign.meaning}};
 }
 
-std::string describe_sign(const results::Sign& sign) {
+/// ISO 8601, in UTC; empty where the log does not say.
+std::string time_of(const Symptom& sign) {
+  constexpr eventlog::Millis kYear10000 = 253'402'300'800'000;
+  const eventlog::Millis time = sign.place.time.value_or(0);
+  return time > 0 && time < kYear10000 ? fmt::format("{:%FT%TZ}", fmt::gmtime(time / 1000)) : "";
+}
+
+std::string describe_sign(const Symptom& sign) {
   std::string details = sign.evidence;
   if (sign.tasks > 0) details += " in " + counted(sign.tasks, "task");
   if (sign.stage) details += fmt::format(", stage {}", *sign.stage);
-  if (!sign.executor.empty())
-    details += fmt::format(", {}on executor {}", sign.tasks > 1 ? "first " : "", sign.executor);
-  if (!sign.host.empty()) details += fmt::format(" ({})", sign.host);
-  if (!sign.time.empty()) details += " at " + sign.time;
-  if (sign.wanted) details += fmt::format(", {} asked for", format_size(sign.wanted));
-  if (sign.used) details += fmt::format(", {} used", format_size(sign.used));
-  if (sign.limit) details += fmt::format(", a limit of {}", format_size(sign.limit));
+  if (!sign.place.executor.empty())
+    details += fmt::format(", {}on executor {}", sign.tasks > 1 ? "first " : "", sign.place.executor);
+  if (!sign.place.host.empty()) details += fmt::format(" ({})", sign.place.host);
+  if (!time_of(sign).empty()) details += " at " + time_of(sign);
+  if (sign.figures.wanted) details += fmt::format(", {} asked for", format_size(sign.figures.wanted));
+  if (sign.figures.used) details += fmt::format(", {} used", format_size(sign.figures.used));
+  if (sign.figures.limit) details += fmt::format(", a limit of {}", format_size(sign.figures.limit));
   return details;
 }
 
@@ -101,18 +114,18 @@ Json cause_json(const results::DiagnoseResult& result) {
                        {"observed", cause.observed}});
 }
 
-Json sign_json(const results::Sign& sign) {
+Json sign_json(const Symptom& sign) {
   return Json::object({{"code", sign.code},
-                       {"clue", sign.clue},
+                       {"clue", name_of(sign.clue)},
                        {"stage", sign.stage},
                        {"tasks", sign.tasks},
-                       {"executor", text_or_null(sign.executor)},
-                       {"host", text_or_null(sign.host)},
-                       {"time", text_or_null(sign.time)},
+                       {"executor", text_or_null(sign.place.executor)},
+                       {"host", text_or_null(sign.place.host)},
+                       {"time", text_or_null(time_of(sign))},
                        {"text", sign.evidence},
-                       {"used_bytes", sign.used},
-                       {"limit_bytes", sign.limit},
-                       {"wanted_bytes", sign.wanted},
+                       {"used_bytes", sign.figures.used},
+                       {"limit_bytes", sign.figures.limit},
+                       {"wanted_bytes", sign.figures.wanted},
                        {"message", sign.meaning}});
 }
 
@@ -129,9 +142,9 @@ Document document_of(const results::DiagnoseResult& result, Medium medium) {
   document.add(lead);
   constexpr std::size_t kSignsShown = 6;
   Bullets signs;
-  for (const results::Sign& sign : result.signs) {
+  for (const Symptom& sign : result.evidence) {
     (signs.items.size() < kSignsShown ? signs.items : signs.folded)
-        .push_back(describe_sign(sign) + (sign.meaning == lead.text ? "" : ": " + sign.meaning));
+        .push_back(describe_sign(sign) + (sign.meaning == lead.text ? "" : fmt::format(": {}", sign.meaning)));
   }
   document.add("Evidence", signs);
   add_fix(document, result);
@@ -154,7 +167,7 @@ Json json_of(const results::DiagnoseResult& result) {
     fix = shape_json(result.fix->change).set("confidence", result.fix->confidence).set("basis", result.fix->basis);
   return json_answer({{"name", result.name},
                       {"failure", cause_json(result)},
-                      {"evidence", json_array(result.signs, sign_json)},
+                      {"evidence", json_array(result.evidence, sign_json)},
                       {"fix", fix},
                       {"paste", result.fix ? Json{text_to_paste(result.fix->change.conf, result.form)} : Json{}},
                       {"alternatives", json_array(result.alternatives, shape_json)},

@@ -74,7 +74,8 @@ Document cuts_document(const results::LayoutResult& result) {
                     describe_cluster(result.cluster)};
   Table table{{"--executor-cores", "--executor-memory", "Per node", "Container", "Pool", "A task's share",
                "Unused memory", "Unused cores"}};
-  for (const auto& [conf, layout, memory, cores] : *result.cuts) {
+  for (const auto& [conf, layout] : *result.cuts) {
+    const auto [memory, cores] = results::stranded_on(node, layout);
     table.rows.push_back(
         {Cell{format_count(layout.cores), Tone::strong}, Cell{to_spark_size(layout.heap), Tone::strong},
          format_count(layout.executors_per_node.value_or(0)), format_size(layout.granted), format_size(layout.unified),
@@ -109,11 +110,12 @@ Json json_of(const results::LayoutResult& result) {
   Prediction refusal{.verdict = Verdict::fails};
   if (const auto& why = result.layout.cannot_start)
     refusal.failure = {FailureKind::cannot_start, std::nullopt, 1, *why};
-  const auto cut_json = [](const results::NodeCut& cut) {
-    return Json::object({{"conf", json_object(cut.conf)},
-                         {"layout", layout_json(cut.layout)},
-                         {"stranded_memory_bytes", cut.stranded_memory},
-                         {"stranded_cores", cut.stranded_cores}});
+  const auto cut_json = [&](const auto& cut) {
+    const auto [memory, cores] = results::stranded_on(result.cluster.node, cut.second);
+    return Json::object({{"conf", json_object(cut.first)},
+                         {"layout", layout_json(cut.second)},
+                         {"stranded_memory_bytes", memory},
+                         {"stranded_cores", cores}});
   };
   return json_answer({{"conf", json_object(result.conf)},
                       {"verdict", only_if(refusal.failure.has_value(), name_of(refusal.verdict))},
@@ -130,7 +132,7 @@ std::string csv_of(const results::LayoutResult& result) {
   return csv_text({"cores", "heap_bytes", "unified_bytes", "storage_region_bytes", "user_bytes", "off_heap_bytes",
                    "overhead_bytes", "pyspark_bytes", "container_bytes", "granted_bytes", "page_bytes",
                    "task_min_bytes", "task_max_bytes", "executors_per_node", "executors_granted", "cannot_start"},
-                  result.cuts ? mapped(*result.cuts, [&](const auto& cut) { return row(cut.layout); })
+                  result.cuts ? mapped(*result.cuts, [&](const auto& cut) { return row(cut.second); })
                               : std::vector{row(result.layout)});
 }
 

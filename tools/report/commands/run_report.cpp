@@ -99,8 +99,9 @@ Table summary_table(const results::RunResult& result) {
   add_column(left(""), {"Outcome", "Disk spill", "Memory spill", "Time", "Failed tasks", "Cost", "Executors x cores",
                         "Heap", "A task's share"});
   if (const auto& observed = result.observed) {
-    const auto& [seconds, task_ends, failed, memory, disk] = observed->totals;
-    const Cell outcome{observed->outcome, observed->outcome == "failed" ? Tone::bad : Tone::plain};
+    const auto& [seconds, task_ends, failed, memory, disk] = observed->overall;
+    const Cell outcome{std::string{to_string(observed->outcome)},
+                       observed->outcome == eventlog::RunOutcome::failed ? Tone::bad : Tone::plain};
     add_column("Observed",
                {outcome, format_size(disk), format_size(memory), format_seconds(seconds), format_count(failed)});
     add_column("Replayed", predicted_cells(result.replayed()));
@@ -113,7 +114,7 @@ Table summary_table(const results::RunResult& result) {
   add_column("5% to 95% of " + counted(prediction.trials, "trial"),
              {"", range(prediction.spill.disk), range(prediction.spill.memory), range(prediction.seconds)});
   const bool no_task_fails = prediction.failed_tasks == 0 && result.replayed().failed_tasks == 0 &&
-                             (!result.observed || result.observed->totals.failed_task_ends == 0);
+                             (!result.observed || result.observed->overall.failed_task_ends == 0);
   std::erase_if(table.rows, [&](const Row& row) {
     const std::string& label = row.front().text;
     const bool said_above = label == "Outcome" || label == "Executors x cores" || label == "Heap";

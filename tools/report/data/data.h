@@ -1,8 +1,7 @@
 #pragma once
 
 #include "tools/json/json_value.h"
-#include "tools/results/observed.h"
-#include "tools/results/recommendation.h"
+#include "tools/results/answers.h"
 #include "tools/results/violation.h"
 
 // The parts of the JSON and CSV results that commands share. docs/results.md describes each field.
@@ -31,8 +30,8 @@ Json replay_json(const Prediction& replay);
 Json failure_json(const Prediction& prediction);
 Json assumptions_json(const Prediction& prediction);
 Json layout_json(const Layout& layout);
-Json totals_json(const results::ObservedTotals& totals);
-Json observed_json(const results::Observed& observed);
+Json totals_json(const eventlog::Totals& totals);
+Json observed_json(const eventlog::RunTotals& observed);
 Json violation_json(const results::Violation& violation);
 
 Json range_json(bool known, const auto& range) { return known ? Json::array({range.low, range.high}) : Json{}; }

@@ -193,20 +193,20 @@ Json layout_json(const Layout& layout) {
                        {"executors_granted", layout.executors_granted}});
 }
 
-Json totals_json(const results::ObservedTotals& totals) {
+Json totals_json(const eventlog::Totals& totals) {
   return Json::object(
       {{"seconds", totals.seconds},
        {"task_ends", totals.task_ends},
        {"failed_task_ends", totals.failed_task_ends},
-       {"spill", Json::object({{"memory_bytes", totals.memory_spill}, {"disk_bytes", totals.disk_spill}})}});
+       {"spill", Json::object({{"memory_bytes", totals.memory_spilled}, {"disk_bytes", totals.disk_spilled}})}});
 }
 
-Json observed_json(const results::Observed& observed) {
+Json observed_json(const eventlog::RunTotals& observed) {
   const auto observed_stage = [](const auto& entry) {
     return Json::object({{"id", entry.first}}).merge(totals_json(entry.second));
   };
-  return Json::object({{"outcome", observed.outcome}})
-      .merge(totals_json(observed.totals))
+  return Json::object({{"outcome", to_string(observed.outcome)}})
+      .merge(totals_json(observed.overall))
       .set("gaps", json_array(observed.gaps))
       .set("stages", json_array(observed.stages, observed_stage));
 }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "tools/report/document/phrases.h"
+#include "tools/results/answers.h"
 #include "tools/results/capacity.h"
-#include "tools/results/comparison.h"
-#include "tools/results/headroom.h"
 
 // The drawings of the reports. None grows with the number of tasks.
 namespace spillway::report {
