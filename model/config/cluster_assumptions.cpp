@@ -1,12 +1,28 @@
+// What the user is told of the cluster: the facts that had to be assumed, and the overrides that change nothing.
+
 #include <fmt/format.h>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/layout.h"
 #include "model/config/platform.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spark_conf.h"
+#include "model/config/units.h"
 
 namespace spillway {
 namespace {
+
+/// Why the manager ignores a key; empty if it does not.
+std::string_view why_ignored(std::string_view key, Manager manager, bool master_named) {
+  const bool local = manager == Manager::local;
+  const bool overhead = key == "spark.executor.memoryOverhead" || key == "spark.executor.memoryOverheadFactor";
+  if (local && (overhead || key == "spark.executor.memory" || key == "spark.executor.instances"))
+    return "there is one JVM, sized by spark.driver.memory";
+  if (local && key == "spark.executor.extraJavaOptions") return "spark.driver.extraJavaOptions starts the one JVM";
+  if (local && key == "spark.executor.cores" && master_named) return "the N of --master local[N] sets the threads";
+  if (manager == Manager::standalone) return overhead ? "a worker books the heap only and kills no container" : "";
+  return !local && key == "spark.cores.max" ? "spark.executor.instances sets the count" : "";
+}
 
 /// A standalone master never reads spark.executor.instances, which a log's shape holds only as the count that it saw.
 std::optional<std::string> standalone_count(const Shape& shape, const SettingReader& settings, const Layout& layout) {
@@ -14,7 +30,7 @@ std::optional<std::string> standalone_count(const Shape& shape, const SettingRea
     return std::nullopt;
   }
   const bool asked = shape.overrides.contains("spark.executor.instances");
-  const bool has_cap = application_setting(shape, "spark.cores.max").has_value();
+  const bool has_cap = settings.text("spark.cores.max").has_value();
   const int wanted = settings.integer("spark.executor.instances").value_or(0);
   const bool obeyed = wanted == layout.executors_requested;
   if (obeyed && (shape.overrides.contains("spark.cores.max") || (!asked && (has_cap || shape.cluster.default_cores)))) {
@@ -60,12 +76,28 @@ void add_platform_assumptions(const Shape& shape, const Cluster& cluster, const 
 
 }  // namespace
 
+std::vector<std::string> ignored_overrides(const Shape& shape) {
+  const Cluster cluster = effective_cluster(shape);
+  if (cluster.manager == Manager::standalone && platform_in_force(cluster)) return {};
+  const bool master_named = stated_settings(shape).contains("spark.master");
+  std::vector<std::string> sentences;
+  for (const auto& [key, value] : shape.overrides) {
+    const std::string_view why = why_ignored(current_key(key), cluster.manager, master_named);
+    if (!value || why.empty()) continue;
+    sentences.push_back(fmt::format("{} has no effect with the {} manager: {}.", key, to_string(cluster.manager), why));
+  }
+  return sentences;
+}
+
 std::vector<std::string> cluster_assumptions(const Shape& shape) {
   const Cluster cluster = effective_cluster(shape);
   const SettingReader settings{effective_settings(shape), cluster.spark};
   const Layout layout = compute_layout(shape);
   std::vector<std::string> sentences;
-  if (assumes_machine_cores(settings, cluster)) {
+  const auto master = cluster.manager == Manager::local ? settings.text("spark.master") : std::nullopt;
+  const auto cores = master ? parse_master(*master).threads : settings.integer("spark.executor.cores");
+  const bool takes_machine = cluster.manager == Manager::standalone || cluster.manager == Manager::local;
+  if (takes_machine && !cores && !cluster.default_cores && !cluster.node.cores) {
     sentences.push_back(fmt::format(
         "{} takes every core of its machine, which is assumed to have {}. Give the real number as --node-cores.",
         cluster.manager == Manager::local ? "local[*]" : "An executor", kAssumedMachineCores));

@@ -1,9 +1,6 @@
 #include "model/config/effective_cluster.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 
 #include "model/config/platform.h"
 #include "model/config/settings_catalog.h"
@@ -14,37 +11,12 @@
 namespace spillway {
 namespace {
 
-/// Other managers know nothing of a standalone worker's cores or of spark.cores.max, so write down what they gave.
-void pin_standalone_executors(Shape& shape, const Cluster& cluster) {
-  const SettingReader settings{shape.conf, cluster.spark};
-  if (const auto count = standalone_executors(settings, cluster)) {
-    shape.conf["spark.executor.instances"] = std::to_string(*count);
-  }
-  shape.conf["spark.executor.cores"] = std::to_string(executor_cores(settings, cluster));
-  shape.conf.erase("spark.cores.max");
+/// The override of the current key `key`, or else its value in `conf`.
+std::optional<std::string_view> application_setting(const Shape& shape, std::string_view key) {
+  if (const auto changed = shape.overrides.find(key); changed != shape.overrides.end()) return changed->second;
+  const auto found = shape.conf.find(key);
+  return found == shape.conf.end() ? std::nullopt : std::optional<std::string_view>{found->second};
 }
-
-struct IgnoredKey {
-  Manager manager;
-  std::string_view key;
-  std::string_view reason;
-};
-
-constexpr std::string_view kOneJvm = "there is one JVM, sized by spark.driver.memory";
-constexpr std::string_view kHeapOnly = "a worker books the heap only and kills no container";
-constexpr std::string_view kByInstances = "spark.executor.instances sets the count";
-constexpr auto kIgnoredKeys = std::to_array<IgnoredKey>({
-    {Manager::local, "spark.executor.memory", kOneJvm},
-    {Manager::local, "spark.executor.instances", kOneJvm},
-    {Manager::local, "spark.executor.memoryOverhead", kOneJvm},
-    {Manager::local, "spark.executor.memoryOverheadFactor", kOneJvm},
-    {Manager::local, "spark.executor.extraJavaOptions", "spark.driver.extraJavaOptions starts the one JVM"},
-    {Manager::local, "spark.executor.cores", "the N of --master local[N] sets the threads"},
-    {Manager::standalone, "spark.executor.memoryOverhead", kHeapOnly},
-    {Manager::standalone, "spark.executor.memoryOverheadFactor", kHeapOnly},
-    {Manager::yarn, "spark.cores.max", kByInstances},
-    {Manager::kubernetes, "spark.cores.max", kByInstances},
-});
 
 /// Within one layer, a current name beats an old one.
 template <class Layer>
@@ -55,12 +27,6 @@ void lay_over(Settings& settings, const Layer& layer) {
     settings.erase(current);
     if (std::optional<std::string> stated{value}) settings.emplace(current, std::move(*stated));
   }
-}
-
-int machine_cores(const Cluster& cluster) {
-  const double node_cores =
-      std::clamp(cluster.node.cores.value_or(kAssumedMachineCores), 1.0, static_cast<double>(kIntMax));
-  return std::max(1, cluster.default_cores.value_or(static_cast<int>(node_cores)));
 }
 
 /// Standalone counts executors only through spark.cores.max, so a change of cores or count has to be carried into it.
@@ -106,9 +72,8 @@ Cluster effective_cluster(const Shape& shape) {
   // A log states its own Java release, and its pool shows the collector.
   if (cluster.platform && !cluster.java && cluster.manager != Manager::local) {
     const PlatformRules& rules = rules_of(*cluster.platform);
-    cluster.java = cluster.spark >= rules.java_17_from                          ? 17
-                   : rules.java_11_from && cluster.spark >= *rules.java_11_from ? 11
-                                                                                : 8;
+    const bool java_11 = rules.java_11_from && cluster.spark >= *rules.java_11_from;
+    cluster.java = cluster.spark >= rules.java_17_from ? 17 : java_11 ? 11 : 8;
     if (!cluster.collector) cluster.collector = rules.collector;
   }
   if (!cluster.java) cluster.java = cluster.spark.feature <= 2 ? 8 : 17;
@@ -125,9 +90,14 @@ void change_cluster(Shape& shape, Cluster cluster) {
   if (cluster.java == before.java) cluster.java = shape.cluster.java;
   if (cluster.collector == before.collector) cluster.collector = shape.cluster.collector;
   if (cluster.min_allocation == before.min_allocation) cluster.min_allocation = shape.cluster.min_allocation;
-  if (cluster.manager != before.manager) {
-    if (before.manager == Manager::standalone) pin_standalone_executors(shape, before);
-    shape.conf.erase("spark.master");
+  if (cluster.manager != before.manager) shape.conf.erase("spark.master");
+  // Other managers know nothing of a standalone worker's cores or of spark.cores.max, so write down what they gave.
+  if (cluster.manager != before.manager && before.manager == Manager::standalone) {
+    const SettingReader settings{shape.conf, before.spark};
+    const auto count = standalone_executors(settings, before);
+    if (count) shape.conf["spark.executor.instances"] = std::to_string(*count);
+    shape.conf["spark.executor.cores"] = std::to_string(executor_cores(settings, before));
+    shape.conf.erase("spark.cores.max");
   }
   if (cluster.deploy_mode != before.deploy_mode) {
     shape.conf.erase("spark.submit.deployMode");
@@ -139,23 +109,6 @@ void change_cluster(Shape& shape, Cluster cluster) {
     shape.conf.erase("spark.kubernetes.resource.type");
   }
   shape.cluster = cluster;
-}
-
-std::vector<std::string> ignored_overrides(const Shape& shape) {
-  const Cluster cluster = effective_cluster(shape);
-  const Manager manager = cluster.manager;
-  if (manager == Manager::standalone && platform_in_force(cluster)) return {};
-  const bool master_named = application_setting(shape, "spark.master").has_value();
-  std::vector<std::string> sentences;
-  for (const auto& [key, value] : shape.overrides) {
-    if (!value || (key == "spark.executor.cores" && !master_named)) continue;
-    for (const IgnoredKey& ignored : kIgnoredKeys) {
-      if (ignored.manager != manager || ignored.key != current_key(key)) continue;
-      sentences.push_back(
-          fmt::format("{} has no effect with the {} manager: {}.", key, to_string(manager), ignored.reason));
-    }
-  }
-  return sentences;
 }
 
 Settings stated_settings(const Shape& shape, const Settings& in_code) {
@@ -176,31 +129,39 @@ Settings effective_settings(const Shape& shape, const Settings& in_code) {
   return settings;
 }
 
-std::optional<std::string_view> application_setting(const Shape& shape, std::string_view key) {
-  if (const auto changed = shape.overrides.find(key); changed != shape.overrides.end()) return changed->second;
-  const auto found = shape.conf.find(key);
-  return found == shape.conf.end() ? std::nullopt : std::optional<std::string_view>{found->second};
-}
+SparkConf resolve_conf(const Shape& shape, const Settings& in_code) {
+  Settings known = effective_settings(shape, in_code);
+  std::erase_if(known, [](const auto& setting) { return find_setting(setting.first) == nullptr; });
+  SparkConf conf{{{std::move(known), shape.cluster.spark}}, shape.cluster.spark};
+  DynamicAllocationConf& dynamic = conf.scheduling.dynamic;
+  // Spark spells "no limit" and "never" as the largest Int.
+  if (dynamic.max_executors == kIntMax) dynamic.max_executors.reset();
+  if (dynamic.cached_idle_seconds >= static_cast<double>(kIntMax)) dynamic.cached_idle_seconds.reset();
+  if (effective_cluster(shape).manager != Manager::local) return conf;
 
-bool assumes_machine_cores(const SettingReader& settings, const Cluster& cluster) {
-  if (cluster.default_cores || cluster.node.cores) return false;
-  if (const auto master = settings.text("spark.master"); master && cluster.manager == Manager::local) {
-    return !parse_master(*master).threads;
+  const Master master = parse_master(conf.settings.text("spark.master").value_or("local[*]"));
+  conf.scheduling.max_task_failures = master.max_task_failures;
+  dynamic.enabled = false;
+  // A cluster's default parallelism is at least 2, but that of a local master is its number of threads.
+  if (PartitioningConf& parts = conf.partitioning; !parts.default_parallelism && master.threads == 1) {
+    parts.leaf_parallelism = parts.leaf_parallelism.value_or(1);
+    parts.min_coalesced_partitions = parts.min_coalesced_partitions.value_or(1);
   }
-  const bool takes_machine = cluster.manager == Manager::standalone || cluster.manager == Manager::local;
-  return takes_machine && !settings.text("spark.executor.cores");
+  return conf;
 }
 
 int executor_cores(const SettingReader& settings, const Cluster& cluster) {
+  const double node_cores = std::min(cluster.node.cores.value_or(kAssumedMachineCores), static_cast<double>(kIntMax));
+  const int machine_cores = std::max(1, cluster.default_cores.value_or(static_cast<int>(node_cores)));
   if (const auto master = settings.text("spark.master"); master && cluster.manager == Manager::local) {
-    return parse_master(*master).threads.value_or(machine_cores(cluster));
+    return parse_master(*master).threads.value_or(machine_cores);
   }
   if (const auto cores = settings.integer("spark.executor.cores")) return *cores;
   if (cluster.manager == Manager::yarn || cluster.manager == Manager::kubernetes) return 1;
   const auto cores_max = settings.integer("spark.cores.max");
-  if (!cores_max || cluster.manager == Manager::local) return machine_cores(cluster);
+  if (!cores_max || cluster.manager == Manager::local) return machine_cores;
   // The master deals the cores out over its workers.
-  return std::clamp(*cores_max / std::max(1, cluster.nodes.value_or(1)), 1, machine_cores(cluster));
+  return std::clamp(*cores_max / std::max(1, cluster.nodes.value_or(1)), 1, machine_cores);
 }
 
 std::optional<int> standalone_executors(const SettingReader& settings, const Cluster& cluster) {

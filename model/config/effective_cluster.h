@@ -30,14 +30,8 @@ std::vector<std::string> cluster_assumptions(const Shape& shape);
 
 // The steps that effective_settings, effective_cluster and compute_layout share.
 
-/// The override of the current key `key`, or else its value in `conf`.
-std::optional<std::string_view> application_setting(const Shape& shape, std::string_view key);
-
 /// What a worker or local[*] is taken to have when nothing says. One core would give a task the whole pool.
 inline constexpr int kAssumedMachineCores = 8;
-
-/// Whether the cores of an executor come from kAssumedMachineCores. `cluster` is the effective one.
-bool assumes_machine_cores(const SettingReader& settings, const Cluster& cluster);
 
 /// The settings that the shape states, without its platform's defaults.
 Settings stated_settings(const Shape& shape, const Settings& in_code = {});

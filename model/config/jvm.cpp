@@ -42,9 +42,6 @@ bool read_switch(std::string_view name, bool on, int java, JavaOptions& options)
   return true;
 }
 
-Bytes align_down(Bytes size, Bytes step) { return step * (size / step); }
-Bytes align_up(Bytes size, Bytes step) { return align_down(size + step - 1_B, step); }
-
 Bytes power_of_two_below(Bytes size) {
   return Bytes{static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(size.count())))};
 }

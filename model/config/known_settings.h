@@ -13,11 +13,12 @@ inline constexpr std::string_view kResourceCalculatorKey = "yarn.scheduler.capac
 /// The grammar and range of a setting's value. Whole numbers, sizes and texts each stand together.
 enum class ValueType {
   flag,
-  integer,     ///< any Int
-  whole,       ///< an Int of 0 or more
-  count,       ///< an Int of 1 or more
-  long_whole,  ///< a Long of 0 or more
-  partitions,  ///< a count, or Databricks' "auto"
+  integer,       ///< any Int
+  whole,         ///< an Int of 0 or more
+  count,         ///< an Int of 1 or more
+  long_whole,    ///< a Long of 0 or more
+  capacity_bit,  ///< an exponent of two, from 10 to 30
+  partitions,    ///< a count, or Databricks' "auto"
   number,
   non_negative,
   factor,    ///< above 0
@@ -45,22 +46,20 @@ constexpr Bytes unit_of(ValueType type) {
   return type == ValueType::mib ? 1_MiB : type == ValueType::kib ? 1_KiB : 1_B;
 }
 
-struct SparkConf;
-
 enum class SettingRole {
   modelled,
   plan,        ///< chooses the physical plan
   unmodelled,  ///< bears on memory, task counts or local disk, so it is named when set
 };
 
+inline constexpr SparkVersion kAlways{0, 0, 0};
+
 struct KnownSetting {
   std::string_view key;  ///< one that ends in * stands for every key that starts so
   ValueType type;
-  SparkVersion since{0, 0, 0};  ///< earlier versions ignore the key; given only where that is after 2.4.0
+  SparkVersion since = kAlways;  ///< earlier versions ignore the key; given only where that is after 2.4.0
   SettingRole role = SettingRole::modelled;
   std::string_view fallback;  ///< the default of a key that is not modelled; SparkConf and Layout hold the others
-  /// Where SparkConf has a member for just this value, what sets it.
-  void (*store)(double value, SparkConf&) = nullptr;
 };
 
 /// Every key that bears on the model, by its current name.
@@ -71,8 +70,5 @@ const KnownSetting* find_setting(std::string_view key);
 
 /// Whether Spark reads both as one value, as it does 1g and 1024m. Throws InputError if it would refuse either.
 bool same_value(const KnownSetting& setting, std::string_view a, std::string_view b);
-
-/// The value that Spark uses when a plan or unmodelled setting is absent; empty if there is none.
-std::string_view default_value(const KnownSetting& setting, SparkVersion version);
 
 }  // namespace spillway

@@ -12,6 +12,13 @@ namespace spillway {
 /// The most executors that a shape may ask for. Dynamic allocation with no limit asks for this many.
 inline constexpr int kMaxExecutors = 100'000;
 
+/// What a process takes of a node.
+struct Booking {
+  std::string_view name;  ///< empty where the process takes nothing
+  Bytes memory;
+  double cores = 0;
+};
+
 /// What a shape's settings give one executor, the driver and the cluster.
 struct Layout {
   Collector collector = Collector::g1;
@@ -47,6 +54,10 @@ struct Layout {
   Bytes driver_granted;
   double driver_cores = 1;
   bool driver_container_enforced = true;  ///< false also in client mode
+
+  Booking executor_booking;
+  Booking driver_booking;        ///< the driver in cluster mode, YARN's application master in client mode
+  bool packs_by_memory = false;  ///< the manager does not count the cores that are booked
 
   int cores = 1;
   int slots = 1;

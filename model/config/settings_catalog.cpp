@@ -25,16 +25,10 @@ std::string canonical_value(const KnownSetting& setting, std::string_view value)
   return setting.type == ValueType::java_options ? parse_java_options(value).heap_flags : to_lower(trim(value));
 }
 
-/// What may travel of a value; absent if nothing in it bears on the model.
-std::optional<std::string> shareable_value(const KnownSetting& setting, const std::string& value) {
-  if (setting.type == ValueType::master) {
-    const auto master = recognize_master(value);
-    return master ? std::optional{master->without_address} : std::nullopt;
-  }
-  if (setting.type == ValueType::withheld) return "set";
-  if (setting.type != ValueType::java_options) return value;
-  const std::string flags = parse_java_options(value).heap_flags;
-  return flags.empty() ? std::nullopt : std::optional{flags};
+/// The value that Spark uses when a plan setting is absent; empty if there is none.
+std::string default_value(const KnownSetting& setting, SparkVersion version) {
+  const bool off_until_3_4 = setting.key == "spark.sql.optimizer.runtime.bloomFilter.enabled";
+  return std::string{off_until_3_4 && version < SparkVersion{3, 4, 0} ? "false" : setting.fallback};
 }
 
 /// Keys that advice on the web recommends, but that Spark never had or no longer reads, each with what to do.
@@ -87,7 +81,7 @@ const KnownSetting* intended_setting(std::string_view key) {
 
 /// Why Spark ignores a key that is not in the catalog, where it surely does.
 std::optional<std::string> misspelling(std::string_view key) {
-  if (std::find(kRealLookalikes.begin(), kRealLookalikes.end(), key) != kRealLookalikes.end()) return std::nullopt;
+  if (std::ranges::count(kRealLookalikes, key) > 0) return std::nullopt;
   const std::string lower = to_lower(key);
   for (const auto& [mistaken, advice] : kMistakenKeys) {
     if (to_lower(mistaken) == lower) return fmt::format("Spark ignores {}: {}.", key, advice);
@@ -132,7 +126,13 @@ Settings model_settings(const Settings& settings) {
   for (const auto& [key, value] : settings) {
     const KnownSetting* setting = find_setting(key);
     if (setting == nullptr) continue;
-    if (auto shareable = shareable_value(*setting, value)) kept.emplace(key, std::move(*shareable));
+    const ValueType type = setting->type;
+    if (type == ValueType::master && !recognize_master(value)) continue;
+    if (type == ValueType::master || type == ValueType::java_options) {
+      if (std::string harmless = canonical_value(*setting, value); !harmless.empty()) kept[key] = std::move(harmless);
+    } else {
+      kept[key] = type == ValueType::withheld ? "set" : value;
+    }
   }
   if (const auto platform = platform_that_wrote(settings)) kept[std::string{kPlatformKey}] = to_string(*platform);
   return kept;
@@ -193,7 +193,7 @@ std::optional<PlanChange> changed_plan_setting(const Settings& logged, const Sha
   const SparkVersion version = shape.cluster.spark;
   for (const KnownSetting& setting : known_settings()) {
     if (setting.role != SettingRole::plan || version < setting.since) continue;
-    const std::string fallback{default_value(setting, version)};
+    const std::string fallback = default_value(setting, version);
     const std::string key{setting.key};
     const std::string before = logged.contains(key) ? logged.at(key) : fallback;
     std::string after = shape.conf.contains(key) ? shape.conf.at(key) : before;

@@ -1,108 +1,154 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
 
 #include "model/config/bytes.h"
+#include "model/config/setting_reader.h"
 #include "model/config/shape.h"
+
+// The settings that a simulation reads, each with its grammar, its default and the first Spark that has it, as Spark
+// 4.1 declares them. Those that size an executor are in Layout.
 
 namespace spillway {
 
 inline constexpr std::int64_t kIntMax = std::numeric_limits<std::int32_t>::max();
+inline constexpr int kShufflePartitions = 200;
 
-/// Settings of the memory consumers. The defaults here are those of Spark 3.5.
-struct ConsumerConf {
-  std::int64_t sort_initial_buffer = 4096;          ///< spark.shuffle.sort.initialBufferSize
-  bool sql_radix_sort = true;                       ///< spark.sql.sort.enableRadixSort
-  bool shuffle_radix_sort = true;                   ///< spark.shuffle.sort.useRadixSort
-  std::int64_t force_spill_rows = kIntMax;          ///< spark.shuffle.spill.numElementsForceSpillThreshold
-  Bytes force_spill_size = kMaxBytes;               ///< spark.shuffle.spill.maxSizeInBytesForSpillThreshold (4.1)
-  Bytes spillable_initial_threshold = 5_MiB;        ///< spark.shuffle.spill.initialMemoryThreshold
-  std::int64_t bypass_merge_threshold = 200;        ///< spark.shuffle.sort.bypassMergeThreshold
-  bool shuffle_compress = true;                     ///< spark.shuffle.compress
-  bool spill_compress = true;                       ///< spark.shuffle.spill.compress
-  bool rdd_compress = false;                        ///< spark.rdd.compress
-  bool broadcast_compress = true;                   ///< spark.broadcast.compress
-  std::int64_t stream_reset = 100;                  ///< spark.serializer.objectStreamReset
-  bool kryo = false;                                ///< spark.serializer names KryoSerializer
-  bool sort_before_repartition = true;              ///< spark.sql.execution.sortBeforeRepartition
-  bool fast_map = true;                             ///< spark.sql.codegen.aggregate.map.twolevel.enabled
-  bool fast_map_partial_only = true;                ///< spark.sql.codegen.aggregate.map.twolevel.partialOnly (3.2.1)
-  int fast_map_capacity_bit = 16;                   ///< spark.sql.codegen.aggregate.fastHashMap.capacityBit
-  std::int64_t object_fallback_keys = 128;          ///< spark.sql.objectHashAggregate.sortBased.fallbackThreshold
-  std::int64_t join_buffer_heap_rows = 2147483632;  ///< spark.sql.sortMergeJoinExec.buffer.in.memory.threshold
-  std::int64_t join_buffer_spill_rows = kIntMax;    ///< spark.sql.sortMergeJoinExec.buffer.spill.threshold
-  Bytes join_buffer_spill_size = kMaxBytes;         ///< spark.sql.sortMergeJoinExec.buffer.spill.size.threshold (4.1)
-  std::int64_t window_buffer_heap_rows = 4096;      ///< spark.sql.windowExec.buffer.in.memory.threshold
-  std::int64_t window_buffer_spill_rows = kIntMax;  ///< spark.sql.windowExec.buffer.spill.threshold
-  Bytes window_buffer_spill_size = kMaxBytes;       ///< spark.sql.windowExec.buffer.spill.size.threshold (4.1)
-  std::int64_t cartesian_buffer_heap_rows = 4096;   ///< spark.sql.cartesianProductExec.buffer.in.memory.threshold
-  std::int64_t cartesian_buffer_spill_rows = kIntMax;  ///< spark.sql.cartesianProductExec.buffer.spill.threshold
-  std::int64_t top_k_threshold = 2147483632;           ///< spark.sql.execution.topKSortFallbackThreshold
-  Bytes unroll_threshold = 1_MiB;                      ///< spark.storage.unrollMemoryThreshold
-  std::int64_t unroll_check_period = 16;               ///< spark.storage.unrollMemoryCheckPeriod
-  double unroll_growth_factor = 1.5;                   ///< spark.storage.unrollMemoryGrowthFactor
-  std::int64_t cache_batch_rows = 10000;               ///< spark.sql.inMemoryColumnarStorage.batchSize
-  std::int64_t arrow_batch_rows = 10000;  ///< spark.sql.execution.arrow.maxRecordsPerBatch; 0 or less: no limit
-  Bytes arrow_batch_size = kMaxBytes;     ///< spark.sql.execution.arrow.maxBytesPerBatch (4.0)
-  Bytes spill_reader_buffer = 1_MiB;      ///< spark.unsafe.sorter.spill.reader.buffer.size
-  bool spill_read_ahead = true;           ///< spark.unsafe.sorter.spill.read.ahead.enabled
-  Bytes shuffle_file_buffer = 32_KiB;     ///< spark.shuffle.file.buffer
-  Bytes max_size_in_flight = 48_MiB;      ///< spark.reducer.maxSizeInFlight
-  bool python_worker_reuse = true;        ///< spark.python.worker.reuse
+/// Settings of the memory consumers.
+struct ConsumerConf : SettingGroup {
+  /// A count of entries, which Spark declares as a size.
+  std::int64_t sort_initial_buffer =
+      std::min(read("spark.shuffle.sort.initialBufferSize", positive_bytes, 4096_B).count(), kIntMax);
+  bool sql_radix_sort = read("spark.sql.sort.enableRadixSort", flag, true);
+  bool shuffle_radix_sort = read("spark.shuffle.sort.useRadixSort", flag, true);
+  std::int64_t force_spill_rows = read("spark.shuffle.spill.numElementsForceSpillThreshold", count, kIntMax);
+  Bytes force_spill_size =
+      read("spark.shuffle.spill.maxSizeInBytesForSpillThreshold", positive_bytes, kMaxBytes, {4, 1, 0});
+  Bytes spillable_initial_threshold = read("spark.shuffle.spill.initialMemoryThreshold", bytes, 5_MiB);
+  std::int64_t bypass_merge_threshold = read("spark.shuffle.sort.bypassMergeThreshold", integer, 200);
+  bool shuffle_compress = read("spark.shuffle.compress", flag, true);
+  bool spill_compress = read("spark.shuffle.spill.compress", flag, true);
+  bool rdd_compress = read("spark.rdd.compress", flag, false);
+  bool broadcast_compress = read("spark.broadcast.compress", flag, true);
+  std::int64_t stream_reset = read("spark.serializer.objectStreamReset", integer, 100);
+  bool kryo = read<std::string_view>("spark.serializer", words, "").ends_with("KryoSerializer");
+  bool sort_before_repartition = read("spark.sql.execution.sortBeforeRepartition", flag, true);
+  bool fast_map = read("spark.sql.codegen.aggregate.map.twolevel.enabled", flag, true);
+  /// Only 3.2.0 put the fast map in front of final aggregates too.
+  bool fast_map_partial_only = read("spark.sql.codegen.aggregate.map.twolevel.partialOnly", flag,
+                                    !settings.at_least(3, 2) || settings.at_least(3, 2, 1), {3, 2, 1});
+  int fast_map_capacity_bit = read("spark.sql.codegen.aggregate.fastHashMap.capacityBit", capacity_bit, 16);
+  std::int64_t object_fallback_keys = read("spark.sql.objectHashAggregate.sortBased.fallbackThreshold", integer, 128);
+  std::int64_t join_buffer_heap_rows = read("spark.sql.sortMergeJoinExec.buffer.in.memory.threshold", whole, kMaxArray);
+  std::int64_t join_buffer_spill_rows = read("spark.sql.sortMergeJoinExec.buffer.spill.threshold", count, kIntMax);
+  Bytes join_buffer_spill_size =
+      read("spark.sql.sortMergeJoinExec.buffer.spill.size.threshold", positive_bytes, force_spill_size, {4, 1, 0});
+  std::int64_t window_buffer_heap_rows = read("spark.sql.windowExec.buffer.in.memory.threshold", whole, 4096);
+  std::int64_t window_buffer_spill_rows = read("spark.sql.windowExec.buffer.spill.threshold", count, kIntMax);
+  Bytes window_buffer_spill_size =
+      read("spark.sql.windowExec.buffer.spill.size.threshold", positive_bytes, force_spill_size, {4, 1, 0});
+  std::int64_t cartesian_buffer_heap_rows =
+      read("spark.sql.cartesianProductExec.buffer.in.memory.threshold", whole, 4096);
+  std::int64_t cartesian_buffer_spill_rows =
+      read("spark.sql.cartesianProductExec.buffer.spill.threshold", count, kIntMax);
+  std::int64_t top_k_threshold = read("spark.sql.execution.topKSortFallbackThreshold", integer, kMaxArray);
+  Bytes unroll_threshold = read("spark.storage.unrollMemoryThreshold", long_whole, 1_MiB);
+  std::int64_t unroll_check_period = read("spark.storage.unrollMemoryCheckPeriod", count, 16);
+  double unroll_growth_factor = read("spark.storage.unrollMemoryGrowthFactor", factor, 1.5);
+  std::int64_t cache_batch_rows = read("spark.sql.inMemoryColumnarStorage.batchSize", count, 10000);
+  /// 0 or less sets no limit.
+  std::int64_t arrow_batch_rows = read("spark.sql.execution.arrow.maxRecordsPerBatch", integer, 10000);
+  Bytes arrow_batch_size = stated<Bytes>("spark.sql.execution.arrow.maxBytesPerBatch", positive_bytes, {4, 0, 0})
+                               .value_or(settings.at_least(4, 1)   ? 64_MiB
+                                         : settings.at_least(4, 0) ? 256_MiB
+                                                                   : kMaxBytes);
+  Bytes spill_reader_buffer = read("spark.unsafe.sorter.spill.reader.buffer.size", positive_bytes, 1_MiB);
+  bool spill_read_ahead = read("spark.unsafe.sorter.spill.read.ahead.enabled", flag, true);
+  Bytes shuffle_file_buffer = read("spark.shuffle.file.buffer", kib, 32_KiB);
+  Bytes max_size_in_flight = read("spark.reducer.maxSizeInFlight", mib, 48_MiB);
+  bool python_worker_reuse = read("spark.python.worker.reuse", flag, true);
+
+  static constexpr int kMaxArray = 2147483632;  ///< ByteArrayMethods.MAX_ROUNDED_ARRAY_LENGTH
 };
 
 /// Settings of the reader and the writer of one columnar file format.
 struct ColumnarConf {
-  std::int64_t batch_rows = 4096;  ///< spark.sql.*.columnarReaderBatchSize; 1 without the vectorized reader
-  Bytes row_group;                 ///< parquet.block.size, orc.stripe.size
-  double heap_share = 1;           ///< for all open writers: parquet.memory.pool.ratio, orc.memory.pool
+  std::int64_t batch_rows = 4096;
+  Bytes row_group;
+  double heap_share = 1;  ///< for all open writers
 };
 
-struct FilesConf {
-  ColumnarConf parquet{.row_group = 128_MiB, .heap_share = 0.95};
-  ColumnarConf orc{.row_group = 64_MiB, .heap_share = 0.5};
-  std::int64_t concurrent_writers = 0;  ///< spark.sql.maxConcurrentOutputFileWriters
+struct FilesConf : SettingGroup {
+  int parquet_batch_rows = read("spark.sql.parquet.columnarReaderBatchSize", count, 4096);
+  ColumnarConf parquet{read("spark.sql.parquet.enableVectorizedReader", flag, true) ? parquet_batch_rows : 1,
+                       read("spark.hadoop.parquet.block.size", positive_bytes, 128_MiB),
+                       read("spark.hadoop.parquet.memory.pool.ratio", fraction, 0.95)};
+  int orc_batch_rows = read("spark.sql.orc.columnarReaderBatchSize", count, 4096);
+  /// ORC's own reader fills batches too.
+  ColumnarConf orc{read("spark.sql.orc.enableVectorizedReader", flag, true) ? orc_batch_rows : 1024,
+                   read("spark.hadoop.orc.stripe.size", positive_bytes, 64_MiB),
+                   read("spark.hadoop.orc.memory.pool", fraction, 0.5)};
+  std::int64_t concurrent_writers = read("spark.sql.maxConcurrentOutputFileWriters", integer, 0, {3, 2, 0});
 };
 
-/// Settings of Structured Streaming's state stores, most of them under spark.sql.streaming.stateStore.
-struct StateStoreConf {
-  int versions_in_memory = 2;          ///< spark.sql.streaming.maxBatchesToRetainInMemory
-  bool rocksdb = false;                ///< providerClass
-  Bytes write_buffer = 64_MiB;         ///< rocksdb.writeBufferSizeMB
-  int write_buffers = 2;               ///< rocksdb.maxWriteBufferNumber
-  Bytes block_cache = 8_MiB;           ///< rocksdb.blockCacheSizeMB
-  bool changelog = false;              ///< rocksdb.changelogCheckpointing.enabled
-  std::optional<Bytes> rocksdb_limit;  ///< rocksdb.maxMemoryUsageMB, with rocksdb.boundedMemoryUsage
+/// Settings of Structured Streaming's state stores.
+struct StateStoreConf : SettingGroup {
+  int versions_in_memory = read("spark.sql.streaming.maxBatchesToRetainInMemory", integer, 2);
+  bool rocksdb = read<std::string_view>("spark.sql.streaming.stateStore.providerClass", words, "")
+                     .ends_with("RocksDBStateStoreProvider");
+  Bytes write_buffer = 1_MiB * positive("spark.sql.streaming.stateStore.rocksdb.writeBufferSizeMB", 64, {3, 5, 0});
+  int write_buffers = positive("spark.sql.streaming.stateStore.rocksdb.maxWriteBufferNumber", 2, {3, 5, 0});
+  Bytes block_cache = 1_MiB * positive("spark.sql.streaming.stateStore.rocksdb.blockCacheSizeMB", 8, {3, 2, 0});
+  bool changelog =
+      read("spark.sql.streaming.stateStore.rocksdb.changelogCheckpointing.enabled", flag, false, {3, 5, 0});
+  bool bounded = read("spark.sql.streaming.stateStore.rocksdb.boundedMemoryUsage", flag, false, {3, 5, 0});
+  Bytes bound = 1_MiB * read("spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB", count, 500, {3, 5, 0});
+  std::optional<Bytes> rocksdb_limit = bounded ? std::optional{bound} : std::nullopt;
+
+  /// A value of 0 or less leaves RocksDB's own default.
+  [[nodiscard]] int positive(std::string_view key, int fallback, SparkVersion since) const {
+    const int value = read(key, integer, fallback, since);
+    return value > 0 ? value : fallback;
+  }
 };
 
 /// Settings that decide how many tasks a stage has and what each reads.
-struct PartitioningConf {
-  std::int64_t shuffle_partitions = 200;                 ///< spark.sql.shuffle.partitions
-  std::optional<std::int64_t> default_parallelism;       ///< spark.default.parallelism
-  std::optional<std::int64_t> leaf_parallelism;          ///< spark.sql.leafNodeDefaultParallelism
-  Bytes max_partition_bytes = 128_MiB;                   ///< spark.sql.files.maxPartitionBytes
-  Bytes open_cost = 4_MiB;                               ///< spark.sql.files.openCostInBytes
-  std::optional<std::int64_t> min_file_partitions;       ///< spark.sql.files.minPartitionNum
-  std::optional<std::int64_t> max_file_partitions;       ///< spark.sql.files.maxPartitionNum
-  bool adaptive = true;                                  ///< spark.sql.adaptive.enabled
-  bool coalesce = true;                                  ///< spark.sql.adaptive.coalescePartitions.enabled
-  bool parallelism_first = true;                         ///< ...coalescePartitions.parallelismFirst
-  std::optional<std::int64_t> initial_partitions;        ///< ...coalescePartitions.initialPartitionNum
-  std::optional<std::int64_t> min_coalesced_partitions;  ///< ...coalescePartitions.minPartitionNum
-  Bytes min_partition_size = 1_MiB;                      ///< ...coalescePartitions.minPartitionSize; 0 before 3.2
-  Bytes advisory_size = 64_MiB;                          ///< spark.sql.adaptive.advisoryPartitionSizeInBytes
-  bool skew_join = true;                                 ///< spark.sql.adaptive.skewJoin.enabled
-  bool changes_cached_partitioning = false;              ///< spark.sql.optimizer.canChangeCachedPlanOutputPartitioning
-  bool force_skew_join = false;                          ///< spark.sql.adaptive.forceOptimizeSkewedJoin
-  double skew_factor = 5;                                ///< ...skewJoin.skewedPartitionFactor
-  Bytes skew_threshold = 256_MiB;                        ///< ...skewJoin.skewedPartitionThresholdInBytes
-  std::int64_t highly_compressed_above = 2000;           ///< spark.shuffle.minNumPartitionsToHighlyCompress
-  Bytes accurate_block_threshold = 100_MiB;              ///< spark.shuffle.accurateBlockThreshold
-  double accurate_block_skew_factor = -1;                ///< spark.shuffle.accurateBlockSkewedFactor
-  Bytes broadcast_threshold = 10_MiB;                    ///< spark.sql.autoBroadcastJoinThreshold; negative: off
-  std::optional<Bytes> adaptive_broadcast_threshold;     ///< spark.sql.adaptive.autoBroadcastJoinThreshold
+struct PartitioningConf : SettingGroup {
+  using Count = std::optional<std::int64_t>;
+
+  std::int64_t shuffle_partitions = read("spark.sql.shuffle.partitions", partitions, kShufflePartitions);
+  Count default_parallelism = stated<int>("spark.default.parallelism", count);
+  Count leaf_parallelism = stated<int>("spark.sql.leafNodeDefaultParallelism", count, {3, 2, 0});
+  Bytes max_partition_bytes = read("spark.sql.files.maxPartitionBytes", positive_bytes, 128_MiB);
+  Bytes open_cost = read("spark.sql.files.openCostInBytes", bytes, 4_MiB);
+  Count min_file_partitions = stated<int>("spark.sql.files.minPartitionNum", count, {3, 1, 0});
+  Count max_file_partitions = stated<int>("spark.sql.files.maxPartitionNum", count, {3, 5, 0});
+  /// Spark 2's adaptive execution only coalesces, and only by size.
+  bool adaptive = read("spark.sql.adaptive.enabled", flag, settings.at_least(3, 2));
+  bool coalesce = read("spark.sql.adaptive.coalescePartitions.enabled", flag, true, {3, 0, 0});
+  bool parallelism_first =
+      read("spark.sql.adaptive.coalescePartitions.parallelismFirst", flag, settings.at_least(3, 0), {3, 2, 0});
+  Count initial_partitions = stated<int>("spark.sql.adaptive.coalescePartitions.initialPartitionNum", count, {3, 0, 0});
+  Count min_coalesced_partitions =
+      stated<int>("spark.sql.adaptive.coalescePartitions.minPartitionNum", count, {3, 0, 0});
+  Bytes min_partition_size = read("spark.sql.adaptive.coalescePartitions.minPartitionSize", positive_bytes,
+                                  settings.at_least(3, 2) ? 1_MiB : 0_B, {3, 2, 0});
+  Bytes advisory_size = read("spark.sql.adaptive.advisoryPartitionSizeInBytes", positive_bytes, 64_MiB);
+  bool skew_join = read("spark.sql.adaptive.skewJoin.enabled", flag, settings.at_least(3, 0), {3, 0, 0});
+  bool changes_cached_partitioning = read("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", flag,
+                                          settings.at_least(3, 5) && !settings.at_least(4, 0));
+  bool force_skew_join = read("spark.sql.adaptive.forceOptimizeSkewedJoin", flag, false, {3, 3, 0});
+  double skew_factor = read("spark.sql.adaptive.skewJoin.skewedPartitionFactor", non_negative, 5.0, {3, 0, 0});
+  Bytes skew_threshold = read("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", bytes, 256_MiB, {3, 0, 0});
+  std::int64_t highly_compressed_above = read("spark.shuffle.minNumPartitionsToHighlyCompress", count, 2000);
+  Bytes accurate_block_threshold = read("spark.shuffle.accurateBlockThreshold", bytes, 100_MiB);
+  double accurate_block_skew_factor = read("spark.shuffle.accurateBlockSkewedFactor", number, -1.0, {3, 3, 0});
+  Bytes broadcast_threshold = read("spark.sql.autoBroadcastJoinThreshold", signed_bytes, 10_MiB);
+  std::optional<Bytes> adaptive_broadcast_threshold =
+      stated<Bytes>("spark.sql.adaptive.autoBroadcastJoinThreshold", signed_bytes, {3, 2, 0});
 
   /// What adaptive execution holds a side's real size against, where it is on.
   [[nodiscard]] Bytes runtime_broadcast_threshold() const {
@@ -110,44 +156,46 @@ struct PartitioningConf {
   }
 };
 
-struct DynamicAllocationConf {
-  bool enabled = false;  ///< spark.dynamicAllocation.enabled; always false in local mode
-  int min_executors = 0;
-  int initial_executors = 0;  ///< the largest of minExecutors, initialExecutors and spark.executor.instances
-  std::optional<int> max_executors;
-  double allocation_ratio = 1;
-  double backlog_seconds = 1;
-  double sustained_backlog_seconds = 1;
-  double idle_seconds = 60;
-  std::optional<double> cached_idle_seconds;  ///< absent: never
+struct DynamicAllocationConf : SettingGroup {
+  bool enabled = read("spark.dynamicAllocation.enabled", flag, false);  ///< always false in local mode
+  int min_executors = read("spark.dynamicAllocation.minExecutors", whole, 0);
+  int initial_executors = std::max({min_executors, read("spark.dynamicAllocation.initialExecutors", whole, 0),
+                                    read("spark.executor.instances", whole, 0)});
+  std::optional<int> max_executors = stated<int>("spark.dynamicAllocation.maxExecutors", whole);
+  double allocation_ratio = read("spark.dynamicAllocation.executorAllocationRatio", fraction, 1.0);
+  double backlog_seconds = read("spark.dynamicAllocation.schedulerBacklogTimeout", seconds, 1.0);
+  double sustained_backlog_seconds =
+      read("spark.dynamicAllocation.sustainedSchedulerBacklogTimeout", seconds, backlog_seconds);
+  double idle_seconds = read("spark.dynamicAllocation.executorIdleTimeout", seconds, 60.0);
+  std::optional<double> cached_idle_seconds =
+      stated<double>("spark.dynamicAllocation.cachedExecutorIdleTimeout", seconds);
 };
 
-struct SchedulingConf {
-  int task_cpus = 1;                         ///< spark.task.cpus
-  int max_task_failures = 4;                 ///< spark.task.maxFailures; in local mode the F of local[N,F], else 1
-  int max_stage_attempts = 4;                ///< spark.stage.maxConsecutiveAttempts
-  std::optional<int> max_executor_failures;  ///< spark.executor.maxNumFailures, where it is set
-  double locality_wait_seconds = 3;          ///< spark.locality.wait.process, else spark.locality.wait
-  bool shuffle_service = false;              ///< spark.shuffle.service.enabled
-  DynamicAllocationConf dynamic;
+struct SchedulingConf : SettingGroup {
+  int task_cpus = read("spark.task.cpus", count, 1);
+  int max_task_failures = read("spark.task.maxFailures", count, 4);  ///< in local mode the F of local[N,F], else 1
+  int max_stage_attempts = read("spark.stage.maxConsecutiveAttempts", count, 4);
+  std::optional<int> max_executor_failures = stated<int>("spark.executor.maxNumFailures", whole);
+  double locality_wait_seconds = read("spark.locality.wait.process", seconds, read("spark.locality.wait", seconds, 3.));
+  bool shuffle_service = read("spark.shuffle.service.enabled", flag, false);
+  DynamicAllocationConf dynamic{*this};
 };
 
-struct DriverConf {
-  Bytes max_result_size = 1_GiB;     ///< spark.driver.maxResultSize; 0: no limit
-  Bytes max_broadcast_size = 8_GiB;  ///< spark.sql.maxBroadcastTableSize (4.1)
-  bool arrow_to_pandas = false;      ///< spark.sql.execution.arrow.pyspark.enabled
+struct DriverConf : SettingGroup {
+  Bytes max_result_size = std::max(read("spark.driver.maxResultSize", signed_bytes, 1_GiB), 0_B);  ///< 0: no limit
+  Bytes max_broadcast_size = read("spark.sql.maxBroadcastTableSize", positive_bytes, 8_GiB, {4, 1, 0});
+  bool arrow_to_pandas =
+      read("spark.sql.execution.arrow.pyspark.enabled", flag, read("spark.sql.execution.arrow.enabled", flag, false));
 };
 
-/// The settings that a simulation reads, parsed, with the defaults of the shape's Spark version.
-/// Those that size an executor are in Layout.
-struct SparkConf {
+struct SparkConf : SettingGroup {
   SparkVersion version;
-  ConsumerConf consumers;
-  FilesConf files;
-  StateStoreConf state;
-  PartitioningConf partitioning;
-  SchedulingConf scheduling;
-  DriverConf driver;
+  ConsumerConf consumers{*this};
+  FilesConf files{*this};
+  StateStoreConf state{*this};
+  PartitioningConf partitioning{*this};
+  SchedulingConf scheduling{*this};
+  DriverConf driver{*this};
 };
 
 /// Its platform's defaults, the shape's `conf`, then `in_code`, then its `overrides`, each over the last, with old key

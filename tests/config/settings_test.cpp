@@ -88,6 +88,13 @@ TEST_CASE("a value that Spark would refuse is named with its key", "[catalog]") 
   CHECK_NOTHROW(check_setting("spark.app.name", "1.5g"));
 }
 
+TEST_CASE("the catalog has the keys that SparkConf declares, each once", "[catalog]") {
+  for (const KnownSetting& setting : known_settings()) CHECK(find_setting(setting.key) == &setting);
+  CHECK(find_setting("spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB")->since == SparkVersion{3, 5, 0});
+  CHECK_THAT(refusal([] { check_setting("spark.sql.codegen.aggregate.fastHashMap.capacityBit", "9"); }),
+             containing("from 10 to 30"));
+}
+
 TEST_CASE("every default in the catalog is a valid value", "[catalog]") {
   for (const KnownSetting& setting : known_settings()) {
     if (!setting.fallback.empty()) CHECK_NOTHROW(check_setting(setting.key, setting.fallback));

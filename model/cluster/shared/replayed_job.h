@@ -17,7 +17,7 @@ struct ContainerDemand {
   bool takes_every_worker = false;  ///< as a standalone application does without spark.cores.max
 };
 
-ContainerDemand demand_of(const JobPlan& plan, const Shape& shape);
+ContainerDemand demand_of(const JobPlan& plan);
 
 /// A job that has been through its trials, with all the nodes that it asks for. It can then play its part in any
 /// number of nights. Throws as `simulate` does.
