@@ -183,8 +183,8 @@ std::size_t position_of_name(const std::vector<std::string_view>& names, std::st
                                     {"scala", "jvm"},      {"java", "jvm"},       {"sql", "jvm"},
                                     {"sparkr", "r"},       {"awsglue", "glue"}};
   const std::string typed = bare_letters(trim(text));
-  const auto found =
-      std::ranges::find(names, kOtherNames.contains(typed) ? kOtherNames.at(typed) : typed, bare_letters);
+  auto found = std::ranges::find(names, typed, bare_letters);
+  if (found == names.end() && kOtherNames.contains(typed)) found = std::ranges::find(names, kOtherNames.at(typed));
   if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
   refuse_value(
       key, text, fmt::format("is not one of {}", fmt::join(names, ", ")),

@@ -33,39 +33,30 @@ std::vector<Bytes> cut_into_pieces(std::span<const Bytes> files, bool splittable
   return pieces;
 }
 
-std::vector<Bytes> pack_pieces(std::span<const Bytes> pieces, Bytes task_size, Bytes open_cost) {
+/// Fills each task up to `task_size`. A piece weighs at least `least`, and adds `open_cost` once it is in.
+std::vector<Bytes> pack_pieces(std::span<const Bytes> pieces, Bytes task_size, Bytes open_cost, Bytes least = 0_B) {
   std::vector<Bytes> tasks;
   Bytes filled;
   for (const Bytes piece : pieces) {
-    if (tasks.empty() || filled + piece > task_size) {
+    const Bytes weight = std::max(piece, least);
+    if (tasks.empty() || filled + weight > task_size) {
       tasks.emplace_back();
       filled = 0_B;
     }
     tasks.back() += piece;
-    filled += piece + open_cost;
+    filled += weight + open_cost;
   }
   return tasks;
 }
 
-// Mirrors Iceberg's TableScanUtil. A scan with too few splits makes them smaller, though none cuts a row group, and
-// a piece weighs the larger of its size and the cost of opening it.
-std::vector<Bytes> split_table(std::span<const Bytes> files, const FileRead& read, std::int64_t parallelism) {
-  constexpr Bytes kOpenCost =
-      4_MiB;  // the defaults of read.split.open-file-cost and write.parquet.row-group-size-bytes
-  constexpr Bytes kRowGroup = 128_MiB;
-  constexpr Bytes kLeastSplit = 16_MiB;
-  const Bytes size = std::min(*read.split_size, std::max(cost_to_read(files, 0_B) / parallelism, kLeastSplit));
-  std::vector<Bytes> tasks;
-  Bytes weight;
-  for (const Bytes piece : cut_into_pieces(files, true, read.splittable ? size : kRowGroup)) {
-    if (tasks.empty() || weight + std::max(piece, kOpenCost) > size) {
-      tasks.emplace_back();
-      weight = 0_B;
-    }
-    tasks.back() += piece;
-    weight += std::max(piece, kOpenCost);
-  }
-  return tasks;
+/// The same in every trial. A larger `scale` gives more files of the same sizes, or one larger file where there is one.
+std::vector<Bytes> file_lengths(const FileRead& read, double scale) {
+  const double growth = scaled(1, read.volume.scaling, scale);
+  const double wanted = read.count > 1 ? std::round(static_cast<double>(read.count) * growth) : 1;
+  const std::size_t count = checked_count(std::max(wanted, 1.0), "files");
+  const Bytes total = growth == 1 ? read.bytes : Bytes::checked(read.bytes.real() * growth);
+  const std::vector<std::int64_t> lengths = apportion(total.count(), stratified_sizes(read.sizes, count));
+  return {lengths.begin(), lengths.end()};
 }
 
 }  // namespace
@@ -74,24 +65,17 @@ std::vector<Bytes> split_scan(const FileRead& read, double scale, const Partitio
                               std::int64_t total_cores) {
   const std::vector<Bytes> files = file_lengths(read, scale);
   if (!read.split_size) return split_files(files, read.splittable, conf, total_cores);
-  return split_table(files, read, std::max(default_parallelism(conf, total_cores), conf.shuffle_partitions));
+  // Mirrors Iceberg's TableScanUtil. A scan with too few splits makes them smaller, though none cuts a row group.
+  constexpr Bytes kOpenCost = 4_MiB;    // read.split.open-file-cost
+  constexpr Bytes kRowGroup = 128_MiB;  // write.parquet.row-group-size-bytes
+  constexpr Bytes kLeastSplit = 16_MiB;
+  const std::int64_t parallelism = std::max(default_parallelism(conf, total_cores), conf.shuffle_partitions);
+  const Bytes size = std::min(*read.split_size, std::max(cost_to_read(files, 0_B) / parallelism, kLeastSplit));
+  return pack_pieces(cut_into_pieces(files, true, read.splittable ? size : kRowGroup), size, 0_B, kOpenCost);
 }
 
 std::int64_t default_parallelism(const PartitioningConf& conf, std::int64_t total_cores) {
   return std::max<std::int64_t>(1, conf.default_parallelism.value_or(std::max<std::int64_t>(total_cores, 2)));
-}
-
-std::vector<Bytes> file_lengths(const FileRead& read, double scale) {
-  const double growth = scaled(1, read.volume.scaling, scale);
-  const double wanted = read.count > 1 ? std::round(static_cast<double>(read.count) * growth) : 1;
-  const std::size_t count = checked_count(std::max(wanted, 1.0), "files");
-  const Bytes total = growth == 1 ? read.bytes : Bytes::checked(read.bytes.real() * growth);
-  std::vector<Bytes> files;
-  files.reserve(count);
-  for (const std::int64_t length : apportion(total.count(), stratified_sizes(read.sizes, count))) {
-    files.emplace_back(length);
-  }
-  return files;
 }
 
 std::vector<Bytes> split_files(std::span<const Bytes> files, bool splittable, const PartitioningConf& conf,

@@ -4,16 +4,12 @@
 #include <vector>
 
 #include "model/config/spark_conf.h"
-#include "model/workload/operator.h"
+#include "model/workload/operators/reads.h"
 
 namespace spillway {
 
 /// spark.default.parallelism, or what a cluster with `total_cores` registered makes of it.
 std::int64_t default_parallelism(const PartitioningConf& conf, std::int64_t total_cores);
-
-/// The length of each file of a scan, the same in every trial. A larger `scale` gives more files of the same sizes,
-/// or one larger file where there is only one.
-std::vector<Bytes> file_lengths(const FileRead& read, double scale = 1);
 
 /// The bytes that each task of a scan reads, as Spark's FilePartition packs them. Empty files get no task.
 std::vector<Bytes> split_files(std::span<const Bytes> files, bool splittable, const PartitioningConf& conf,

@@ -1,9 +1,10 @@
 #include "model/partitioning/join_rewrite.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
-#include "model/partitioning/plan_editor.h"
+#include "model/workload/canonical.h"
 #include "model/workload/stage_graph.h"
 
 namespace spillway {
@@ -14,11 +15,15 @@ using StageSwitches = JoinSwitches::mapped_type;
 /// What its readers need of each operator, once the switches are made.
 std::vector<RequiredDistribution> required_distributions(const std::vector<Operator>& operators,
                                                          const StageSwitches& switches) {
-  std::vector<RequiredDistribution> found(operators.size(), RequiredDistribution::unspecified);
+  using enum RequiredDistribution;
+  std::vector<RequiredDistribution> found(operators.size(), unspecified);
   for (OperatorIndex index = operators.size(); index-- > 0;) {
     const Operator& op = operators[index];
     if (!switches.contains(index)) {
-      for (const OperatorIndex input : op.inputs) found[input] = required_of_inputs(traits_of(op), found[index]);
+      const OperatorTraits traits = traits_of(op);
+      const RequiredDistribution passed_down = traits.keeps_order ? found[index] : std::min(found[index], clustered);
+      for (const OperatorIndex input : op.inputs)
+        found[input] = traits.required != unspecified ? traits.required : passed_down;
     } else if (const auto* join = std::get_if<SortMergeJoin>(&op.kind)) {
       found[op.inputs[join->switches->side == Side::left ? 1 : 0]] = found[index];
     }
@@ -28,14 +33,10 @@ std::vector<RequiredDistribution> required_distributions(const std::vector<Opera
 
 /// Rows that no longer come through a shuffle on the join's key meet a partial aggregation in any order.
 void scatter_keys_above(std::vector<Operator>& operators, OperatorIndex join) {
-  std::vector<bool> above(operators.size());
-  above[join] = true;
-  for (OperatorIndex index = join + 1; index < operators.size(); ++index) {
-    Operator& op = operators[index];
-    for (const OperatorIndex input : op.inputs) above[index] = above[index] || above[input];
-    if (!above[index]) continue;
-    if (auto* hash = std::get_if<HashAggregate>(&op.kind)) hash->grouping.spread = KeySpread::scattered;
-    if (auto* object = std::get_if<ObjectAggregate>(&op.kind)) object->grouping.spread = KeySpread::scattered;
+  for (OperatorIndex below = join, index = join + 1; index < operators.size(); ++index) {
+    if (std::ranges::count(operators[index].inputs, below) == 0) continue;
+    below = index;
+    if (Grouping* grouping = grouping_of(operators[index].kind)) grouping->spread = KeySpread::scattered;
   }
 }
 
@@ -48,187 +49,285 @@ StageIndex first_stage_behind(const Workload& workload, StageIndex stage) {
   }
 }
 
+/// What a stage reads, over all its leaves.
+struct StageInput {
+  double rows = 0;
+  double bytes = 0;
+};
+
+/// The time of a task that does the work of both. It reads what `producer` read, so the reader's rates are restated.
+TaskTime fused_time(TaskTime producer, StageInput produced_from, const TaskTime& reader, StageInput read) {
+  producer.fixed_seconds = std::max(producer.fixed_seconds, reader.fixed_seconds);
+  producer.warm_up_seconds = std::max(producer.warm_up_seconds, reader.warm_up_seconds);
+  producer.mean_seconds += reader.mean_seconds;
+  if (produced_from.bytes > 0) {
+    producer.seconds_per_million_rows += reader.seconds_per_million_rows * read.rows / produced_from.rows;
+    producer.seconds_per_gib += reader.seconds_per_gib * read.bytes / produced_from.bytes;
+  }
+  return producer;
+}
+
+/// Switches the joins of one stage after another, parents first. It only appends operators, stages and datasets, so
+/// that no index changes, and afterwards drops what is no longer reached.
 class JoinRewriter {
  public:
-  JoinRewriter(Workload workload, const JoinSwitches& switches, const std::vector<std::vector<Flow>>& flows,
-               double scale)
-      : editor_{std::move(workload), flows}, stays_broadcast_(editor_.workload().broadcasts.size()) {
-    const Workload& plan = editor_.workload();
-    for (const Broadcast& broadcast : plan.broadcasts) {
+  JoinRewriter(Workload workload, const JoinSwitches& switches, const Flows& flows, double scale)
+      : plan_{std::move(workload)}, readers_(plan_.shuffles.size()), inputs_(plan_.stages.size()) {
+    constexpr int kHighestId = 2'000'000'000;
+    for (const Broadcast& broadcast : plan_.broadcasts) {
       const Flow flow = broadcast_flow(broadcast, flows, scale);
-      volumes_.push_back({flow.rows / scale, flow.row_bytes});
+      volumes_.push_back(broadcast.producer ? Volume{flow.rows / scale, flow.row_bytes} : broadcast.volume);
     }
-    for (StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
-      const auto switched = switches.find(stage);
-      for (OperatorIndex index = 0; index < plan.stages[stage].operators.size(); ++index) {
-        const auto* join = std::get_if<BroadcastJoin>(&plan.stages[stage].operators[index].kind);
-        const bool switches_here = switched != switches.end() && switched->second.contains(index);
-        if (join != nullptr && !switches_here) stays_broadcast_[join->broadcast] = true;
+    for (stage_ = 0; stage_ < plan_.stages.size(); ++stage_) {
+      // Positions will move, so each stage keeps the number that it had.
+      stage().id = stage().id.value_or(static_cast<int>(stage_));
+      next_id_ = std::max(next_id_, std::min(*stage().id, kHighestId) + 1);
+      for (OperatorIndex index = 0; index < stage().operators.size(); ++index) {
+        if (const auto* read = std::get_if<ShuffleRead>(&at(index).kind)) ++readers_[read->shuffle];
+        const auto* join = std::get_if<BroadcastJoin>(&at(index).kind);
+        if (join != nullptr && !(switches.contains(stage_) && switches.at(stage_).contains(index)))
+          still_joined_.insert(join->broadcast);
+        if (!at(index).inputs.empty()) continue;
+        inputs_[stage_].rows += flows[stage_][index].rows;
+        inputs_[stage_].bytes += flows[stage_][index].bytes();
       }
     }
   }
 
   /// Inner joins go first, so that a subtree is final by the time it moves to another stage.
-  void rewrite(StageIndex stage, const StageSwitches& switches) {
-    const std::vector<RequiredDistribution> required = required_distributions(operators_of(stage), switches);
+  void rewrite(StageIndex index, const StageSwitches& switches) {
+    stage_ = index;
+    const std::vector<RequiredDistribution> required = required_distributions(stage().operators, switches);
     for (const auto& [join, change] : switches) {
-      if (is_any_of<BroadcastJoin>(editor_.at(stage, join))) to_merge(stage, join, required[join]);
+      if (is_any_of<BroadcastJoin>(at(join))) to_merge(join, required[join]);
       if (change == JoinSwitch::to_merge_and_other) {
-        Side& side = std::get<SortMergeJoin>(editor_.at(stage, join).kind).switches->side;
+        Side& side = std::get<SortMergeJoin>(at(join).kind).switches->side;
         side = side == Side::left ? Side::right : Side::left;
       }
-      if (change != JoinSwitch::to_merge) to_broadcast(stage, join, change != JoinSwitch::to_broadcast, required[join]);
+      if (change != JoinSwitch::to_merge) to_broadcast(join, change != JoinSwitch::to_broadcast, required[join]);
     }
-    editor_.tidy(stage, required.size() - 1);
+    stage().operators = subtree(stage().operators, required.size() - 1);
   }
 
-  Workload finish(const std::vector<StageIndex>& order) && { return std::move(editor_).finish(order); }
+  /// Takes out the stages whose work went to their readers. `order` has the original stages, parents first.
+  Workload finish(std::vector<StageIndex> order) && {
+    while (order.size() < plan_.stages.size()) order.push_back(order.size());
+    for (const StageIndex index : order) skip_dropped_stages(plan_.stages[index].after);
+    std::vector<StageIndex> places;
+    for (Stage& each : std::exchange(plan_.stages, {})) {
+      const bool dropped = dropped_for_.contains(places.size());
+      places.push_back(plan_.stages.size());
+      if (!dropped) plan_.stages.push_back(std::move(each));
+    }
+    for (auto index = order.rbegin(); index != order.rend(); ++index) {
+      if (dropped_for_.contains(*index)) places[*index] = places[dropped_for_[*index]];
+    }
+    for (Stage& each : plan_.stages) {
+      for (StageIndex& awaited : each.after) awaited = places[awaited];
+    }
+    for (Assumption& assumption : plan_.assumptions) {
+      if (assumption.stage) assumption.stage = places[*assumption.stage];
+    }
+    for (Cache& cache : plan_.caches) {
+      if (cache.unpersist_after) cache.unpersist_after = places[*cache.unpersist_after];
+    }
+    return canonical(std::move(plan_));
+  }
 
  private:
-  std::vector<Operator>& operators_of(StageIndex stage) { return editor_.workload().stages[stage].operators; }
-
-  /// Returns the broadcast of the subtree under `root`.
-  DatasetIndex broadcast_side(StageIndex stage, OperatorIndex root, const HashKey& key, bool at_runtime) {
-    Workload& plan = editor_.workload();
-    const DatasetIndex index = plan.broadcasts.size();
-    Broadcast broadcast{.name = plan.stages[stage].name, .key = key};
-    Operator& op = editor_.at(stage, root);
-    auto* read = std::get_if<ShuffleRead>(&op.kind);
-    if (read != nullptr) {
-      read->by_map = true;
-      broadcast.name = plan.shuffles[read->shuffle].name;
-      broadcast.compression = plan.shuffles[read->shuffle].compression;
-    }
-    if (read != nullptr && !at_runtime && !op.row_bytes && editor_.has_one_reader(read->shuffle)) {
-      broadcast.producer = plan.shuffles[read->shuffle].producer;
-      broadcast.volume = plan.shuffles[read->shuffle].volume;
-      if (broadcast.producer) plan.stages[*broadcast.producer].write = BroadcastWrite{index};
-    } else {
-      broadcast.producer = editor_.split_off(stage, root, "broadcast of " + broadcast.name, BroadcastWrite{index});
-    }
-    plan.broadcasts.push_back(std::move(broadcast));
-    return index;
+  Stage& stage() { return plan_.stages[stage_]; }
+  Operator& at(OperatorIndex index) { return stage().operators[index]; }
+  OperatorIndex add(Operator op) {
+    stage().operators.push_back(std::move(op));
+    return stage().operators.size() - 1;
   }
 
-  void to_broadcast(StageIndex stage, OperatorIndex index, bool at_runtime, RequiredDistribution required) {
-    const auto join = std::get<SortMergeJoin>(editor_.at(stage, index).kind);
-    OperatorIndex streamed = editor_.at(stage, index).inputs[0];
-    OperatorIndex built = editor_.at(stage, index).inputs[1];
-    if (join.switches->side == Side::left) std::swap(streamed, built);
-    const DatasetIndex broadcast =
-        broadcast_side(stage, beneath_sort(operators_of(stage), built), join.switches->key, at_runtime);
-
-    // Where a later operator relies on the shuffle or the sort, Spark needs one above the join; this stands for it.
-    if (required != RequiredDistribution::ordered) streamed = beneath_sort(operators_of(stage), streamed);
-    if (required == RequiredDistribution::unspecified &&
-        std::holds_alternative<ShuffleRead>(editor_.at(stage, streamed).kind)) {
-      scatter_keys_above(operators_of(stage), index);
-      if (at_runtime || !editor_.fuse(stage, streamed)) {
-        std::get<ShuffleRead>(editor_.at(stage, streamed).kind).by_map = true;
+  /// Waiting for the reader of a dropped stage could close a cycle, so its waiters wait for what it waited for.
+  void skip_dropped_stages(std::vector<StageIndex>& after) const {
+    std::set<StageIndex> awaited;
+    for (const StageIndex each : after) {
+      if (dropped_for_.contains(each)) {
+        awaited.insert(plan_.stages[each].after.begin(), plan_.stages[each].after.end());
+      } else {
+        awaited.insert(each);
       }
     }
-    editor_.at(stage, index).kind = BroadcastJoin{.broadcast = broadcast, .type = join.type, .adaptive = at_runtime};
-    editor_.at(stage, index).inputs = {streamed};
+    after.assign(awaited.begin(), awaited.end());
+  }
+
+  /// Makes the subtree under `root` a stage of its own.
+  StageIndex split_off(OperatorIndex root, const std::string& purpose, const Write& write) {
+    Stage& source = stage();
+    plan_.stages.push_back({.name = source.name + " (" + purpose + ")",
+                            .id = next_id_++,
+                            .call_site = source.call_site,
+                            .tables = source.tables,
+                            .operators = subtree(source.operators, root),
+                            .write = write,
+                            .after = source.after,
+                            .driver_seconds = std::exchange(source.driver_seconds, 0),
+                            .conf = source.conf,
+                            .profile = source.profile,
+                            .residuals = source.residuals});
+    return plan_.stages.size() - 1;
+  }
+
+  /// Puts the producer of a shuffle in the place of `read`, unless anything else needs that producer.
+  bool fuse(OperatorIndex read) {
+    const DatasetIndex shuffle = std::get<ShuffleRead>(at(read).kind).shuffle;
+    const std::optional<StageIndex> from = plan_.shuffles[shuffle].producer;
+    if (!from || readers_[shuffle] != 1) return false;
+    const Stage& producer = plan_.stages[*from];
+    Stage& reader = stage();
+    if (producer.profile != reader.profile || std::ranges::any_of(producer.operators, is_any_of<CacheStore>))
+      return false;
+
+    const OperatorIndex first = reader.operators.size();
+    for (const Operator& op : producer.operators) {
+      for (OperatorIndex& input : at(add(op)).inputs) input += first;
+    }
+    at(read) = {.kind = Project{}, .inputs = {reader.operators.size() - 1}, .row_bytes = at(read).row_bytes};
+    reader.after.insert(reader.after.end(), producer.after.begin(), producer.after.end());
+    reader.driver_seconds += producer.driver_seconds;
+    if (!reader.unexplained) reader.unexplained = producer.unexplained;
+    for (const auto& [resource, value] : producer.residuals) {
+      if (value.high > residual_of(reader.residuals, resource).high) reader.residuals[resource] = value;
+    }
+    reader.conf.insert(producer.conf.begin(), producer.conf.end());
+    if (!producer.time) reader.time.reset();
+    if (reader.time) reader.time = fused_time(*producer.time, inputs_[*from], *reader.time, inputs_[stage_]);
+    inputs_[stage_] = inputs_[*from];
+    dropped_for_[*from] = stage_;
+    return true;
+  }
+
+  /// Returns the broadcast of the subtree under `root`.
+  DatasetIndex broadcast_side(OperatorIndex root, const HashKey& key, bool at_runtime) {
+    const BroadcastWrite write{plan_.broadcasts.size()};
+    Broadcast& broadcast = plan_.broadcasts.emplace_back(Broadcast{.name = stage().name, .key = key});
+    if (auto* read = std::get_if<ShuffleRead>(&at(root).kind)) {
+      const Shuffle& shuffle = plan_.shuffles[read->shuffle];
+      read->by_map = true;
+      broadcast.name = shuffle.name;
+      broadcast.compression = shuffle.compression;
+      if (!at_runtime && !at(root).row_bytes && readers_[read->shuffle] == 1) {
+        broadcast.producer = shuffle.producer;
+        broadcast.volume = shuffle.volume;
+        if (shuffle.producer) plan_.stages[*shuffle.producer].write = write;
+        return write.broadcast;
+      }
+    }
+    broadcast.producer = split_off(root, "broadcast of " + broadcast.name, write);
+    return write.broadcast;
+  }
+
+  void to_broadcast(OperatorIndex index, bool at_runtime, RequiredDistribution required) {
+    const auto join = std::get<SortMergeJoin>(at(index).kind);
+    const std::size_t built = join.switches->side == Side::left ? 0 : 1;
+    const DatasetIndex broadcast =
+        broadcast_side(beneath_sort(stage().operators, at(index).inputs[built]), join.switches->key, at_runtime);
+
+    // Where a later operator relies on the shuffle or the sort, Spark needs one above the join; this stands for it.
+    OperatorIndex streamed = at(index).inputs[1 - built];
+    if (required != RequiredDistribution::ordered) streamed = beneath_sort(stage().operators, streamed);
+    if (required == RequiredDistribution::unspecified && is_any_of<ShuffleRead>(at(streamed))) {
+      scatter_keys_above(stage().operators, index);
+      if (at_runtime || !fuse(streamed)) std::get<ShuffleRead>(at(streamed).kind).by_map = true;
+    }
+    at(index).kind = BroadcastJoin{.broadcast = broadcast, .type = join.type, .adaptive = at_runtime};
+    at(index).inputs = {streamed};
   }
 
   /// The shuffle that takes the place of a broadcast, for all the joins that switch.
-  DatasetIndex shuffle_for(DatasetIndex index, StageIndex reader) {
-    Workload& plan = editor_.workload();
-    const Broadcast& broadcast = plan.broadcasts[index];
-    const bool takes_producer = broadcast.producer && !stays_broadcast_[index];
-    if (const std::optional<DatasetIndex> planned = shuffle_behind(plan, broadcast)) {
-      if (takes_producer) editor_.drop(*broadcast.producer, reader);
-      return *planned;
+  DatasetIndex shuffle_for(DatasetIndex index) {
+    const Broadcast& broadcast = plan_.broadcasts[index];
+    const bool takes_producer = broadcast.producer && !still_joined_.contains(index);
+    if (broadcast.producer) {
+      // Adaptive execution makes a broadcast from the shuffle that was written for the merge join.
+      const auto* read = std::get_if<ShuffleRead>(&plan_.stages[*broadcast.producer].operators.back().kind);
+      if (read != nullptr && read->by_map) {
+        if (takes_producer) dropped_for_[*broadcast.producer] = stage_;
+        return read->shuffle;
+      }
+      if (!takes_producer) stage().after.push_back(*broadcast.producer);
     }
-    if (broadcast.producer && !takes_producer) plan.stages[reader].after.push_back(*broadcast.producer);
-    const auto [entry, is_new] = shuffles_.try_emplace(index, plan.shuffles.size());
+    const auto [entry, is_new] = shuffle_for_.try_emplace(index, plan_.shuffles.size());
     if (!is_new) return entry->second;
 
-    Shuffle shuffle{.name = broadcast.name, .compression = broadcast.compression};
-    if (broadcast.key.rows_per_key > 1) {
-      shuffle.keys = {.distinct = volumes_[index].rows / broadcast.key.rows_per_key, .scaling = Scaling::with_rows};
-    }
+    Shuffle& shuffle = plan_.shuffles.emplace_back(
+        Shuffle{.name = broadcast.name, .volume = volumes_[index], .compression = broadcast.compression});
+    if (broadcast.key.rows_per_key > 1)
+      shuffle.keys = {.distinct = shuffle.volume.rows / broadcast.key.rows_per_key, .scaling = shuffle.volume.scaling};
     if (takes_producer) {
       shuffle.producer = broadcast.producer;
-      plan.stages[*broadcast.producer].write = ShuffleWrite{entry->second};
-    } else {
-      shuffle.volume = broadcast.producer ? volumes_[index] : broadcast.volume;
+      plan_.stages[*broadcast.producer].write = ShuffleWrite{entry->second};
     }
-    plan.shuffles.push_back(std::move(shuffle));
     return entry->second;
   }
 
   /// A read of the streamed side from a shuffle on the join's keys. Adaptive execution may have left one.
-  OperatorIndex shuffled(StageIndex stage, OperatorIndex streamed, const Broadcast& table, bool adaptive) {
-    auto* read = std::get_if<ShuffleRead>(&editor_.at(stage, streamed).kind);
-    if (read != nullptr && (read->by_map || adaptive)) {
+  OperatorIndex shuffled(OperatorIndex streamed, const Broadcast& table, bool adaptive) {
+    if (auto* read = std::get_if<ShuffleRead>(&at(streamed).kind); read != nullptr && (read->by_map || adaptive)) {
       read->by_map = false;
       return streamed;
     }
-    Workload& plan = editor_.workload();
-    const DatasetIndex shuffle = plan.shuffles.size();
-    const StageIndex producer =
-        editor_.split_off(stage, streamed, "shuffle to join " + table.name, ShuffleWrite{shuffle});
+    const DatasetIndex shuffle = plan_.shuffles.size();
+    const StageIndex producer = split_off(streamed, "shuffle to join " + table.name, ShuffleWrite{shuffle});
+    Stage& added = plan_.stages[producer];
     // Both sides of the join are submitted together.
     if (table.producer) {
-      const Stage& other = plan.stages[first_stage_behind(plan, *table.producer)];
-      Stage& added = plan.stages[producer];
-      for (const StageIndex awaited : other.after) {
-        if (std::ranges::count(added.after, awaited) == 0) added.after.push_back(awaited);
-      }
+      const Stage& other = plan_.stages[first_stage_behind(plan_, *table.producer)];
+      added.after.insert(added.after.end(), other.after.begin(), other.after.end());
       added.driver_seconds = std::max(added.driver_seconds, other.driver_seconds);
     }
     // The stage's fitted time goes with its reads.
-    plan.stages[producer].time = std::exchange(plan.stages[stage].time, std::nullopt);
-    plan.shuffles.push_back({.name = plan.stages[producer].name, .producer = producer});
-    return editor_.add(stage, {.kind = ShuffleRead{shuffle}});
+    added.time = std::exchange(stage().time, std::nullopt);
+    plan_.shuffles.push_back({.name = added.name, .producer = producer});
+    return add({.kind = ShuffleRead{shuffle}});
   }
 
-  void to_merge(StageIndex stage, OperatorIndex index, RequiredDistribution required) {
+  void to_merge(OperatorIndex index, RequiredDistribution required) {
     constexpr double kOneKey = 16;
-    const auto join = std::get<BroadcastJoin>(editor_.at(stage, index).kind);
-    const Broadcast broadcast = editor_.workload().broadcasts[join.broadcast];
-    std::vector<OperatorIndex> inputs{shuffled(stage, editor_.at(stage, index).inputs[0], broadcast, join.adaptive)};
-    inputs.push_back(editor_.add(stage, {.kind = ShuffleRead{shuffle_for(join.broadcast, stage)}}));
-    for (OperatorIndex& input : inputs) {
-      input =
-          editor_.add(stage, {.kind = Sort{broadcast.key.packed && broadcast.key.bytes <= kOneKey}, .inputs = {input}});
-    }
-    editor_.at(stage, inputs.front()).spill_compression = editor_.at(stage, index).spill_compression;
-    editor_.at(stage, inputs.back()).spill_compression = broadcast.spill_compression;
+    const auto join = std::get<BroadcastJoin>(at(index).kind);
+    const Broadcast& broadcast = plan_.broadcasts[join.broadcast];
+    const auto sorted = [&](OperatorIndex input, std::optional<Estimate> compression) {
+      const bool radix = broadcast.key.packed && broadcast.key.bytes <= kOneKey;
+      return add({.kind = Sort{radix}, .inputs = {input}, .spill_compression = compression});
+    };
+    const OperatorIndex streamed = shuffled(at(index).inputs[0], broadcast, join.adaptive);
+    std::vector<OperatorIndex> inputs{
+        sorted(streamed, at(index).spill_compression),
+        sorted(add({.kind = ShuffleRead{shuffle_for(join.broadcast)}}), broadcast.spill_compression)};
     const Side side = join.type == JoinType::right_outer ? Side::left : Side::right;
     if (side == Side::left) std::swap(inputs[0], inputs[1]);
-    editor_.at(stage, index).inputs = std::move(inputs);
-    editor_.at(stage, index).kind = SortMergeJoin{join.type, required == RequiredDistribution::unspecified,
-                                                  BroadcastChoice{side, *join.estimate, broadcast.key}};
+    at(index).inputs = std::move(inputs);
+    at(index).kind = SortMergeJoin{join.type, required == RequiredDistribution::unspecified,
+                                   BroadcastChoice{side, *join.estimate, broadcast.key}};
   }
 
-  PlanEditor editor_;
-  std::vector<bool> stays_broadcast_;              ///< by broadcast: a join that does not switch reads it
-  std::vector<Volume> volumes_;                    ///< by broadcast
-  std::map<DatasetIndex, DatasetIndex> shuffles_;  ///< by the broadcast that each replaces
+  Workload plan_;
+  StageIndex stage_ = 0;                              ///< the one that is being rewritten
+  std::vector<int> readers_;                          ///< of each original shuffle
+  std::vector<StageInput> inputs_;                    ///< of each original stage
+  std::vector<Volume> volumes_;                       ///< of each original broadcast
+  std::set<DatasetIndex> still_joined_;               ///< the broadcasts of joins that do not switch
+  std::map<DatasetIndex, DatasetIndex> shuffle_for_;  ///< by the broadcast that each replaces
+  std::map<StageIndex, StageIndex> dropped_for_;      ///< stages that go, with their readers
+  int next_id_ = 0;
 };
 
 }  // namespace
 
-std::optional<DatasetIndex> shuffle_behind(const Workload& workload, const Broadcast& broadcast) {
-  if (!broadcast.producer) return std::nullopt;
-  const std::vector<Operator>& operators = workload.stages[*broadcast.producer].operators;
-  const auto* read = operators.size() == 1 ? std::get_if<ShuffleRead>(&operators.front().kind) : nullptr;
-  return read != nullptr && read->by_map ? std::optional{read->shuffle} : std::nullopt;
-}
-
-Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const std::vector<std::vector<Flow>>& flows,
-                       double scale) {
+Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const Flows& flows, double scale) {
   const StageGraph graph{workload};
   // Either kind of join has its own rule for the rows that it gives, and a switch must not change them.
-  const std::vector<std::vector<Flow>> unscaled = scale == 1 ? flows : nominal_flows(workload);
+  const Flows unscaled = scale == 1 ? flows : nominal_flows(workload);
   for (const auto& [stage, joins] : switches) {
     for (const auto& [join, change] : joins) workload.stages[stage].operators[join].rows = unscaled[stage][join].rows;
   }
   JoinRewriter rewriter{std::move(workload), switches, flows, scale};
   for (const StageIndex stage : graph.order()) {
-    if (const auto found = switches.find(stage); found != switches.end()) rewriter.rewrite(stage, found->second);
+    if (switches.contains(stage)) rewriter.rewrite(stage, switches.at(stage));
   }
   return std::move(rewriter).finish(graph.order());
 }

@@ -18,10 +18,6 @@ enum class JoinSwitch {
 using JoinSwitches = std::map<StageIndex, std::map<OperatorIndex, JoinSwitch>>;
 
 /// The workload with those joins switched. `flows` are its own at `scale`.
-Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const std::vector<std::vector<Flow>>& flows,
-                       double scale);
-
-/// The shuffle that was written for a merge join, if adaptive execution made the broadcast from one.
-std::optional<DatasetIndex> shuffle_behind(const Workload& workload, const Broadcast& broadcast);
+Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const Flows& flows, double scale);
 
 }  // namespace spillway

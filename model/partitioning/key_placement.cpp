@@ -1,5 +1,3 @@
-#include "model/partitioning/key_placement.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -8,8 +6,8 @@
 #include "model/partitioning/draw_names.h"
 #include "model/partitioning/key_hash.h"
 #include "model/partitioning/limits.h"
+#include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"
-#include "model/partitioning/slices.h"
 
 namespace spillway {
 namespace {
@@ -47,7 +45,7 @@ struct Loads {
 };
 
 std::vector<Slice> whole_rows(const Loads& loads, std::int64_t total) {
-  std::vector<Slice> slices = slices_of(apportion(total, loads.rows));
+  std::vector<Slice> slices = parts_of({}, apportion(total, loads.rows));
   for (std::size_t i = 0; i < slices.size(); ++i) {
     Slice& slice = slices[i];
     const bool unique = loads.keys[i] >= loads.rows[i] * (1 - 1e-9);
@@ -84,8 +82,8 @@ Loads hash_common_keys(const KeyPopulation& keys, const ShuffleContents& content
   if (tail.rows <= 0) return loads;
   // Counted keys are taken to be the same keys on both sides of a join, so they crowd the same partitions.
   const sim::Draws draws = contents.shuffle.keys.distinct
-                               ? draws_for(contents.draws, PartitioningDraw::key_noise)
-                               : draws_for(contents.draws, PartitioningDraw::row_noise).under(contents.dataset);
+                               ? contents.draws.under(partitioning_draw::kKeyNoise)
+                               : contents.draws.under(partitioning_draw::kRowNoise).under(contents.dataset);
   const double cv = std::sqrt(tail.squares * static_cast<double>(count)) / tail.rows;
   const std::vector<double> parts = noisy_parts(tail.rows, count, std::min(cv, 1.0), 1, draws.stream());
   for (std::size_t i = 0; i < count; ++i) loads.add_tail(i, parts[i], tail);
@@ -101,24 +99,23 @@ double range_noise(const ShuffleContents& contents, std::size_t count) {
   return samples < rows ? std::min(std::sqrt((1 - (samples / rows)) * partitions / samples), 1.0) : 0;
 }
 
-/// The rank of the row at which each partition would end, as RangePartitioner estimates it from a sample.
-std::vector<double> range_bounds(const ShuffleContents& contents, std::size_t count) {
-  const sim::Draws draws = draws_for(contents.draws, PartitioningDraw::range_noise).under(contents.dataset);
-  std::vector<double> bounds =
-      noisy_parts(static_cast<double>(contents.rows), count, range_noise(contents, count), 2, draws.stream());
-  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
-  bounds.back() = HUGE_VAL;
-  return bounds;
+/// `total` in range partitions, as this trial's sample divides it.
+std::vector<double> sampled_sizes(double total, const ShuffleContents& contents, std::size_t count) {
+  const sim::Draws draws = contents.draws.under(partitioning_draw::kRangeNoise).under(contents.dataset);
+  return noisy_parts(total, count, range_noise(contents, count), 2, draws.stream());
 }
 
 /// Lays the keys out in sort order, with the tail between them. A key stays in the partition where it begins.
-Loads place_by_range(const KeyPopulation& keys, const ShuffleContents& contents, std::size_t count) {
+Loads place_by_range(const ShuffleContents& contents, std::size_t count) {
+  const KeyPopulation keys = draw_keys(contents, count);
   std::vector<SingleKey> singles = keys.hot;
   singles.insert(singles.end(), keys.head.begin(), keys.head.end());
   std::ranges::sort(singles, {}, [](const SingleKey& key) { return std::pair{key.position, key.rows}; });
   singles.push_back({.position = 1});
 
-  const std::vector<double> bounds = range_bounds(contents, count);
+  std::vector<double> bounds = sampled_sizes(static_cast<double>(contents.rows), contents, count);
+  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
+  bounds.back() = HUGE_VAL;
   Loads loads{count};
   std::size_t partition = 0;
   double laid = 0;
@@ -207,8 +204,7 @@ std::vector<double> resampled(std::vector<double> sizes, const ShuffleContents& 
   if (anew == 0 ||
       std::ranges::any_of(sizes, [&](double size) { return std::abs(size - mean) > kDeviations * noise * mean; }))
     return sizes;
-  const sim::Draws draws = draws_for(contents.draws, PartitioningDraw::range_noise).under(contents.dataset);
-  const std::vector<double> drawn = noisy_parts(total, sizes.size(), noise, 2, draws.stream());
+  const std::vector<double> drawn = sampled_sizes(total, contents, sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i)
     sizes[i] = std::max(mean + (std::sqrt(1 - (anew * anew)) * (sizes[i] - mean)) + (anew * (drawn[i] - mean)), 0.0);
   return sizes;
@@ -225,7 +221,7 @@ std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size
   if (known_count == 0 || known_count == count) {
     const std::vector<double> sizes =
         draw_sizes(shuffle.known_sizes->sizes, count,
-                   draws_for(contents.draws, PartitioningDraw::shuffle_sizes).under(contents.dataset));
+                   contents.draws.under(partitioning_draw::kShuffleSizes).under(contents.dataset));
     return list != nullptr && shuffle.partitioning == Partitioning::range ? resampled(sizes, contents) : sizes;
   }
   const bool folds = list != nullptr && list->sizes.size() == known_count && known_count % count == 0;
@@ -239,7 +235,8 @@ std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size
   return folded;
 }
 
-Loads place_by_sizes(std::vector<double> sizes, const KeyPopulation& keys, const ShuffleContents& contents) {
+Loads place_by_sizes(std::vector<double> sizes, const ShuffleContents& contents) {
+  const KeyPopulation keys = draw_keys(contents, sizes.size());
   const KnownSizes& known = *contents.shuffle.known_sizes;
   auto rows = static_cast<double>(contents.rows);
   if (known.count != 0) {
@@ -253,7 +250,8 @@ Loads place_by_sizes(std::vector<double> sizes, const KeyPopulation& keys, const
   return loads;
 }
 
-Loads place_by_hash(const KeyPopulation& keys, const ShuffleContents& contents, std::size_t count) {
+Loads place_by_hash(const ShuffleContents& contents, std::size_t count) {
+  const KeyPopulation keys = draw_keys(contents, count);
   Loads loads = hash_common_keys(keys, contents, count);
   loads.add_hashed(keys.hot);
   return loads;
@@ -283,13 +281,6 @@ std::vector<HotKey> keys_behind_skew(const ShuffleContents& contents) {
   return hot;
 }
 
-std::vector<Slice> place_by_keys(const ShuffleContents& contents, std::size_t count) {
-  const KeyPopulation keys = draw_keys(contents, count);
-  const bool by_range = contents.shuffle.partitioning == Partitioning::range;
-  return whole_rows(by_range ? place_by_range(keys, contents, count) : place_by_hash(keys, contents, count),
-                    contents.rows);
-}
-
 }  // namespace
 
 std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t partitions) {
@@ -299,18 +290,22 @@ std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t parti
     sizes.resize(partitions, 1);
     return parts_of(all_rows(contents), apportion(contents.rows, sizes));
   }
-  if (!sizes.empty())
-    return whole_rows(place_by_sizes(std::move(sizes), draw_keys(contents, partitions), contents), contents.rows);
-  std::vector<HotKey> hot = keys_behind_skew(contents);
-  if (hot.empty()) return place_by_keys(contents, partitions);
-  Shuffle skewed = contents.shuffle;
-  skewed.keys.hot = std::move(hot);
-  return place_by_keys({skewed, contents.dataset, contents.rows, contents.salt, contents.scale, contents.draws},
-                       partitions);
+  if (!sizes.empty()) return whole_rows(place_by_sizes(std::move(sizes), contents), contents.rows);
+  std::optional<Shuffle> skewed;
+  if (std::vector<HotKey> hot = keys_behind_skew(contents); !hot.empty())
+    skewed.emplace(contents.shuffle).keys.hot = std::move(hot);
+  const ShuffleContents keyed{skewed ? *skewed : contents.shuffle,
+                              contents.dataset,
+                              contents.rows,
+                              contents.salt,
+                              contents.scale,
+                              contents.draws};
+  return whole_rows((partitioning == Partitioning::range ? place_by_range : place_by_hash)(keyed, partitions),
+                    keyed.rows);
 }
 
 Slice all_rows(const ShuffleContents& contents) {
-  return whole_rows(place_by_hash(draw_keys(contents, 1), contents, 1), contents.rows).front();
+  return whole_rows(place_by_hash(contents, 1), contents.rows).front();
 }
 
 }  // namespace spillway

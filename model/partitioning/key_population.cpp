@@ -1,5 +1,3 @@
-#include "model/partitioning/key_population.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -7,6 +5,7 @@
 #include "model/partitioning/draw_names.h"
 #include "model/partitioning/key_hash.h"
 #include "model/partitioning/limits.h"
+#include "model/partitioning/shuffle_keys.h"
 
 namespace spillway {
 namespace {
@@ -22,55 +21,43 @@ SingleKey key_from_bits(std::uint64_t bits, double rows) {
 
 /// Adds a key, or the `salt` keys that it becomes.
 void add_salted(const SingleKey& key, int salt, std::vector<SingleKey>& keys) {
-  if (salt == 1) {
-    keys.push_back(key);
-    return;
-  }
+  if (salt == 1) return keys.push_back(key);
   sim::Random random{sim::mix(static_cast<std::uint32_t>(key.hash))};
   for (int i = 0; i < salt; ++i) keys.push_back(key_from_bits(random.next(), key.rows / salt));
 }
 
-/// Gives hot keys their hashes. Keys of which the same is known differ by their turn.
-class HotKeyHasher {
- public:
-  HotKeyHasher(ShuffleApi api, const sim::Draws& draws) : api_{api}, draws_{draws} {}
-
-  SingleKey next(const KeyIdentity& identity) {
-    if (const auto* seen = std::get_if<SeenIn>(&identity)) return next_seen(*seen);
-    if (const auto hash = api_ == ShuffleApi::sql ? sql_hash(identity) : java_hash(identity)) {
-      const double position = sim::Random{static_cast<std::uint32_t>(*hash)}.uniform();
-      return {0, *hash, false, std::holds_alternative<NullKey>(identity) ? 0 : position};
-    }
-    return key_from_bits(draws_for(draws_, PartitioningDraw::anonymous_hash).under(anonymous_++).stream().next(), 0);
-  }
-
- private:
-  SingleKey next_seen(const SeenIn& seen) {
-    constexpr std::int64_t kHashes = std::int64_t{1} << 31;
-    const auto count = static_cast<std::uint64_t>(std::clamp<std::int64_t>(seen.of, 1, kHashes));
-    const std::uint64_t partition = static_cast<std::uint64_t>(seen.partition) % count;
-    const sim::Draws named = draws_for(draws_, PartitioningDraw::seen_hash).under(count).under(partition);
-    const std::uint64_t hash = partition + (count * named.under(seen_[partition]++).stream().below(kHashes / count));
-    const double position = (static_cast<double>(partition) + 0.5) / static_cast<double>(count);
-    return {0, static_cast<std::int32_t>(hash), false, position};
-  }
-
-  ShuffleApi api_;
-  sim::Draws draws_;
-  std::uint64_t anonymous_ = 0;
-  std::map<std::uint64_t, std::uint64_t> seen_;
-};
+/// A key whose hash has the remainder that a log showed. `turns` counts those seen in each partition, which differ.
+SingleKey key_seen_in(const SeenIn& seen, std::map<std::uint64_t, std::uint64_t>& turns, const sim::Draws& draws) {
+  constexpr std::int64_t kHashes = std::int64_t{1} << 31;
+  const auto count = static_cast<std::uint64_t>(std::clamp<std::int64_t>(seen.of, 1, kHashes));
+  const std::uint64_t partition = static_cast<std::uint64_t>(seen.partition) % count;
+  const sim::Draws named = draws.under(partitioning_draw::kSeenHash).under(count).under(partition);
+  const std::uint64_t hash = partition + (count * named.under(turns[partition]++).stream().below(kHashes / count));
+  const double position = (static_cast<double>(partition) + 0.5) / static_cast<double>(count);
+  return {0, static_cast<std::int32_t>(hash), false, position};
+}
 
 /// Returns the rows that are left for the other keys.
 double add_hot_keys(const ShuffleContents& contents, std::vector<SingleKey>& keys) {
   const std::vector<HotKey>& hot = contents.shuffle.keys.hot;
-  const sim::Draws share_draws = draws_for(contents.draws, PartitioningDraw::hot_share).under(contents.dataset);
-  HotKeyHasher hasher{contents.shuffle.api, contents.draws};
+  const sim::Draws share_draws = contents.draws.under(partitioning_draw::kHotShare).under(contents.dataset);
+  const sim::Draws hash_draws = contents.draws.under(partitioning_draw::kAnonymousHash);
+  std::map<std::uint64_t, std::uint64_t> turns;
+  std::uint64_t anonymous = 0;
   const auto rows = static_cast<double>(contents.rows);
   double shares = 0;
   for (std::size_t i = 0; i < hot.size(); ++i) {
     const double share = hot[i].share.known() ? hot[i].share.low : hot[i].share.at(share_draws.under(i).quantile());
-    SingleKey key = hasher.next(hot[i].identity);
+    const KeyIdentity& identity = hot[i].identity;
+    SingleKey key;
+    if (const auto* seen = std::get_if<SeenIn>(&identity)) {
+      key = key_seen_in(*seen, turns, contents.draws);
+    } else if (const auto hash = contents.shuffle.api == ShuffleApi::sql ? sql_hash(identity) : java_hash(identity)) {
+      const double position = sim::Random{static_cast<std::uint32_t>(*hash)}.uniform();
+      key = {0, *hash, false, std::holds_alternative<NullKey>(identity) ? 0 : position};
+    } else {
+      key = key_from_bits(hash_draws.under(anonymous++).stream().next(), 0);
+    }
     key.rows = share * rows;
     add_salted(key, contents.salt, keys);
     shares += share;
@@ -78,50 +65,6 @@ double add_hot_keys(const ShuffleContents& contents, std::vector<SingleKey>& key
   // Shares drawn from their bounds may add up to more than the whole.
   for (SingleKey& key : keys) key.rows /= std::max(shares, 1.0);
   return rows * std::max(0.0, 1 - shares);
-}
-
-double draw_distinct(const ShuffleContents& contents) {
-  const Keys& keys = contents.shuffle.keys;
-  const double quantile = draws_for(contents.draws, PartitioningDraw::distinct_keys).under(contents.dataset).quantile();
-  return scaled(keys.distinct->at(quantile), keys.scaling, contents.scale);
-}
-
-/// `rows` over the ranks from 1 to `distinct`, each split into `salt` keys.
-struct ZipfKeys {
-  double rows = 0;
-  double distinct = 0;
-  double exponent = 0;
-  int salt = 1;
-};
-
-/// The ranks above `head`, where the first rank has `first_rows`. A key due less than one row has one or is absent.
-KeyTail tail_of(const ZipfKeys& zipf, double head, double first_rows) {
-  const double first = first_rows / zipf.salt;
-  const double last_repeated = zipf.exponent > 0 ? std::pow(first, 1 / zipf.exponent) : (first > 1 ? zipf.distinct : 0);
-  const double turn = std::clamp(last_repeated, head, zipf.distinct);
-  const double lone_rows = first * power_sum(turn, zipf.distinct, zipf.exponent);
-  return {.rows = first_rows * power_sum(head, zipf.distinct, zipf.exponent),
-          .keys = zipf.salt * (turn - head + lone_rows),
-          .squares = zipf.salt * ((first * first * power_sum(head, turn, 2 * zipf.exponent)) + lone_rows),
-          .largest = first * std::pow(head + 1, -zipf.exponent)};
-}
-
-void add_zipf_keys(const ZipfKeys& zipf, double partitions, const sim::Draws& draws, KeyPopulation& keys) {
-  double head = zipf.exponent > 0 ? std::ceil(std::max(kMinHeadKeys, partitions) / zipf.salt) : 0;
-  if (zipf.distinct * zipf.salt <= std::max(kMinHeadKeys, kSparseKeysPerPartition * partitions)) head = zipf.distinct;
-
-  sim::Random hashes = draws_for(draws, PartitioningDraw::rank_hash).stream();
-  const auto ranks = static_cast<std::size_t>(head);
-  keys.head.reserve(ranks * static_cast<std::size_t>(zipf.salt));
-  double weights = power_sum(head, zipf.distinct, zipf.exponent);
-  for (std::size_t rank = 1; rank <= ranks; ++rank) {
-    const double weight = zipf.exponent > 0 ? std::pow(static_cast<double>(rank), -zipf.exponent) : 1;
-    add_salted(key_from_bits(hashes.next(), weight), zipf.salt, keys.head);
-    weights += weight;
-  }
-  const double first_rows = zipf.rows / weights;
-  for (SingleKey& key : keys.head) key.rows *= first_rows;
-  keys.tail = tail_of(zipf, head, first_rows);
 }
 
 }  // namespace
@@ -141,12 +84,36 @@ KeyPopulation draw_keys(const ShuffleContents& contents, std::size_t partitions)
   const double rows = add_hot_keys(contents, keys.hot);
   if (rows <= 0) return keys;
 
-  ZipfKeys zipf{rows, std::ceil(rows), 0, 1};
-  if (described.distinct) {
-    const double distinct = std::max(1.0, std::round(draw_distinct(contents)));
-    if (described.zipf > 0 || distinct * contents.salt < rows) zipf = {rows, distinct, described.zipf, contents.salt};
+  const sim::Draws count_draws = contents.draws.under(partitioning_draw::kDistinctKeys).under(contents.dataset);
+  const double drawn = described.distinct.value_or(0).at(count_draws.quantile());
+  const double counted = std::max(1.0, std::round(scaled(drawn, described.scaling, contents.scale)));
+  const bool repeat = described.distinct && (described.zipf > 0 || counted * contents.salt < rows);
+  const double ranks = repeat ? counted : std::ceil(rows);
+  const double exponent = repeat ? described.zipf : 0;
+  const int salt = repeat ? contents.salt : 1;
+
+  const auto homes = static_cast<double>(partitions);
+  double head = exponent > 0 ? std::ceil(std::max(kMinHeadKeys, homes) / salt) : 0;
+  if (ranks * salt <= std::max(kMinHeadKeys, kSparseKeysPerPartition * homes)) head = ranks;
+  sim::Random hashes = contents.draws.under(partitioning_draw::kRankHash).stream();
+  double weights = power_sum(head, ranks, exponent);
+  for (std::size_t rank = 1; rank <= static_cast<std::size_t>(head); ++rank) {
+    const double weight = exponent > 0 ? std::pow(static_cast<double>(rank), -exponent) : 1;
+    add_salted(key_from_bits(hashes.next(), weight), salt, keys.head);
+    weights += weight;
   }
-  add_zipf_keys(zipf, static_cast<double>(partitions), contents.draws, keys);
+  const double first_rank_rows = rows / weights;
+  for (SingleKey& key : keys.head) key.rows *= first_rank_rows;
+
+  // A key of the tail that is due less than one row has one or is absent.
+  const double first = first_rank_rows / salt;
+  const double last_repeated = exponent > 0 ? std::pow(first, 1 / exponent) : (first > 1 ? ranks : 0);
+  const double turn = std::clamp(last_repeated, head, ranks);
+  const double lone_rows = first * power_sum(turn, ranks, exponent);
+  keys.tail = {.rows = first_rank_rows * power_sum(head, ranks, exponent),
+               .keys = salt * (turn - head + lone_rows),
+               .squares = salt * ((first * first * power_sum(head, turn, 2 * exponent)) + lone_rows),
+               .largest = first * std::pow(head + 1, -exponent)};
   return keys;
 }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 namespace spillway {
 namespace {
@@ -15,61 +17,29 @@ constexpr double kMeanRoundingMarkup = 1.0492059;  // 0.1 / ln 1.1
 /// Chance varies blocks of fewer rows by over 5% either way, a whole rounding step, so their rounding averages out.
 constexpr double kSteadyBlockRows = 400;
 
-/// Gathers row counts that agree in their first eight bits. Zeros belong to no group.
-class SizeGroups {
- public:
-  struct Group {
-    double members = 0;
-    double rows = 0;  ///< their mean
-  };
-
-  explicit SizeGroups(std::span<const std::int64_t> counts) {
-    std::size_t last_bucket = 0;
-    for (const std::int64_t rows : counts) {
-      if (rows == 0) continue;
-      first_bucket_ = std::min(first_bucket_, bucket_of(rows));
-      last_bucket = std::max(last_bucket, bucket_of(rows));
-    }
-    if (last_bucket == 0) return;
-    group_by_bucket_.assign(last_bucket - first_bucket_ + 1, kNone);
-    for (const std::int64_t rows : counts) {
-      if (rows == 0) continue;
-      std::size_t& group = group_by_bucket_[bucket_of(rows) - first_bucket_];
-      if (group == kNone) {
-        group = groups_.size();
-        groups_.emplace_back();
-      }
-      groups_[group].members += 1;
-      groups_[group].rows += static_cast<double>(rows);
-      total_rows_ += static_cast<double>(rows);
-    }
-    for (Group& group : groups_) group.rows /= group.members;
-  }
-
-  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
-  [[nodiscard]] double total_rows() const { return total_rows_; }
-  [[nodiscard]] std::size_t index_of(std::int64_t rows) const {
-    return group_by_bucket_[bucket_of(rows) - first_bucket_];
-  }
-
- private:
-  static constexpr std::size_t kNone = ~std::size_t{0};
-  /// The exponent and the first seven of a double's 52 fraction bits.
-  static std::size_t bucket_of(std::int64_t rows) {
-    return std::bit_cast<std::uint64_t>(static_cast<double>(rows)) >> 45U;
-  }
-
-  std::size_t first_bucket_ = kNone;
-  std::vector<std::size_t> group_by_bucket_;
-  std::vector<Group> groups_;
-  double total_rows_ = 0;
+/// Maps or partitions whose row counts agree in their first eight bits.
+struct SizeGroup {
+  double members = 0;
+  double rows = 0;      ///< their mean
+  double reported = 0;  ///< by all the maps, for one such partition
 };
+using SizeGroups = std::map<std::uint64_t, SizeGroup>;
 
-/// What the maps report for a partition of one group.
-struct ReportedParts {
-  double rounded = 0;   ///< from blocks reported one by one, for a partition of the group's mean size
-  double averaged = 0;  ///< from blocks reported as their map's mean
-};
+/// The exponent and the first seven of a double's 52 fraction bits.
+std::uint64_t group_of(std::int64_t rows) { return std::bit_cast<std::uint64_t>(static_cast<double>(rows)) >> 45U; }
+
+/// Zeros belong to no group.
+SizeGroups group_sizes(std::span<const std::int64_t> counts) {
+  SizeGroups groups;
+  for (const std::int64_t rows : counts) {
+    if (rows == 0) continue;
+    SizeGroup& group = groups[group_of(rows)];
+    group.members += 1;
+    group.rows += static_cast<double>(rows);
+  }
+  for (auto& [bits, group] : groups) group.rows /= group.members;
+  return groups;
+}
 
 double mean_reported_block(double rows, double row_bytes) {
   const double bytes = rows * row_bytes;
@@ -89,22 +59,18 @@ double skewed_partition_rows(std::span<const std::int64_t> partition_rows, doubl
 
 /// Adds the blocks of `maps` like maps, each with `share` of every partition. Partitions of fewer than
 /// `accurate_rows` are reported as HighlyCompressedMapStatus does: as the mean of their blocks that are not empty.
-void add_blocks(double maps, double share, double accurate_rows, double row_bytes, const SizeGroups& partitions,
-                std::vector<ReportedParts>& parts) {
+void add_blocks(double maps, double share, double accurate_rows, double row_bytes, SizeGroups& partitions) {
   double small_bytes = 0;
   double small_blocks = 0;
-  for (const auto& [members, rows] : partitions.groups()) {
-    if (rows >= accurate_rows) continue;
-    small_bytes += members * rows * share * row_bytes;
-    small_blocks += members * std::min(1.0, rows * share);
+  for (const auto& [bits, group] : partitions) {
+    if (group.rows >= accurate_rows) continue;
+    small_bytes += group.members * group.rows * share * row_bytes;
+    small_blocks += group.members * std::min(1.0, group.rows * share);
   }
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const double rows = partitions.groups()[i].rows;
-    if (rows >= accurate_rows) {
-      parts[i].rounded += maps * mean_reported_block(rows * share, row_bytes);
-    } else {
-      parts[i].averaged += maps * std::min(1.0, rows * share) * small_bytes / small_blocks;
-    }
+  for (auto& [bits, group] : partitions) {
+    const double rows = group.rows * share;
+    group.reported += group.rows >= accurate_rows ? maps * mean_reported_block(rows, row_bytes)
+                                                  : maps * std::min(1.0, rows) * small_bytes / small_blocks;
   }
 }
 
@@ -123,25 +89,22 @@ Bytes rounded_block_size(Bytes block) {
 
 std::vector<Bytes> reported_sizes(std::span<const std::int64_t> map_rows, std::span<const std::int64_t> partition_rows,
                                   double row_bytes, const PartitioningConf& conf) {
-  const SizeGroups maps{map_rows};
-  const SizeGroups partitions{partition_rows};
-  Bytes::checked(partitions.total_rows() * row_bytes);
-
+  Bytes::checked(std::accumulate(partition_rows.begin(), partition_rows.end(), 0.0) * row_bytes);
+  const double written = std::accumulate(map_rows.begin(), map_rows.end(), 0.0);
   const bool highly_compressed = std::ssize(partition_rows) > conf.highly_compressed_above;
   const double skewed_rows =
       highly_compressed ? skewed_partition_rows(partition_rows, conf.accurate_block_skew_factor) : 0;
-  std::vector<ReportedParts> parts(partitions.groups().size());
-  for (const auto& [members, rows] : maps.groups()) {
-    const double share = rows / maps.total_rows();
+  SizeGroups partitions = group_sizes(partition_rows);
+  for (const auto& [bits, maps] : group_sizes(map_rows)) {
+    const double share = maps.rows / written;
     const double accurate_rows = std::min(skewed_rows, conf.accurate_block_threshold.real() / (share * row_bytes));
-    add_blocks(members, share, accurate_rows, row_bytes, partitions, parts);
+    add_blocks(maps.members, share, accurate_rows, row_bytes, partitions);
   }
 
   std::vector<Bytes> sizes(partition_rows.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (partition_rows[i] == 0) continue;
-    const ReportedParts& part = parts[partitions.index_of(partition_rows[i])];
-    sizes[i] = std::max(1_B, Bytes{std::llrint(part.rounded + part.averaged)});
+    sizes[i] = std::max(1_B, Bytes{std::llrint(partitions[group_of(partition_rows[i])].reported)});
   }
   return sizes;
 }

@@ -1,7 +1,6 @@
 #include "model/partitioning/nominal_tasks.h"
 
 #include <algorithm>
-#include <map>
 
 #include "model/config/layout.h"
 #include "model/partitioning/limits.h"
@@ -14,7 +13,7 @@ namespace spillway {
 namespace {
 
 Produced in_equal_parts(const Flow& flow, std::size_t tasks) {
-  return {apportion(checked_rows(flow.rows, flow.row_bytes), std::vector<double>(tasks, 1)), flow.row_bytes};
+  return {equal_parts(checked_rows(flow.rows, flow.row_bytes), tasks), flow.row_bytes};
 }
 
 std::int64_t cores_at_start(const Shape& shape) {
@@ -33,10 +32,6 @@ std::vector<double> mean_task_bytes(const Workload& workload, const Shape& shape
   std::vector<Produced> shuffles(workload.shuffles.size());
   std::vector<Produced> caches(workload.caches.size());
   std::vector<std::int64_t> partitions(workload.shuffles.size());
-  std::multimap<StageIndex, DatasetIndex> cached_by;
-  for (DatasetIndex cache = 0; cache < caches.size(); ++cache)
-    cached_by.emplace(workload.caches[cache].producer, cache);
-
   std::vector<double> means(workload.stages.size());
   const StageGraph graph{workload};
   for (const StageIndex index : graph.order()) {
@@ -53,8 +48,9 @@ std::vector<double> mean_task_bytes(const Workload& workload, const Shape& shape
       shuffles[write->shuffle] = in_equal_parts(shuffle_flow(shuffle, flows), count);
       partitions[write->shuffle] = partition_count(shuffle, conf.partitioning, static_cast<std::int64_t>(count));
     }
-    for (auto [entry, end] = cached_by.equal_range(index); entry != end; ++entry) {
-      caches[entry->second] = in_equal_parts(flows[index][workload.caches[entry->second].stored_by], count);
+    for (OperatorIndex op = 0; op < stage.operators.size(); ++op) {
+      if (const auto* store = std::get_if<CacheStore>(&stage.operators[op].kind))
+        caches[store->cache] = in_equal_parts(flows[index][op], count);
     }
   }
   return means;

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
+#include <utility>
 
-#include "model/partitioning/coalescing.h"
+#include "model/partitioning/adaptive_rules.h"
 #include "model/partitioning/draw_names.h"
-#include "model/partitioning/key_placement.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/map_status.h"
+#include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"
-#include "model/partitioning/skew_split.h"
-#include "model/partitioning/slices.h"
 
 namespace spillway {
 namespace {
@@ -20,24 +20,27 @@ constexpr Bytes kAssumedMapSize = 128_MiB;
 
 /// One read, from what its maps wrote to what its partitions hold.
 struct ReadSide {
-  const Shuffle* shuffle = nullptr;
+  OperatorIndex op = 0;
   ShuffleRead read;
+  const Shuffle* shuffle = nullptr;
   Produced maps;
   std::int64_t rows = 0;
   std::vector<Slice> partitions;
-  std::vector<Bytes> reported;  ///< only where adaptive execution looks
+  std::vector<Bytes> reported;       ///< only where adaptive execution looks
+  std::optional<SkewRule> splits;    ///< absent: no partition is split
+  std::vector<double> running_rows;  ///< of the maps before each, and of them all; only with `splits`
 
-  [[nodiscard]] double bytes() const { return static_cast<double>(rows) * maps.row_bytes; }
+  [[nodiscard]] bool is_skewed(std::size_t partition) const {
+    return splits && reported[partition] > splits->threshold;
+  }
 };
 
-struct PlacedGroup {
+/// Reads whose partitions meet in the same tasks, as the sides of a join do.
+struct ReadGroup {
   std::vector<ReadSide> sides;
-  bool coalesces = false;
-  std::optional<JoinType> skew_join;
-  bool rebalances = false;
+  bool adapts = true;                 ///< nothing fixes its tasks, so that adaptive execution may change them
+  std::optional<JoinType> skew_join;  ///< of the join of its two reads, if adaptive execution may split it
   Bytes reported;
-
-  [[nodiscard]] bool adapts() const { return coalesces || skew_join || rebalances; }
 };
 
 Produced map_outputs(DatasetIndex dataset, const PartitioningInput& input) {
@@ -45,22 +48,59 @@ Produced map_outputs(DatasetIndex dataset, const PartitioningInput& input) {
   if (shuffle.producer) return input.shuffles[dataset];
   double row_bytes = dataset < input.shuffles.size() ? input.shuffles[dataset].row_bytes : 0;
   if (row_bytes <= 0) {
-    row_bytes =
-        shuffle.volume.row_bytes.at(draws_for(input.draws, PartitioningDraw::row_bytes).under(dataset).quantile());
+    row_bytes = shuffle.volume.row_bytes.at(input.draws.under(partitioning_draw::kRowBytes).under(dataset).quantile());
   }
   const double growth = scaled(1, shuffle.volume.scaling, input.scale);
   const std::int64_t rows = checked_rows(shuffle.volume.rows * growth, row_bytes);
   const double maps = shuffle.maps > 0 ? std::round(static_cast<double>(shuffle.maps) * growth)
                                        : std::ceil(static_cast<double>(rows) * row_bytes / kAssumedMapSize.real());
-  return {apportion(rows, std::vector<double>(checked_count(std::max(maps, 1.0), "map tasks"), 1)), row_bytes};
+  return {equal_parts(rows, checked_count(std::max(maps, 1.0), "map tasks")), row_bytes};
 }
 
-ReadSide open_side(const ShuffleRead& read, const PartitioningInput& input) {
-  ReadSide side{&input.workload.shuffles[read.shuffle], read, map_outputs(read.shuffle, input)};
+ReadSide open_side(OperatorIndex op, const ShuffleRead& read, const PartitioningInput& input) {
+  ReadSide side{op, read, &input.workload.shuffles[read.shuffle], map_outputs(read.shuffle, input)};
   if (side.maps.rows.empty()) side.maps.rows.push_back(0);
   checked_rows(std::accumulate(side.maps.rows.begin(), side.maps.rows.end(), 0.0), side.maps.row_bytes);
   side.rows = std::accumulate(side.maps.rows.begin(), side.maps.rows.end(), std::int64_t{0});
   return side;
+}
+
+/// The type of `op`, if it is a join whose skewed partitions adaptive execution may split.
+std::optional<JoinType> splittable_join(const std::vector<Operator>& operators, const Operator& op, bool forced) {
+  const auto direct = [&](OperatorIndex input) {
+    return is_any_of<ShuffleRead>(operators[beneath_sort(operators, input)]);
+  };
+  const auto type_of = [&](const auto* join) {
+    const bool splits = join != nullptr && (join->splittable || forced) && std::ranges::all_of(op.inputs, direct);
+    return splits ? std::optional{join->type} : std::nullopt;
+  };
+  return is_any_of<HashJoin>(op) ? type_of(std::get_if<HashJoin>(&op.kind))
+                                 : type_of(std::get_if<SortMergeJoin>(&op.kind));
+}
+
+/// Each input of a union, or of another operator that renumbers tasks, begins a group.
+std::vector<ReadGroup> group_reads(const std::vector<Operator>& operators, const PartitioningInput& input) {
+  std::vector<ReadGroup> groups(1);
+  for (std::vector<std::pair<OperatorIndex, std::size_t>> open{{operators.size() - 1, 0}}; !open.empty();) {
+    const auto [index, group] = open.back();
+    open.pop_back();
+    const Operator& op = operators[index];
+    const OperatorTraits traits = traits_of(op);
+    const bool renumbers = traits.tasks != TaskRule::zipped || traits.rows == RowRule::all_inputs;
+    if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) {
+      groups[group].sides.push_back(open_side(index, *read, input));
+    } else if (renumbers || op.inputs.empty()) {
+      groups[group].adapts = false;
+    } else if (const auto type = splittable_join(operators, op, input.conf.partitioning.force_skew_join)) {
+      groups[group].skew_join = type;
+    }
+    for (auto below = op.inputs.rbegin(); below != op.inputs.rend(); ++below) {
+      open.emplace_back(*below, renumbers ? groups.size() : group);
+      if (renumbers) groups.emplace_back();
+    }
+  }
+  std::erase_if(groups, [](const ReadGroup& group) { return group.sides.empty(); });
+  return groups;
 }
 
 std::vector<Bytes> reported_by_maps(const ReadSide& side, const SparkConf& conf) {
@@ -86,115 +126,78 @@ std::vector<std::int64_t> rows_read_locally(const ReadSide& side, const Partitio
   const std::vector<std::int64_t>& maps = side.maps.rows;
   if (input.conf.version < SparkVersion{3, 2, 0}) wanted = std::max(wanted, maps.size());
   std::vector<std::int64_t> rows;
-  if (wanted >= maps.size()) {
-    const std::vector<double> parts(wanted / maps.size(), 1);
-    for (const std::int64_t map : maps) std::ranges::copy(apportion(map, parts), std::back_inserter(rows));
-    return rows;
-  }
   for (auto map = maps.begin(); map != maps.end();) {
-    const auto count =
-        static_cast<std::ptrdiff_t>((maps.size() / wanted) + (rows.size() < maps.size() % wanted ? 1 : 0));
-    rows.push_back(std::accumulate(map, map + count, std::int64_t{0}));
-    map += count;
+    // The tasks that read one map more than the others come first.
+    const std::size_t count =
+        (maps.size() / wanted) + (wanted > maps.size() || rows.size() < maps.size() % wanted ? 1 : 0);
+    const auto next = map + static_cast<std::ptrdiff_t>(count);
+    const std::int64_t read = std::accumulate(std::exchange(map, next), next, std::int64_t{0});
+    std::ranges::copy(equal_parts(read, std::max<std::size_t>(wanted / maps.size(), 1)), std::back_inserter(rows));
   }
   return rows;
-}
-
-void place_side(ReadSide& side, int salt, const PartitioningInput& input) {
-  const DatasetIndex dataset = side.read.shuffle;
-  const ShuffleContents contents{*side.shuffle, dataset, side.rows, salt, input.scale, input.draws};
-  std::int64_t count = dataset < input.shuffle_partitions.size() ? input.shuffle_partitions[dataset] : 0;
-  if (count == 0) count = partition_count(*side.shuffle, input.conf.partitioning, std::ssize(side.maps.rows));
-  side.partitions = place_rows(contents, checked_count(static_cast<double>(count), "shuffle partitions"));
-  if (side.read.by_map) side.partitions = parts_of(all_rows(contents), rows_read_locally(side, input));
 }
 
 /// The side with the most salt, and among equals the largest, is spread. The others are copied to meet it.
 void place_sides(std::vector<ReadSide>& sides, const PartitioningInput& input) {
   const auto salt_of = [](const ReadSide& side) { return side.read.by_map ? 1 : std::max(side.shuffle->salt, 1); };
-  const auto salted =
-      std::ranges::max_element(sides, {}, [&](const ReadSide& side) { return std::pair{salt_of(side), side.bytes()}; });
+  const auto salted = std::ranges::max_element(sides, {}, [&](const ReadSide& side) {
+    return std::pair{salt_of(side), static_cast<double>(side.rows) * side.maps.row_bytes};
+  });
   for (ReadSide& side : sides) {
     const int salt = side.read.by_map ? 1 : salt_of(*salted);
     if (&side != &*salted) {
       checked_rows(static_cast<double>(side.rows) * salt, side.maps.row_bytes);
       side.rows *= salt;
     }
-    place_side(side, salt, input);
+    const DatasetIndex dataset = side.read.shuffle;
+    const ShuffleContents contents{*side.shuffle, dataset, side.rows, salt, input.scale, input.draws};
+    std::int64_t count = dataset < input.shuffle_partitions.size() ? input.shuffle_partitions[dataset] : 0;
+    if (count == 0) count = partition_count(*side.shuffle, input.conf.partitioning, std::ssize(side.maps.rows));
+    side.partitions = place_rows(contents, static_cast<std::size_t>(count));
+    if (side.read.by_map) side.partitions = parts_of(all_rows(contents), rows_read_locally(side, input));
   }
 }
 
-bool is_adaptable(const ReadSide& side) {
-  return side.shuffle->api == ShuffleApi::sql && !side.shuffle->partitions && !side.read.by_map &&
-         side.shuffle->partitioning != Partitioning::single;
-}
-
-PlacedGroup place_group(const ReadGroup& group, const PartitioningInput& input) {
-  PlacedGroup placed;
-  for (const ShuffleRead& read : group.reads) placed.sides.push_back(open_side(read, input));
-  place_sides(placed.sides, input);
-
-  const PartitioningConf& conf = input.conf.partitioning;
-  const bool adapts = conf.adaptive && group.adaptable && !placed.sides.empty() &&
-                      std::ranges::all_of(placed.sides, [&](const ReadSide& side) {
-                        return is_adaptable(side) && side.partitions.size() == placed.sides[0].partitions.size();
-                      });
-  placed.coalesces = adapts && conf.coalesce;
-  const auto all_asked_by = [&](ShuffleOrigin origin) {
-    return std::ranges::all_of(placed.sides, [&](const ReadSide& side) { return side.shuffle->origin == origin; });
+/// Finds the sizes that adaptive execution sees of a group, and by which rule it splits each side.
+void report_sizes(ReadGroup& group, const SparkConf& spark) {
+  const PartitioningConf& conf = spark.partitioning;
+  std::vector<ReadSide>& sides = group.sides;
+  const auto asked_by = [&](ShuffleOrigin origin) {
+    return std::ranges::all_of(sides, [&](const ReadSide& side) { return side.shuffle->origin == origin; });
   };
   // Splitting would undo a repartition that the job asked for.
-  if (adapts && conf.skew_join && placed.sides.size() == 2 && all_asked_by(ShuffleOrigin::planner)) {
-    placed.skew_join = group.skew_join;
+  const bool splits_join = conf.skew_join && group.skew_join && sides.size() == 2 && asked_by(ShuffleOrigin::planner);
+  for (ReadSide& side : sides) {
+    side.reported = reported_by_maps(side, spark);
+    group.reported = std::accumulate(side.reported.begin(), side.reported.end(), group.reported);
+    Bytes::checked(group.reported.real());
+    if (sides.size() == 1 && asked_by(ShuffleOrigin::rebalance)) side.splits = {conf.advisory_size, conf.advisory_size};
+    if (splits_join && may_split(*group.skew_join, &side == &sides.front() ? Side::left : Side::right) &&
+        std::ranges::max(side.reported) > conf.skew_threshold)
+      side.splits = skew_rule(side.reported, conf);
+    if (!side.splits) continue;
+    side.running_rows = {0};
+    for (const std::int64_t rows : side.maps.rows)
+      side.running_rows.push_back(side.running_rows.back() + static_cast<double>(rows));
   }
-  placed.rebalances = adapts && placed.sides.size() == 1 && all_asked_by(ShuffleOrigin::rebalance);
-  if (!placed.adapts()) return placed;
-
-  for (ReadSide& side : placed.sides) {
-    side.reported = reported_by_maps(side, input.conf);
-    placed.reported = std::accumulate(side.reported.begin(), side.reported.end(), placed.reported);
-    Bytes::checked(placed.reported.real());
-  }
-  return placed;
 }
 
-/// Cuts the skewed partitions of one side of a join.
-class SideSplitter {
- public:
-  SideSplitter(const ReadSide& side, std::optional<SkewRule> rule) : side_{side}, rule_{rule} {
-    if (!rule_) return;
-    running_rows_.push_back(0);
-    for (const std::int64_t rows : side.maps.rows) {
-      running_rows_.push_back(running_rows_.back() + static_cast<double>(rows));
-    }
-  }
-
-  [[nodiscard]] bool is_skewed(std::size_t partition) const {
-    return rule_ && side_.reported[partition] > rule_->threshold;
-  }
-
-  [[nodiscard]] std::vector<Slice> pieces(std::size_t partition) const {
-    const Slice& whole = side_.partitions[partition];
-    if (!is_skewed(partition)) return {whole};
-    const double target_rows = rule_->target.real() / side_.reported[partition].real() * running_rows_.back();
-    std::vector<double> shares;
-    for (const IndexRange& maps : split_by_maps(running_rows_, target_rows)) {
-      shares.push_back(running_rows_[maps.end] - running_rows_[maps.begin]);
-    }
-    std::vector<Slice> result;
-    for (const std::int64_t rows : apportion(whole.rows, shares)) result.push_back(part_of(whole, rows));
-    return result;
-  }
-
- private:
-  const ReadSide& side_;
-  std::optional<SkewRule> rule_;
-  std::vector<double> running_rows_;
-};
+std::vector<Slice> pieces_of(const ReadSide& side, std::size_t partition) {
+  const Slice& whole = side.partitions[partition];
+  if (!side.is_skewed(partition)) return {whole};
+  const std::vector<double>& running = side.running_rows;
+  const double target_rows = side.splits->target.real() / side.reported[partition].real() * running.back();
+  std::vector<double> shares;
+  for (const IndexRange& maps : split_by_maps(running, target_rows))
+    shares.push_back(running[maps.end] - running[maps.begin]);
+  std::vector<Slice> pieces;
+  for (const std::int64_t rows : apportion(whole.rows, shares)) pieces.push_back(part_of(whole, rows));
+  return pieces;
+}
 
 /// Adds the tasks of partitions that are not split, merged up to `target` if there is one.
-void add_whole_partitions(const PlacedGroup& group, IndexRange range, std::optional<Bytes> target, Bytes min_size,
-                          GroupTasks& tasks) {
+void add_whole_partitions(const ReadGroup& group, IndexRange range, std::optional<Bytes> target, Bytes min_size,
+                          ShuffleTasks& tasks) {
   const std::size_t count = range.end - range.begin;
   std::vector<IndexRange> runs;
   if (target) {
@@ -205,86 +208,71 @@ void add_whole_partitions(const PlacedGroup& group, IndexRange range, std::optio
     runs = coalesce_partitions(sizes, *target, min_size);
     if (group.reported == 0_B) runs.push_back({0, count});
   }
-  for (std::size_t i = 0; i < group.sides.size(); ++i) {
-    const auto partitions = std::span{group.sides[i].partitions}.subspan(range.begin, count);
-    std::vector<Slice>& slices = tasks.slices[i];
+  for (const ReadSide& side : group.sides) {
+    const auto partitions = std::span{side.partitions}.subspan(range.begin, count);
+    std::vector<Slice>& slices = tasks.slices[side.op];
     if (!target) slices.insert(slices.end(), partitions.begin(), partitions.end());
-    if (slices.empty()) slices.reserve(runs.size());
     for (const IndexRange& run : runs) slices.push_back(merged(partitions.subspan(run.begin, run.end - run.begin)));
   }
 }
 
-/// Every piece of one side meets every piece of the other.
-void add_pairs(const std::vector<Slice>& left, const std::vector<Slice>& right, GroupTasks& tasks) {
-  checked_count(static_cast<double>(tasks.slices[0].size() + (left.size() * right.size())), "tasks");
-  for (const Slice& piece : left) {
-    tasks.slices[0].insert(tasks.slices[0].end(), right.size(), piece);
-    tasks.slices[1].insert(tasks.slices[1].end(), right.begin(), right.end());
-  }
-  ++tasks.skewed_partitions;
-}
-
-GroupTasks tasks_of(PlacedGroup group, std::int64_t min_tasks, const PartitioningConf& conf) {
-  GroupTasks tasks;
-  if (!group.adapts()) {
-    for (ReadSide& side : group.sides) tasks.slices.push_back(std::move(side.partitions));
-    return tasks;
-  }
-  tasks.slices.resize(group.sides.size());
-  std::optional<Bytes> target;
-  if (group.coalesces) target = coalescing_target(group.reported, min_tasks, conf);
-  const std::size_t count = group.sides[0].partitions.size();
+/// In a join, every piece of one side of a split partition meets every piece of the other.
+void add_adapted_tasks(const ReadGroup& group, std::optional<Bytes> target, Bytes min_size, ShuffleTasks& tasks) {
+  const ReadSide& left = group.sides.front();
+  const ReadSide& right = group.sides.back();
+  const bool joins = &left != &right;
   std::size_t done = 0;
-  if (group.skew_join) {
-    const auto splitter = [&](const ReadSide& side, Side which) {
-      const bool splits = may_split(*group.skew_join, which) && std::ranges::max(side.reported) > conf.skew_threshold;
-      return SideSplitter{side, splits ? std::optional{skew_rule(side.reported, conf)} : std::nullopt};
-    };
-    const SideSplitter left = splitter(group.sides[0], Side::left);
-    const SideSplitter right = splitter(group.sides[1], Side::right);
-    for (std::size_t partition = 0; partition < count; ++partition) {
-      if (!left.is_skewed(partition) && !right.is_skewed(partition)) continue;
-      const std::vector<Slice> left_pieces = left.pieces(partition);
-      const std::vector<Slice> right_pieces = right.pieces(partition);
-      if (left_pieces.size() * right_pieces.size() == 1) continue;
-      add_whole_partitions(group, {done, partition}, target, conf.min_partition_size, tasks);
-      add_pairs(left_pieces, right_pieces, tasks);
-      done = partition + 1;
+  for (std::size_t partition = 0; partition < left.partitions.size(); ++partition) {
+    if (!left.is_skewed(partition) && !right.is_skewed(partition)) continue;
+    const std::vector<Slice> pieces = pieces_of(left, partition);
+    const std::vector<Slice> others = joins ? pieces_of(right, partition) : std::vector<Slice>(1);
+    if (pieces.size() * others.size() == 1) continue;
+    add_whole_partitions(group, {done, partition}, target, min_size, tasks);
+    checked_count(static_cast<double>(tasks.slices[left.op].size() + (pieces.size() * others.size())), "tasks");
+    for (const Slice& piece : pieces) {
+      std::fill_n(std::back_inserter(tasks.slices[left.op]), others.size(), piece);
+      if (joins) std::ranges::copy(others, std::back_inserter(tasks.slices[right.op]));
     }
-  } else if (group.rebalances) {
-    const SideSplitter splitter{group.sides[0], SkewRule{conf.advisory_size, conf.advisory_size}};
-    for (std::size_t partition = 0; partition < count; ++partition) {
-      const std::vector<Slice> pieces = splitter.pieces(partition);
-      if (pieces.size() == 1) continue;
-      add_whole_partitions(group, {done, partition}, target, conf.min_partition_size, tasks);
-      tasks.slices[0].insert(tasks.slices[0].end(), pieces.begin(), pieces.end());
-      done = partition + 1;
-    }
+    if (joins) ++tasks.skewed_partitions;
+    done = partition + 1;
   }
-  add_whole_partitions(group, {done, count}, target, conf.min_partition_size, tasks);
-  return tasks;
+  add_whole_partitions(group, {done, left.partitions.size()}, target, min_size, tasks);
 }
 
 }  // namespace
 
-std::vector<GroupTasks> plan_shuffle_reads(const std::vector<ReadGroup>& groups, const PartitioningInput& input) {
-  std::vector<PlacedGroup> placed;
-  placed.reserve(groups.size());
+ShuffleTasks plan_shuffle_reads(const std::vector<Operator>& operators, const PartitioningInput& input) {
+  const PartitioningConf& conf = input.conf.partitioning;
+  const bool fixed_by_cache = !conf.changes_cached_partitioning && std::ranges::any_of(operators, [&](const auto& op) {
+    return is_any_of<CacheStore>(op) && input.workload.caches[std::get<CacheStore>(op.kind).cache].columnar;
+  });
+  std::vector<ReadGroup> groups = group_reads(operators, input);
   double reported = 0;
   double partitions = 0;
-  for (const ReadGroup& group : groups) {
-    placed.push_back(place_group(group, input));
-    if (placed.back().coalesces) reported += placed.back().reported.real();
-    if (!group.reads.empty()) partitions += static_cast<double>(placed.back().sides[0].partitions.size());
-    checked_count(partitions, "shuffle partitions");
+  for (ReadGroup& group : groups) {
+    place_sides(group.sides, input);
+    const std::size_t count = group.sides.front().partitions.size();
+    checked_count(partitions += static_cast<double>(count), "shuffle partitions");
+    const auto may_change = [&](const ReadSide& side) {
+      return side.shuffle->api == ShuffleApi::sql && !side.shuffle->partitions && !side.read.by_map &&
+             side.shuffle->partitioning != Partitioning::single && side.partitions.size() == count;
+    };
+    group.adapts = group.adapts && conf.adaptive && !fixed_by_cache && std::ranges::all_of(group.sides, may_change);
+    if (group.adapts) report_sizes(group, input.conf);
+    reported += group.reported.real();
   }
-  // The branches of a union share the parallelism by their bytes.
-  const auto min_tasks = static_cast<double>(min_coalesced_tasks(input.conf.partitioning, input.total_cores));
-  std::vector<GroupTasks> tasks;
-  tasks.reserve(groups.size());
-  for (PlacedGroup& group : placed) {
-    const double share = group.coalesces && reported > 0 ? group.reported.real() / reported : 0;
-    tasks.push_back(tasks_of(std::move(group), std::llround(min_tasks * share), input.conf.partitioning));
+
+  ShuffleTasks tasks{std::vector<std::vector<Slice>>(operators.size())};
+  const auto min_tasks = static_cast<double>(min_coalesced_tasks(conf, input.total_cores));
+  for (ReadGroup& group : groups) {
+    if (!group.adapts) {
+      for (ReadSide& side : group.sides) tasks.slices[side.op] = std::move(side.partitions);
+      continue;
+    }
+    // The branches of a union share the parallelism by their bytes.
+    const double share = reported > 0 ? group.reported.real() / reported : 0;
+    const Bytes target = coalescing_target(group.reported, std::llround(min_tasks * share), conf);
+    add_adapted_tasks(group, conf.coalesce ? std::optional{target} : std::nullopt, conf.min_partition_size, tasks);
   }
   return tasks;
 }

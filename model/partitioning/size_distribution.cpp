@@ -10,32 +10,46 @@ namespace {
 
 using QuantilePoints = std::vector<std::pair<double, double>>;
 
-/// Keeps the sum of a stage's sizes finite under any tail.
-constexpr double kLargestRelativeSize = 1e100;
-
-QuantilePoints points_of(std::vector<HistogramSizes::Bin> bins) {
+/// Pairs of a quantile and a size, between which the distribution is even. None for one that a formula gives.
+QuantilePoints points_of(const Sizes& sizes) {
+  if (const auto* uniform = std::get_if<UniformSizes>(&sizes)) return {{0, uniform->low}, {1, uniform->high}};
+  if (const auto* quantiles = std::get_if<QuantileSizes>(&sizes)) return quantiles->points;
+  std::vector<HistogramSizes::Bin> bins;
+  if (const auto* histogram = std::get_if<HistogramSizes>(&sizes)) bins = histogram->bins;
+  if (const auto* list = std::get_if<ListedSizes>(&sizes)) {
+    for (const double size : list->sizes) bins.push_back({size, size, 1});
+  }
   std::erase_if(bins, [](const auto& bin) { return bin.count <= 0; });
   std::ranges::sort(bins, {}, [](const auto& bin) { return std::pair{bin.low, bin.high}; });
-  double total = 0;
-  for (const auto& bin : bins) total += bin.count;
   QuantilePoints points;
-  double below = 0;
+  double total = 0;
   for (const auto& bin : bins) {
-    points.emplace_back(below / total, bin.low);
-    below += bin.count;
-    points.emplace_back(below / total, bin.high);
+    points.emplace_back(total, bin.low);
+    points.emplace_back(total += bin.count, bin.high);
   }
+  for (auto& point : points) point.first /= total;
   return points;
 }
 
-/// Between the last quartile and the maximum the Spark UI shows nothing, and the maximum is often an outlier. The
-/// sizes there follow the exponential tail through the two points before it.
-double tail_slope_of(const QuantilePoints& points) {
-  if (points.size() < 4) return -1;
-  const auto& [first_quantile, first_size] = points[points.size() - 3];
-  const auto& [second_quantile, second_size] = points[points.size() - 2];
-  if (second_quantile <= first_quantile || second_quantile >= 1) return -1;
-  return (second_size - first_size) / std::log((1 - first_quantile) / (1 - second_quantile));
+/// Between the last quartile and the maximum the Spark UI shows nothing, and the maximum is often an outlier. With
+/// `tail` the sizes there follow the exponential tail through the two points before it.
+double size_between(const QuantilePoints& points, double quantile, bool tail) {
+  const auto above = std::ranges::upper_bound(points, quantile, {}, &QuantilePoints::value_type::first);
+  if (above == points.begin()) return points.front().second;
+  if (above == points.end()) return points.back().second;
+  const auto [from, size] = above[-1];
+  const double on_line = size + ((above->second - size) * (quantile - from) / (above->first - from));
+  if (!tail || points.size() < 4 || above + 1 != points.end() || above[-2].first >= from) return on_line;
+  const double slope = (size - above[-2].second) / std::log((1 - above[-2].first) / (1 - from));
+  return std::min(on_line, size + (slope * std::log((1 - from) / (1 - quantile))));
+}
+
+double size_by_formula(const Sizes& sizes, double quantile) {
+  if (const auto* normal = std::get_if<NormalSizes>(&sizes)) return 1 + (normal->cv * quick_normal_quantile(quantile));
+  if (const auto* lognormal = std::get_if<LognormalSizes>(&sizes))
+    return std::exp(lognormal->sigma * quick_normal_quantile(quantile));
+  const auto* pareto = std::get_if<ParetoSizes>(&sizes);
+  return pareto != nullptr ? std::pow(1 - quantile, -1 / pareto->alpha) : 1;
 }
 
 bool is_list_of(const Sizes& sizes, std::size_t count) {
@@ -59,59 +73,18 @@ double quick_normal_quantile(double quantile) {
   return kTable[cell] + ((place - static_cast<double>(cell)) * (kTable[cell + 1] - kTable[cell]));
 }
 
-SizeQuantiles::SizeQuantiles(const Sizes& sizes) {
-  if (const auto* uniform = std::get_if<UniformSizes>(&sizes)) {
-    points_ = {{0, uniform->low}, {1, uniform->high}};
-  } else if (const auto* histogram = std::get_if<HistogramSizes>(&sizes)) {
-    points_ = points_of(histogram->bins);
-  } else if (const auto* quantiles = std::get_if<QuantileSizes>(&sizes)) {
-    points_ = quantiles->points;
-    tail_slope_ = tail_slope_of(points_);
-  } else if (const auto* list = std::get_if<ListedSizes>(&sizes)) {
-    std::vector<HistogramSizes::Bin> bins;
-    bins.reserve(list->sizes.size());
-    for (const double size : list->sizes) bins.push_back({size, size, 1});
-    points_ = points_of(std::move(bins));
-  } else {
-    formula_ = sizes;
-  }
-}
-
-double SizeQuantiles::at(double quantile) const {
-  if (!points_.empty()) return between_points(quantile);
-  if (const auto* normal = std::get_if<NormalSizes>(&formula_)) {
-    return std::clamp(1 + (normal->cv * quick_normal_quantile(quantile)), 0.0, kLargestRelativeSize);
-  }
-  if (const auto* lognormal = std::get_if<LognormalSizes>(&formula_)) {
-    return std::min(std::exp(lognormal->sigma * quick_normal_quantile(quantile)), kLargestRelativeSize);
-  }
-  if (const auto* pareto = std::get_if<ParetoSizes>(&formula_)) {
-    return std::min(std::pow(1 - quantile, -1 / pareto->alpha), kLargestRelativeSize);
-  }
-  return 1;
-}
-
-double SizeQuantiles::between_points(double quantile) const {
-  const auto above = std::ranges::upper_bound(points_, quantile, {}, &QuantilePoints::value_type::first);
-  if (above == points_.begin()) return points_.front().second;
-  if (above == points_.end()) return points_.back().second;
-  const auto& [from, size] = *(above - 1);
-  const double on_line = size + ((above->second - size) * (quantile - from) / (above->first - from));
-  if (tail_slope_ < 0 || above + 1 != points_.end()) return on_line;
-  return std::min(on_line, size + (tail_slope_ * std::log((1 - from) / (1 - quantile))));
-}
-
 std::vector<double> stratified_sizes(const Sizes& sizes, std::size_t count, double offset) {
+  constexpr double kLargest = 1e100;  // keeps the sum of a stage's sizes finite under any tail
   if (is_list_of(sizes, count)) return std::get<ListedSizes>(sizes).sizes;
-  std::vector<double> result(count, 1.0);
-  if (count == 0 || std::holds_alternative<EqualSizes>(sizes)) return result;
-  const SizeQuantiles quantiles{sizes};
+  const QuantilePoints points = points_of(sizes);
+  const bool from_ui = std::holds_alternative<QuantileSizes>(sizes) && !points.empty();
+  std::vector<double> result(count);
   for (std::size_t i = 0; i < count; ++i) {
-    result[i] = quantiles.at((static_cast<double>(i) + offset) / static_cast<double>(count));
+    const double quantile = (static_cast<double>(i) + offset) / static_cast<double>(count);
+    result[i] = points.empty() ? std::clamp(size_by_formula(sizes, quantile), 0.0, kLargest)
+                               : size_between(points, quantile, from_ui);
   }
-  if (const auto* shown = std::get_if<QuantileSizes>(&sizes); shown != nullptr && !shown->points.empty()) {
-    result.back() = shown->points.back().second;
-  }
+  if (from_ui && count > 0) result.back() = points.back().second;
   return result;
 }
 

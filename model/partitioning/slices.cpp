@@ -1,11 +1,9 @@
-#include "model/partitioning/slices.h"
-
 #include <algorithm>
 #include <cmath>
 
-namespace spillway {
+#include "model/partitioning/stage_tasks.h"
 
-std::vector<Slice> slices_of(std::span<const std::int64_t> rows) { return parts_of(Slice{}, rows); }
+namespace spillway {
 
 Slice merged(std::span<const Slice> slices) {
   Slice sum;

@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "model/partitioning/draw_names.h"
 #include "model/partitioning/file_splits.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_reads.h"
 #include "model/partitioning/size_distribution.h"
-#include "model/partitioning/slices.h"
-#include "model/partitioning/task_table.h"
 
 namespace spillway {
 namespace {
 
 std::vector<Slice> divide_volume(const Volume& volume, std::span<const double> weights, double scale) {
   const double rows = scaled(volume.rows, volume.scaling, scale);
-  return slices_of(apportion(checked_rows(rows, volume.row_bytes.high), weights));
+  return parts_of({}, apportion(checked_rows(rows, volume.row_bytes.high), weights));
 }
 
 std::vector<double> file_task_weights(const FileRead& read, const PartitioningInput& input, const sim::Draws& draws) {
@@ -47,81 +46,107 @@ std::vector<Slice> source_slices(const OperatorKind& kind, const PartitioningInp
     return divide_volume(source->volume, draw_sizes(source->sizes, count, draws), input.scale);
   }
   if (const auto* read = std::get_if<CacheRead>(&kind); read != nullptr && !input.caches[read->cache].rows.empty()) {
-    return slices_of(input.caches[read->cache].rows);
+    return parts_of({}, input.caches[read->cache].rows);
   }
   return {Slice{.partitions = 1}};
 }
 
-/// The type of `op`, if it is a join whose skewed partitions adaptive execution may split.
-std::optional<JoinType> splittable_join(const std::vector<Operator>& operators, const Operator& op, bool forced) {
-  const auto direct = [&](OperatorIndex input) {
-    return is_any_of<ShuffleRead>(operators[beneath_sort(operators, input)]);
-  };
-  if (op.inputs.size() != 2 || !std::ranges::all_of(op.inputs, direct)) return std::nullopt;
-  if (const auto* join = std::get_if<SortMergeJoin>(&op.kind); join != nullptr && (join->splittable || forced)) {
-    return join->type;
-  }
-  if (const auto* join = std::get_if<HashJoin>(&op.kind); join != nullptr && (join->splittable || forced)) {
-    return join->type;
-  }
-  return std::nullopt;
-}
-
-bool fills_dataset_cache(const std::vector<Operator>& operators, const Workload& workload) {
-  return std::ranges::any_of(operators, [&](const Operator& op) {
-    const auto* store = std::get_if<CacheStore>(&op.kind);
-    return store != nullptr && workload.caches[store->cache].columnar;
-  });
-}
-
-struct StageReadGroups {
-  std::vector<ReadGroup> groups;
-  std::vector<std::vector<OperatorIndex>> operators;  ///< of each group's reads, from left to right
+/// A read's slices, for the tasks from `first` on. The other tasks belong to other branches of a union.
+struct Column {
+  OperatorIndex read = 0;
+  std::size_t first = 0;
+  std::vector<Slice> slices;
 };
 
-/// Each input of a union, or of another operator that renumbers tasks, begins a group.
-StageReadGroups group_reads(const std::vector<Operator>& operators, bool force_skew_join) {
-  StageReadGroups found{{ReadGroup{}}, {{}}};
-  std::vector<std::pair<OperatorIndex, std::size_t>> open{{operators.size() - 1, 0}};
-  while (!open.empty()) {
-    const auto [index, group] = open.back();
-    open.pop_back();
-    const Operator& op = operators[index];
-    const OperatorTraits traits = traits_of(op);
-    const bool renumbers = traits.tasks != TaskRule::zipped || traits.rows == RowRule::all_inputs;
-    if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) {
-      found.groups[group].reads.push_back(*read);
-      found.operators[group].push_back(index);
-    } else if (renumbers || op.inputs.empty()) {
-      found.groups[group].adaptable = false;
-    } else if (const auto type = splittable_join(operators, op, force_skew_join)) {
-      found.groups[group].skew_join = type;
-    }
-    for (auto input = op.inputs.rbegin(); input != op.inputs.rend(); ++input) {
-      open.emplace_back(*input, renumbers ? found.groups.size() : group);
-      if (!renumbers) continue;
-      found.groups.emplace_back();
-      found.operators.emplace_back();
+/// The tasks of one operator: what each gets from each read beneath it.
+struct TaskTable {
+  std::size_t count = 0;
+  std::vector<Column> columns;
+
+  [[nodiscard]] double rows() const {
+    double total = 0;
+    for (const Column& column : columns) total += static_cast<double>(merged(column.slices).rows);
+    return total;
+  }
+};
+
+void check_slices(std::size_t tasks, std::size_t reads) {
+  constexpr double kMaxStageSlices = 3e7;  // every task has a slice for every read, and these take a gigabyte
+  checked_count(static_cast<double>(tasks) * static_cast<double>(reads), "pairs of a task and a read", kMaxStageSlices);
+}
+
+/// Gives each of `count` tasks an equal share of every read.
+void spread_over(std::size_t count, TaskTable& table) {
+  check_slices(count, table.columns.size());
+  for (Column& column : table.columns) {
+    const Slice whole = merged(column.slices);
+    column = {column.read, 0, parts_of({}, equal_parts(whole.rows, count))};
+    for (std::size_t task = 0; task < count; ++task) {
+      Slice& slice = column.slices[task];
+      const std::size_t source = task * static_cast<std::size_t>(whole.partitions) / count;
+      slice.partition = whole.partition + static_cast<std::int32_t>(source);
+      if (slice.rows == 0) continue;
+      slice.largest_key_rows = std::min(slice.rows, whole.largest_key_rows);
+      slice.keys = std::max(1.0, slice.keys * (whole.keys / static_cast<double>(whole.rows)));
     }
   }
-  return found;
+  table.count = count;
+}
+
+/// Repeats the slices of both, so that there is a task for each pair of theirs.
+void multiply(TaskTable& left, TaskTable& right) {
+  const std::size_t count = checked_count(static_cast<double>(left.count) * static_cast<double>(right.count), "tasks");
+  check_slices(count, left.columns.size() + right.columns.size());
+  for (Column& column : left.columns) {
+    std::vector<Slice> slices;
+    for (const Slice& slice : column.slices) slices.insert(slices.end(), right.count, slice);
+    column = {column.read, column.first * right.count, std::move(slices)};
+  }
+  for (Column& column : right.columns) {
+    std::vector<Slice> slices(count);
+    for (std::size_t first = column.first; first < count; first += right.count)
+      std::ranges::copy(column.slices, std::span{slices}.subspan(first).begin());
+    column = {column.read, 0, std::move(slices)};
+  }
+  left.count = count;
+}
+
+/// Merges neighbours into `count` tasks, as Spark's DefaultPartitionCoalescer does without locality.
+void coalesce_to(std::size_t count, TaskTable& table) {
+  const auto start_of = [&](std::size_t task) { return task * table.count / count; };
+  for (Column& column : table.columns) {
+    const std::size_t end = column.first + column.slices.size();
+    Column fewer{column.read, (((column.first + 1) * count) - 1) / table.count};
+    for (std::size_t task = fewer.first; start_of(task) < end; ++task) {
+      const std::size_t from = std::max(start_of(task), column.first);
+      const std::size_t to = std::min(start_of(task + 1), end);
+      fewer.slices.push_back(merged(std::span{column.slices}.subspan(from - column.first, to - from)));
+    }
+    column = std::move(fewer);
+  }
+  table.count = count;
 }
 
 TaskTable combine_inputs(const Operator& op, std::vector<TaskTable>& tables) {
   TaskTable table = std::move(tables[op.inputs.front()]);
   const TaskRule rule = traits_of(op).tasks;
   for (const OperatorIndex input : std::span{op.inputs}.subspan(1)) {
+    TaskTable& other = tables[input];
     if (rule == TaskRule::concatenated) {
-      table.append(std::move(tables[input]));
+      for (Column& column : other.columns) column.first += table.count;
+      table.count = checked_count(static_cast<double>(table.count + other.count), "tasks");
     } else if (rule == TaskRule::product) {
-      table.multiply(tables[input]);
-    } else {
-      table.zip(std::move(tables[input]));
+      multiply(table, other);
+    } else if (table.count != other.count) {
+      // The side with fewer rows is spread over the tasks of the other.
+      const bool fewer = std::pair{table.rows(), table.count} < std::pair{other.rows(), other.count};
+      fewer ? spread_over(other.count, table) : spread_over(table.count, other);
     }
+    for (Column& column : std::exchange(other.columns, {})) table.columns.push_back(std::move(column));
   }
-  if (const auto* coalesce = std::get_if<Coalesce>(&op.kind)) {
-    table.coalesce(static_cast<std::size_t>(std::max<std::int64_t>(coalesce->partitions, 1)));
-  }
+  const auto* coalesce = std::get_if<Coalesce>(&op.kind);
+  if (coalesce != nullptr && std::cmp_less(coalesce->partitions, table.count))
+    coalesce_to(static_cast<std::size_t>(std::max<std::int64_t>(coalesce->partitions, 1)), table);
   return table;
 }
 
@@ -143,39 +168,35 @@ std::int64_t partition_count(const Shuffle& shuffle, const PartitioningConf& con
 StageTasks plan_tasks(StageIndex stage, const PartitioningInput& input) {
   const std::vector<Operator>& operators = input.workload.stages[stage].operators;
   if (operators.empty()) return {};
-  std::vector<TaskTable> tables(operators.size());
-
-  StageReadGroups found = group_reads(operators, input.conf.partitioning.force_skew_join);
-  if (!input.conf.partitioning.changes_cached_partitioning && fills_dataset_cache(operators, input.workload)) {
-    for (ReadGroup& group : found.groups) group.adaptable = false;
-  }
-  std::vector<GroupTasks> planned = plan_shuffle_reads(found.groups, input);
-  int skewed_partitions = 0;
-  for (std::size_t group = 0; group < planned.size(); ++group) {
-    skewed_partitions += planned[group].skewed_partitions;
-    for (std::size_t i = 0; i < planned[group].slices.size(); ++i) {
-      const OperatorIndex read = found.operators[group][i];
-      tables[read] = TaskTable{read, std::move(planned[group].slices[i])};
-    }
-  }
-
-  const sim::Draws draws = draws_for(input.draws, PartitioningDraw::read_sizes).under(stage);
-  std::vector<OperatorIndex> reads;
+  ShuffleTasks shuffled = plan_shuffle_reads(operators, input);
+  const sim::Draws draws = input.draws.under(partitioning_draw::kReadSizes).under(stage);
+  std::vector<TaskTable> tables;
   double source_tasks = 0;
   for (OperatorIndex index = 0; index < operators.size(); ++index) {
     const Operator& op = operators[index];
     if (!op.inputs.empty()) {
-      tables[index] = combine_inputs(op, tables);
+      tables.push_back(combine_inputs(op, tables));
       continue;
     }
-    reads.push_back(index);
-    if (std::holds_alternative<ShuffleRead>(op.kind)) continue;
-    std::vector<Slice> slices = source_slices(op.kind, input, draws.under(index));
-    checked_count(source_tasks += static_cast<double>(slices.size()), "tasks");
-    tables[index] = TaskTable{index, std::move(slices)};
+    std::vector<Slice>& slices = shuffled.slices[index];
+    if (!is_any_of<ShuffleRead>(op)) {
+      slices = source_slices(op.kind, input, draws.under(index));
+      checked_count(source_tasks += static_cast<double>(slices.size()), "tasks");
+    }
+    tables.push_back({slices.size()});
+    tables.back().columns.push_back({index, 0, std::move(slices)});
   }
-  StageTasks tasks = std::move(tables.back()).finish(std::move(reads));
-  tasks.skewed_partitions = skewed_partitions;
+
+  auto& [count, columns] = tables.back();
+  if (columns.size() == 1) return {{columns[0].read}, std::move(columns[0].slices), shuffled.skewed_partitions};
+  check_slices(count, columns.size());
+  std::ranges::sort(columns, {}, &Column::read);
+  StageTasks tasks{{}, std::vector<Slice>(count * columns.size()), shuffled.skewed_partitions};
+  for (const Column& column : columns) {
+    for (std::size_t i = 0; i < column.slices.size(); ++i)
+      tasks.slices[((column.first + i) * columns.size()) + tasks.reads.size()] = column.slices[i];
+    tasks.reads.push_back(column.read);
+  }
   return tasks;
 }
 

@@ -19,6 +19,15 @@ struct Slice {
   std::int32_t partitions = 0;        ///< how many are read; 0 when the read is in another branch of a union
 };
 
+/// What one task gets that reads all of `slices`, which share no key.
+Slice merged(std::span<const Slice> slices);
+
+/// `rows` of the rows of `whole`, taken without regard to their keys.
+Slice part_of(const Slice& whole, std::int64_t rows);
+
+/// Such parts, as partitions numbered from 0. Those of an empty slice have a key for every row.
+std::vector<Slice> parts_of(const Slice& whole, std::span<const std::int64_t> rows);
+
 /// The tasks of one stage in one trial.
 struct StageTasks {
   std::vector<OperatorIndex> reads;  ///< the stage's leaves, in rising order

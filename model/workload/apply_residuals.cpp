@@ -32,9 +32,14 @@ std::set<OperatorIndex> rows_held_whole(const Stage& stage) {
 /// Keeps of each size that can end the job the part between two quantiles, where 1 is the end that needs most memory.
 void narrow_bounded_sizes(Workload& workload, Stage& stage, Estimate quantiles) {
   const auto narrow = [&](Estimate& size) { size = {size.at(quantiles.low), size.at(quantiles.high)}; };
+  const auto narrow_kind = [&](auto& kind) {
+    if constexpr (requires { kind.uncertain_sizes(); }) {
+      for (Estimate* size : kind.uncertain_sizes()) narrow(*size);
+    }
+  };
   std::set<DatasetIndex> shuffles;
   for (Operator& op : stage.operators) {
-    for (Estimate* size : uncertain_sizes(op.kind)) narrow(*size);
+    std::visit(narrow_kind, op.kind);
     if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) shuffles.insert(read->shuffle);
     // Fewer keys make larger groups.
     if (auto* groups = std::get_if<ObjectAggregate>(&op.kind); groups != nullptr && groups->grouping.keys) {

@@ -33,11 +33,14 @@ enum class FileFormat {
   orc,
   text,  ///< or any other that is read and written row by row, such as CSV, JSON and Avro
 };
+inline ValueNames value_names(FileFormat) { return {"parquet", "orc", "text"}; }
 
 enum class Partitioning { hash, range, round_robin, single };
+inline ValueNames value_names(Partitioning) { return {"hash", "range", "round_robin", "single"}; }
 
 /// Who writes a shuffle's records, which decides the writer.
 enum class ShuffleApi { sql, rdd, rdd_combining };
+inline ValueNames value_names(ShuffleApi) { return {"sql", "rdd", "rdd_combining"}; }
 
 /// Who asked for a shuffle, which decides what adaptive execution may do to it.
 enum class ShuffleOrigin {
@@ -45,6 +48,7 @@ enum class ShuffleOrigin {
   repartition,  ///< the job's own repartition
   rebalance,    ///< the REBALANCE hint
 };
+inline ValueNames value_names(ShuffleOrigin) { return {"planner", "repartition", "rebalance"}; }
 
 /// The partition sizes of a shuffle under one partition count.
 struct KnownSizes {
@@ -76,6 +80,21 @@ struct Shuffle {
   ShuffleOrigin origin = ShuffleOrigin::planner;
   /// In place of `compression` for a task whose aggregation spilled, and so gives its groups sorted.
   std::optional<double> compression_after_spill;
+
+  friend void describe(auto& form, Shuffle& shuffle) {
+    if (!shuffle.producer) form.field("maps", shuffle, &Shuffle::maps, scenario::between(0, scenario::kMaxInt));
+    form.field("api", shuffle, &Shuffle::api);
+    form.field("partitioning", shuffle, &Shuffle::partitioning);
+    form.field("partitions", shuffle, &Shuffle::partitions, scenario::kPositiveInt);
+    form.field("origin", shuffle, &Shuffle::origin);
+    form.field("keys", shuffle, &Shuffle::keys);
+    form.field("sizes", shuffle, &Shuffle::known_sizes);
+    form.field("salt", shuffle, &Shuffle::salt, scenario::between(1, 1e6));
+    form.field("compression", shuffle, &Shuffle::compression, scenario::kCompression);
+    form.field("compression_after_spill", shuffle, &Shuffle::compression_after_spill, scenario::kCompression);
+    form.field("object_bytes", shuffle, &Shuffle::object_bytes, scenario::kSize);
+    form.field("rows_per_key", shuffle, &Shuffle::rows_per_key, scenario::kAtLeastOne);
+  }
   friend bool operator==(const Shuffle&, const Shuffle&) = default;
 };
 
@@ -86,6 +105,13 @@ struct HashKey {
   double rows_per_key = 1;
   /// What the index of a packed broadcast takes for each key: 8 when the keys have no gaps. Absent: hashed slots.
   std::optional<double> index_bytes;
+
+  friend void describe(auto& form, HashKey& key) {
+    form.field("packed", key, &HashKey::packed);
+    form.field("bytes", key, &HashKey::bytes, scenario::kSize);
+    form.field("rows_per_key", key, &HashKey::rows_per_key, scenario::kAtLeastOne);
+    form.field("index_bytes", key, &HashKey::index_bytes, scenario::kSize);
+  }
   friend bool operator==(const HashKey&, const HashKey&) = default;
 };
 
@@ -97,6 +123,13 @@ struct Broadcast {
   double compression = kDefaultCompression;
   bool hashed = true;                         ///< otherwise a plain array of rows, for a nested-loop join
   std::optional<Estimate> spill_compression;  ///< of its rows, where a merge join sorts them in its place
+
+  friend void describe(auto& form, Broadcast& broadcast) {
+    form.field("hashed", broadcast, &Broadcast::hashed);
+    form.field("key", broadcast, &Broadcast::key);
+    form.field("compression", broadcast, &Broadcast::compression, scenario::kCompression);
+    form.field("spill_compression", broadcast, &Broadcast::spill_compression, scenario::kCompression);
+  }
   friend bool operator==(const Broadcast&, const Broadcast&) = default;
 };
 
@@ -118,6 +151,12 @@ struct Cache {
   bool columnar = true;                      ///< a Dataset's column batches, rather than an RDD's records
   std::optional<Estimate> stored_row_bytes;  ///< what a row takes in a block; absent: its size in memory
   std::optional<StageIndex> unpersist_after;
+
+  friend void describe(auto& form, Cache& cache) {
+    form.field("level", cache, &Cache::level);
+    form.field("columnar", cache, &Cache::columnar);
+    form.field("stored_row_bytes", cache, &Cache::stored_row_bytes, scenario::kWidth);
+  }
   friend bool operator==(const Cache&, const Cache&) = default;
 };
 

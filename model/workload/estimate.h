@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cmath>
+#include <string_view>
+#include <vector>
 
 namespace spillway {
 
@@ -25,8 +27,12 @@ struct Estimate {
   friend bool operator==(const Estimate&, const Estimate&) = default;
 };
 
+/// What a scenario file calls the values of an enumeration, in their order.
+using ValueNames = std::vector<std::string_view>;
+
 /// Whether a count grows with --scale.
 enum class Scaling { with_rows, fixed };
+inline ValueNames value_names(Scaling) { return {"with_rows", "fixed"}; }
 
 constexpr double scaled(double count, Scaling scaling, double scale) {
   return scaling == Scaling::with_rows ? count * scale : count;

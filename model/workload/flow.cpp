@@ -7,79 +7,104 @@
 namespace spillway {
 namespace {
 
-using Flows = std::vector<std::vector<Flow>>;
+double aggregate_row_bytes(const Operator& aggregate, const Flow& in, double groups) {
+  constexpr double kNullBits = 8;  // the key and the buffer have one word each, and the output row one in all
+  if (const auto* hash = std::get_if<HashAggregate>(&aggregate.kind)) {
+    return std::max(hash->key_bytes, kNullBits) + hash->buffer_bytes - kNullBits;
+  }
+  constexpr double kArrayHeader = 24;
+  const auto& object = std::get<ObjectAggregate>(aggregate.kind);
+  return object.key_bytes + kArrayHeader + (groups > 0 ? collected_bytes(object, in) / groups : 0);
+}
 
 Flow volume_flow(const Volume& volume, double scale) {
   return {scaled(volume.rows, volume.scaling, scale), volume.row_bytes.middle()};
 }
 
-/// The flows of one pass over the workload at one scale.
-class FlowPass {
- public:
-  /// `unscaled` holds the pass at scale 1, unless this is it.
-  FlowPass(const Workload& workload, double scale, const Flows* unscaled)
-      : workload_{workload}, scale_{scale}, unscaled_{unscaled}, flows_(workload.stages.size()) {}
+Flow source_flow(const Operator& read, const Workload& workload, const Flows& flows, double scale) {
+  if (const auto* files = std::get_if<FileRead>(&read.kind)) return volume_flow(files->volume, scale);
+  if (const auto* parts = std::get_if<PartitionRead>(&read.kind)) return volume_flow(parts->volume, scale);
+  if (const auto* fetch = std::get_if<ShuffleRead>(&read.kind))
+    return shuffle_flow(workload.shuffles[fetch->shuffle], flows, scale);
+  const Cache& cache = workload.caches[std::get<CacheRead>(read.kind).cache];
+  return flows[cache.producer][cache.stored_by];
+}
 
-  Flows run(const StageGraph& graph) && {
-    for (const StageIndex stage : graph.order()) {
-      for (const Operator& op : workload_.stages[stage].operators) flows_[stage].push_back(out_of(stage, op));
-    }
-    return std::move(flows_);
+/// The rows that the workload states or its keys give, for an input of `in` rows that has `in_at_one` at scale 1.
+std::optional<double> given_rows(const Workload& workload, const Stage& stage, const Operator& op, double in,
+                                 double in_at_one, double scale) {
+  const Grouping* grouping = grouping_of(op);
+  if (grouping != nullptr && key_bytes_of(op) == 0) return op.rows.value_or(1);
+  if (grouping != nullptr && !op.rows) {
+    const auto keys = key_count(workload, stage, op);
+    return keys ? std::min(in, scaled(keys->count.middle(), keys->scaling, scale)) : in;
   }
-
- private:
-  [[nodiscard]] Flow source_of(const Operator& op) const {
-    if (const auto* files = std::get_if<FileRead>(&op.kind)) return volume_flow(files->volume, scale_);
-    if (const auto* parts = std::get_if<PartitionRead>(&op.kind)) return volume_flow(parts->volume, scale_);
-    if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) {
-      return shuffle_flow(workload_.shuffles[read->shuffle], flows_, scale_);
-    }
-    const Cache& cache = workload_.caches[std::get<CacheRead>(op.kind).cache];
-    return flows_[cache.producer][cache.stored_by];
-  }
-
-  /// The rows that the workload states or its keys give, for `in` rows of input.
-  [[nodiscard]] std::optional<double> rows_of(StageIndex index, const Operator& op, double in) const {
-    const Grouping* grouping = grouping_of(op);
-    if (grouping != nullptr && key_bytes_of(op) == 0) return op.rows.value_or(1);
-    if (grouping != nullptr && !op.rows) {
-      const auto keys = key_count(workload_, workload_.stages[index], op);
-      return keys ? std::min(in, scaled(keys->count.middle(), keys->scaling, scale_)) : in;
-    }
-    if (!op.rows) return std::nullopt;
-    if (grouping != nullptr && grouping->keys) return std::min(in, scaled(*op.rows, grouping->scaling, scale_));
-    const double in_at_one = unscaled_ != nullptr ? nominal_input(op, (*unscaled_)[index]).rows : in;
-    return in_at_one > 0 ? *op.rows * (in / in_at_one) : *op.rows;
-  }
-
-  [[nodiscard]] Flow out_of(StageIndex index, const Operator& op) const {
-    if (op.inputs.empty()) {
-      const Flow source = source_of(op);
-      return {source.rows, op.row_bytes ? op.row_bytes->middle() : source.row_bytes};
-    }
-    const OperatorTraits traits = traits_of(op);
-    const Flow in = nominal_input(op, flows_[index]);
-    OutputTerms terms{.rows = rows_of(index, op, in.rows)};
-    if (op.rows && traits.rows_per_task > 0) terms.tasks = std::max(*op.rows / *traits.rows_per_task, 1.0);
-    if (const auto* join = std::get_if<BroadcastJoin>(&op.kind)) {
-      terms.broadcast_row_bytes = broadcast_flow(workload_.broadcasts[join->broadcast], flows_, scale_).row_bytes;
-    }
-    return output_of(op, traits, in, terms);
-  }
-
-  const Workload& workload_;
-  double scale_;
-  const Flows* unscaled_;
-  Flows flows_;
-};
+  if (!op.rows) return std::nullopt;
+  if (grouping != nullptr && grouping->keys) return std::min(in, scaled(*op.rows, grouping->scaling, scale));
+  return in_at_one > 0 ? *op.rows * (in / in_at_one) : *op.rows;
+}
 
 }  // namespace
 
-std::vector<std::vector<Flow>> nominal_flows(const Workload& workload, double scale) {
+Flow output_of(const Operator& op, const OperatorTraits& traits, Flow in, const OutputTerms& terms) {
+  Flow out{terms.rows.value_or(in.rows), in.row_bytes + terms.broadcast_row_bytes};
+  if (traits.rows_per_task) out.rows = std::min(in.rows, *traits.rows_per_task * terms.tasks);
+  if (traits.rows == RowRule::groups) out.row_bytes = aggregate_row_bytes(op, in, out.rows);
+  if (op.row_bytes) out.row_bytes = op.row_bytes->at(terms.quantile);
+  return out;
+}
+
+const Grouping* grouping_of(const Operator& op) {
+  if (const auto* hash = std::get_if<HashAggregate>(&op.kind)) return &hash->grouping;
+  if (const auto* object = std::get_if<ObjectAggregate>(&op.kind)) return &object->grouping;
+  return nullptr;
+}
+
+Grouping* grouping_of(OperatorKind& kind) {
+  if (auto* const hashed = std::get_if<HashAggregate>(&kind)) return &hashed->grouping;
+  auto* const objects = std::get_if<ObjectAggregate>(&kind);
+  return objects == nullptr ? nullptr : &objects->grouping;
+}
+
+double key_bytes_of(const Operator& aggregate) {
+  if (const auto* hash = std::get_if<HashAggregate>(&aggregate.kind)) return hash->key_bytes;
+  return std::get<ObjectAggregate>(aggregate.kind).key_bytes;
+}
+
+double value_bytes_of(const ObjectAggregate& aggregate, double input_row_bytes) {
+  return aggregate.value_bytes.value_or(std::max(input_row_bytes - aggregate.key_bytes, 8.0));
+}
+
+double collected_bytes(const ObjectAggregate& aggregate, const Flow& in) {
+  // A partial aggregation picks one value from each row. A final one is given arrays of them, or the bare values.
+  const double per_row =
+      aggregate.partial ? value_bytes_of(aggregate, in.row_bytes) : std::max(in.row_bytes - aggregate.key_bytes, 8.0);
+  return in.rows * per_row * aggregate.retained.middle();
+}
+
+Flows nominal_flows(const Workload& workload, double scale) {
+  const Flows unscaled = scale == 1 ? Flows{} : nominal_flows(workload);
+  Flows flows(workload.stages.size());
   const StageGraph graph{workload};
-  Flows unscaled = FlowPass{workload, 1, nullptr}.run(graph);
-  if (scale == 1) return unscaled;
-  return FlowPass{workload, scale, &unscaled}.run(graph);
+  for (const StageIndex index : graph.order()) {
+    const Stage& stage = workload.stages[index];
+    for (const Operator& op : stage.operators) {
+      if (op.inputs.empty()) {
+        const Flow source = source_flow(op, workload, flows, scale);
+        flows[index].push_back({source.rows, op.row_bytes ? op.row_bytes->middle() : source.row_bytes});
+        continue;
+      }
+      const OperatorTraits traits = traits_of(op);
+      const Flow in = nominal_input(op, flows[index]);
+      const double in_at_one = scale == 1 ? in.rows : nominal_input(op, unscaled[index]).rows;
+      OutputTerms terms{.rows = given_rows(workload, stage, op, in.rows, in_at_one, scale)};
+      if (op.rows && traits.rows_per_task > 0) terms.tasks = std::max(*op.rows / *traits.rows_per_task, 1.0);
+      if (const auto* join = std::get_if<BroadcastJoin>(&op.kind))
+        terms.broadcast_row_bytes = broadcast_flow(workload.broadcasts[join->broadcast], flows, scale).row_bytes;
+      flows[index].push_back(output_of(op, traits, in, terms));
+    }
+  }
+  return flows;
 }
 
 OperatorIndex leading_input(const Operator& op, const std::vector<Flow>& flows) {
@@ -91,13 +116,13 @@ Flow nominal_input(const Operator& op, const std::vector<Flow>& flows) {
                          [&](OperatorIndex input) { return flows[input]; });
 }
 
-Flow shuffle_flow(const Shuffle& shuffle, const std::vector<std::vector<Flow>>& flows, double scale) {
+Flow shuffle_flow(const Shuffle& shuffle, const Flows& flows, double scale) {
   if (!shuffle.producer) return volume_flow(shuffle.volume, scale);
   const Flow out = flows[*shuffle.producer].back();
   return {out.rows / shuffle.rows_per_key.middle(), out.row_bytes};
 }
 
-Flow broadcast_flow(const Broadcast& broadcast, const std::vector<std::vector<Flow>>& flows, double scale) {
+Flow broadcast_flow(const Broadcast& broadcast, const Flows& flows, double scale) {
   return broadcast.producer ? flows[*broadcast.producer].back() : volume_flow(broadcast.volume, scale);
 }
 

@@ -25,13 +25,16 @@ class TableGrower {
       : grown_{workload}, scale_{scale}, tables_{tables}, flows_{nominal_flows(workload)}, factors_(flows_.size()) {}
 
   Workload run() && {
-    for (Shuffle& shuffle : grown_.shuffles) shuffles_.push_back(shuffle.producer ? 1 : grow(shuffle.volume));
-    for (Broadcast& table : grown_.broadcasts) broadcasts_.push_back(table.producer ? 1 : grow(table.volume));
     const StageGraph graph{grown_};
-    for (const StageIndex stage : graph.order()) grow_stage(stage);
-    for (DatasetIndex index = 0; index < shuffles_.size(); ++index) {
-      Keys& keys = grown_.shuffles[index].keys;
-      if (keys.distinct) grow_keys(*keys.distinct, keys.scaling, keys.growth, shuffles_[index]);
+    for (const StageIndex stage : graph.order()) {
+      for (Operator& op : grown_.stages[stage].operators)
+        factors_[stage].push_back(op.inputs.empty() ? grow_read(op.kind) : grow_operator(stage, op));
+    }
+    for (Broadcast& broadcast : grown_.broadcasts) grow(broadcast.volume);
+    for (Shuffle& shuffle : grown_.shuffles) {
+      grow(shuffle.volume);
+      Keys& keys = shuffle.keys;
+      if (keys.distinct) grow_keys(*keys.distinct, keys.scaling, keys.growth, factor_of(shuffle));
     }
     return std::move(grown_);
   }
@@ -42,12 +45,17 @@ class TableGrower {
     return own == tables_.end() ? std::nullopt : std::optional{own->second.at(scale_)};
   }
 
+  [[nodiscard]] double factor_of(const auto& dataset) const {
+    if (dataset.producer) return factors_[*dataset.producer].back();
+    return own_scale(dataset.volume.source).value_or(scale_) / scale_;
+  }
+
   double grow(Volume& volume) {
     const std::optional<double> own = own_scale(volume.source);
-    if (own) volume.scaling = Scaling::with_rows;
-    const double factor = own ? *own / scale_ : 1;
-    volume.rows *= factor;
-    return factor;
+    if (!own) return 1;
+    volume.scaling = Scaling::with_rows;
+    volume.rows *= *own / scale_;
+    return *own / scale_;
   }
 
   /// Returns the factor of the count's middle. `of_rows` is that of the rows which carry the keys.
@@ -62,7 +70,7 @@ class TableGrower {
 
   double grow_read(OperatorKind& kind) {
     if (auto* parts = std::get_if<PartitionRead>(&kind)) return grow(parts->volume);
-    if (const auto* read = std::get_if<ShuffleRead>(&kind)) return shuffles_[read->shuffle];
+    if (const auto* read = std::get_if<ShuffleRead>(&kind)) return factor_of(grown_.shuffles[read->shuffle]);
     if (const auto* read = std::get_if<CacheRead>(&kind)) {
       const Cache& cache = grown_.caches[read->cache];
       return factors_[cache.producer][cache.stored_by];
@@ -70,9 +78,8 @@ class TableGrower {
     auto& files = std::get<FileRead>(kind);
     const double factor = grow(files.volume);
     files.bytes = Bytes::checked(files.bytes.real() * factor);
-    if (files.count == 1) return factor;
-    files.count =
-        std::max<std::int64_t>(Bytes::checked(std::round(static_cast<double>(files.count) * factor)).count(), 1);
+    const Bytes count = Bytes::checked(std::round(static_cast<double>(files.count) * factor));
+    if (files.count > 1) files.count = std::max<std::int64_t>(count.count(), 1);
     return factor;
   }
 
@@ -95,53 +102,28 @@ class TableGrower {
     if (Grouping* grouping = grouping_of(op.kind); grouping != nullptr && grouping->keys) {
       factor = grow_keys(*grouping->keys, grouping->scaling, grouping->key_growth, factor);
     }
-    const auto resize = [](Bytes& estimate, double by) {
-      estimate = Bytes::checked(std::min(estimate.real() * by, kMaxBytes.real()));
-    };
     if (auto* join = std::get_if<BroadcastJoin>(&op.kind); join != nullptr && join->estimate) {
-      resize(*join->estimate, broadcasts_[join->broadcast]);
+      join->estimate = scaled_estimate(*join->estimate, factor_of(grown_.broadcasts[join->broadcast]));
     } else if (auto* merge = std::get_if<SortMergeJoin>(&op.kind); merge != nullptr && merge->switches) {
-      resize(merge->switches->estimate, factors[op.inputs[merge->switches->side == Side::left ? 0 : 1]]);
+      BroadcastChoice& choice = *merge->switches;
+      choice.estimate = scaled_estimate(choice.estimate, factors[op.inputs[choice.side == Side::left ? 0 : 1]]);
     }
     if (op.rows) *op.rows *= factor;
     return factor;
   }
 
-  void grow_stage(StageIndex index) {
-    Stage& stage = grown_.stages[index];
-    for (Operator& op : stage.operators) {
-      const double factor = op.inputs.empty() ? grow_read(op.kind) : grow_operator(index, op);
-      factors_[index].push_back(factor);
-    }
-    if (const auto* write = std::get_if<ShuffleWrite>(&stage.write)) shuffles_[write->shuffle] = factors_[index].back();
-    if (const auto* write = std::get_if<BroadcastWrite>(&stage.write))
-      broadcasts_[write->broadcast] = factors_[index].back();
-  }
-
   Workload grown_;
   double scale_;
   const TableScales& tables_;
-  std::vector<std::vector<Flow>> flows_;
+  Flows flows_;
   std::vector<std::vector<double>> factors_;
-  std::vector<double> shuffles_;
-  std::vector<double> broadcasts_;
   std::map<std::string, double> states_;
 };
-
-bool has_uneven_growth(const Workload& workload) {
-  const auto uneven = [](const Operator& op) {
-    return grouping_of(op) != nullptr && grouping_of(op)->key_growth.power != Estimate{1};
-  };
-  return std::ranges::any_of(workload.shuffles,
-                             [](const Shuffle& each) { return each.keys.growth.power != Estimate{1}; }) ||
-         std::ranges::any_of(workload.stages,
-                             [&](const Stage& stage) { return std::ranges::any_of(stage.operators, uneven); });
-}
 
 }  // namespace
 
 std::optional<Workload> with_growth(const Workload& workload, double scale, const TableScales& tables) {
-  if (workload.stages.empty() || (tables.empty() && (scale == 1 || !has_uneven_growth(workload)))) return std::nullopt;
+  if (workload.stages.empty() || (tables.empty() && scale == 1)) return std::nullopt;
   return TableGrower{workload, scale, tables}.run();
 }
 

@@ -22,7 +22,7 @@ struct TableScale {
 using TableScales = std::map<std::string, TableScale>;
 
 /// The workload that, multiplied by `scale`, has the named tables at their own scales, and keys grown as their
-/// KeyGrowth says. Absent when that is the workload itself. A table that it does not read changes nothing.
+/// KeyGrowth says. Absent when nothing is scaled. A table that it does not read changes nothing.
 std::optional<Workload> with_growth(const Workload& workload, double scale, const TableScales& tables);
 
 /// The names of the tables that the workload reads.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/workload/estimate.h"
+#include "model/workload/value_rule.h"
 
 namespace spillway {
 
@@ -36,6 +37,12 @@ struct KeyGrowth {
   std::string table;     ///< whose rows they identify, and with which they grow; empty: with the rows that carry them
   Estimate power = 1;    ///< of the growth of those rows; from 0 to 1 where the keys may as well be a fixed set
   bool assumed = false;  ///< nothing shows whether they are fixed or grow, so some trials take the other answer
+
+  friend void describe(auto& form, KeyGrowth& growth) {
+    form.field("table", growth, &KeyGrowth::table);
+    form.field("power", growth, &KeyGrowth::power, scenario::between(0, 2));
+    form.field("assumed", growth, &KeyGrowth::assumed);
+  }
   friend bool operator==(const KeyGrowth&, const KeyGrowth&) = default;
 };
 
@@ -46,6 +53,15 @@ struct Keys {
   Scaling scaling = Scaling::fixed;  ///< of `distinct`
   std::vector<HotKey> hot;
   KeyGrowth growth;
+
+  friend void describe(auto& form, Keys& keys) {
+    form.field("distinct", keys, &Keys::distinct);
+    // A count is written with its scaling, which the reader would otherwise derive.
+    keys.distinct ? form.always("scaling", keys.scaling) : form.field("scaling", keys, &Keys::scaling);
+    form.field("grows_with", keys, &Keys::growth);
+    form.field("zipf", keys, &Keys::zipf, scenario::between(0, 100));
+    form.field("hot", keys, &Keys::hot);
+  }
   friend bool operator==(const Keys&, const Keys&) = default;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <variant>
 #include <vector>
 
@@ -9,10 +8,8 @@
 #include "model/workload/operators/aggregates.h"
 #include "model/workload/operators/cache_store.h"
 #include "model/workload/operators/joins.h"
-#include "model/workload/operators/limit.h"
 #include "model/workload/operators/partitions.h"
 #include "model/workload/operators/project.h"
-#include "model/workload/operators/python.h"
 #include "model/workload/operators/rdd_combine.h"
 #include "model/workload/operators/reads.h"
 #include "model/workload/operators/sort.h"
@@ -45,28 +42,20 @@ struct Operator {
 OperatorTraits traits_of(const OperatorKind& kind);
 inline OperatorTraits traits_of(const Operator& op) { return traits_of(op.kind); }
 
-UncertainSizes uncertain_sizes(OperatorKind& kind);
-
-/// One of each kind, with its defaults, in the order of OperatorKind.
-std::span<const OperatorKind> all_operator_kinds();
-
 /// The input that Spark pulls from first.
 inline OperatorIndex first_input(const Operator& op, const OperatorTraits& traits) {
   return traits.right_first ? op.inputs.back() : op.inputs.front();
 }
 
-/// The operator itself, or its input if it is a sort.
-OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index);
-
 /// The input that an operator takes in whole before it gives a row, if any.
 std::optional<OperatorIndex> blocked_input(const Operator& op, const OperatorTraits& traits);
-
-/// What its inputs must be like, for itself and so that its output is as its readers need it.
-RequiredDistribution required_of_inputs(const OperatorTraits& traits, RequiredDistribution of_output);
 
 template <typename... Kinds>
 bool is_any_of(const Operator& op) {
   return (std::holds_alternative<Kinds>(op.kind) || ...);
 }
+
+/// The operator itself, or its input if it is a sort.
+OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index);
 
 }  // namespace spillway

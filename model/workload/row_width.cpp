@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "model/config/input_error.h"
+#include "model/config/spelling.h"
 
 namespace spillway {
 namespace {
@@ -18,25 +17,17 @@ constexpr int kMaxTypeDepth = 64;
 constexpr double kMaxTypeLength = 2147483647;  // the longest array of the JVM
 constexpr double kMaxLongDigits = 18;          // Decimal.MAX_LONG_DIGITS
 constexpr double kMaxDecimalDigits = 38;
+/// What is assumed of a type that does not state its mean length, or its mean number of elements.
+constexpr double kDefaultStringBytes = 20;
+constexpr double kDefaultElements = 4;
 
-/// The types that fit their slot, with their width in an array.
-constexpr auto kFixedTypes = std::to_array<std::pair<std::string_view, int>>({{"boolean", 1},
-                                                                              {"byte", 1},
-                                                                              {"tinyint", 1},
-                                                                              {"void", 1},
-                                                                              {"short", 2},
-                                                                              {"smallint", 2},
-                                                                              {"int", 4},
-                                                                              {"integer", 4},
-                                                                              {"float", 4},
-                                                                              {"real", 4},
-                                                                              {"date", 4},
-                                                                              {"long", 8},
-                                                                              {"bigint", 8},
-                                                                              {"timestamp", 8},
-                                                                              {"timestamp_ltz", 8},
-                                                                              {"timestamp_ntz", 8},
-                                                                              {"double", 8}});
+/// The types that fit their slot, by their width in an array.
+constexpr auto kFixedTypes = std::to_array<std::pair<int, std::string_view>>({
+    {1, " boolean byte tinyint void "},
+    {2, " short smallint "},
+    {4, " int integer float real date "},
+    {8, " long bigint double timestamp timestamp_ltz timestamp_ntz "},
+});
 
 double padded_to_words(double bytes) { return 8 * std::ceil(bytes / 8); }
 double null_bits_bytes(double values) { return 8 * std::ceil(values / 64); }
@@ -46,6 +37,7 @@ double unsafe_array_bytes(const ColumnSize& element, double count) {
   return 8 + null_bits_bytes(count) + padded_to_words(count * element.element_bytes) + (count * element.variable_bytes);
 }
 
+/// Reads a type that is in lower case and has no blanks.
 class TypeParser {
  public:
   explicit TypeParser(std::string_view text) : rest_{text} {}
@@ -53,28 +45,29 @@ class TypeParser {
   std::optional<ColumnSize> whole() {
     ColumnSize size = type(0);
     size.assumed = assumed_;
-    skip_spaces();
     return valid_ && rest_.empty() ? std::optional{size} : std::nullopt;
   }
 
  private:
   ColumnSize type(int depth) {
-    const std::string name = word();
+    const std::string name{rest_.substr(0, rest_.find_first_of("<>(),"))};
+    rest_.remove_prefix(name.size());
     valid_ = valid_ && depth < kMaxTypeDepth;
     if (!valid_) return {};
-    for (const auto& [fixed, width] : kFixedTypes) {
-      if (name == fixed) return {0, width};
+    for (const auto& [width, names] : kFixedTypes) {
+      if (names.find(" " + name + " ") != std::string_view::npos) return {0, width};
     }
-    if (name == "string" || name == "varchar" || name == "char" || name == "binary") {
+    if (name == "string" || name == "varchar" || name == "char" || name == "binary")
       return {padded_to_words(length(kDefaultStringBytes))};
-    }
     if (name == "variant") return {padded_to_words(4 + length(kDefaultStringBytes))};
     if (name == "decimal" || name == "dec" || name == "numeric") return decimal();
-    if (name == "interval") return interval();
+    // A bare `interval` is a CalendarInterval. With units, as in `interval day to second`, it is a number.
+    if (name == "interval") return {16};
+    if (name.starts_with("intervalyear") || name.starts_with("intervalmonth")) return {0, 4};
+    if (name.starts_with("interval")) return {0, 8};
     if (name == "array" || name == "map") return collection(name == "map", depth);
-    if (name == "struct") return structure(depth);
-    valid_ = false;
-    return {};
+    valid_ = name == "struct";
+    return structure(depth);
   }
 
   ColumnSize decimal() {
@@ -84,14 +77,6 @@ class TypeParser {
     expect(')');
     valid_ = valid_ && digits >= 1 && digits <= kMaxDecimalDigits;
     return {digits > kMaxLongDigits ? 16.0 : 0.0};
-  }
-
-  /// A bare `interval` is a CalendarInterval. With units, as in `interval day to second`, it is a number.
-  ColumnSize interval() {
-    const std::string unit = word();
-    if (unit.empty()) return {16};
-    while (!word().empty()) continue;
-    return {0, unit == "year" || unit == "month" ? 4 : 8};
   }
 
   ColumnSize collection(bool is_map, int depth) {
@@ -110,7 +95,9 @@ class TypeParser {
     std::size_t fields = 0;
     double variable = 0;
     do {
-      skip_field_name();
+      if (take('`')) take_until(rest_, "`");
+      const std::size_t colon = rest_.find_first_of(":<>,");  // after the field's name
+      if (colon != std::string_view::npos && rest_[colon] == ':') rest_.remove_prefix(colon + 1);
       variable += type(depth + 1).variable_bytes;
       ++fields;
     } while (valid_ && take(','));
@@ -118,27 +105,15 @@ class TypeParser {
     return {fixed_row_width(fields) + variable};
   }
 
-  void skip_field_name() {
-    if (take('`')) {
-      rest_.remove_prefix(std::min(rest_.find('`'), rest_.size()));
-      expect('`');
-    }
-    const std::size_t end = rest_.find_first_of(":<>,");
-    if (end != std::string_view::npos && rest_[end] == ':') rest_.remove_prefix(end + 1);
-  }
-
   double length(double fallback) {
-    if (!take('(')) {
-      assumed_ = true;
-      return fallback;
-    }
+    assumed_ = assumed_ || !rest_.starts_with('(');
+    if (!take('(')) return fallback;
     const double stated = number();
     expect(')');
     return stated;
   }
 
   double number() {
-    skip_spaces();
     double value = -1;
     const char* const end = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value).ptr;
     rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
@@ -146,25 +121,12 @@ class TypeParser {
     return value;
   }
 
-  std::string word() {
-    skip_spaces();
-    std::string letters;
-    for (; !rest_.empty(); rest_.remove_prefix(1)) {
-      const auto letter = static_cast<unsigned char>(rest_.front());
-      if (std::isalpha(letter) == 0 && letter != '_') break;
-      letters += static_cast<char>(std::tolower(letter));
-    }
-    return letters;
-  }
-
   bool take(char mark) {
-    skip_spaces();
     const bool found = rest_.starts_with(mark);
     if (found) rest_.remove_prefix(1);
     return found;
   }
   void expect(char mark) { valid_ = take(mark) && valid_; }
-  void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size())); }
 
   std::string_view rest_;
   bool valid_ = true;
@@ -173,7 +135,11 @@ class TypeParser {
 
 }  // namespace
 
-std::optional<ColumnSize> column_size(std::string_view type) { return TypeParser{type}.whole(); }
+std::optional<ColumnSize> column_size(std::string_view type) {
+  std::string text = to_lower(type);
+  std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
+  return TypeParser{text}.whole();
+}
 
 double fixed_row_width(std::size_t columns) {
   const auto count = static_cast<double>(columns);

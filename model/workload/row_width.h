@@ -8,10 +8,6 @@
 
 namespace spillway {
 
-/// What is assumed of a type that does not state its mean length, or its mean number of elements.
-inline constexpr double kDefaultStringBytes = 20;
-inline constexpr double kDefaultElements = 4;
-
 /// What a value of one Spark SQL type takes in an UnsafeRow.
 struct ColumnSize {
   double variable_bytes = 0;  ///< beyond its 8-byte slot

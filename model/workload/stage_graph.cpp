@@ -68,7 +68,6 @@ struct OrderVisitor : boost::default_dfs_visitor {
 StageGraph::StageGraph(const Workload& workload) : children_(workload.stages.size()) {
   const std::size_t count = workload.stages.size();
   std::vector<std::pair<StageIndex, StageIndex>> edges;
-  parents_.reserve(count);
   for (StageIndex stage = 0; stage < count; ++stage) {
     parents_.push_back(stages_awaited_by(workload.stages[stage], workload));
     for (const StageIndex parent : parents_.back()) {
@@ -81,7 +80,6 @@ StageGraph::StageGraph(const Workload& workload) : children_(workload.stages.siz
   const WaitGraph graph{boost::edges_are_sorted, edges.begin(), edges.end(), count};
   std::vector<boost::default_color_type> colors(count);
   std::vector<StageIndex> open;
-  order_.reserve(count);
   boost::depth_first_search(graph, OrderVisitor{{}, &workload, &open, &order_}, colors.data());
 }
 

@@ -32,6 +32,10 @@ struct CollectWrite {
     const double as_arrow = to_pandas && arrow_enabled ? std::max(row_bytes - 16, row_bytes / 2) : 0;
     return rows * std::max(row_bytes * compression, as_arrow);
   }
+  friend void describe(auto& form, CollectWrite& write) {
+    form.field("compression", write, &CollectWrite::compression, scenario::kCompression);
+    form.field("to_pandas", write, &CollectWrite::to_pandas);
+  }
   friend bool operator==(const CollectWrite&, const CollectWrite&) = default;
 };
 struct FileWrite {
@@ -42,6 +46,16 @@ struct FileWrite {
   int text_columns = 1;                      ///< strings and all others
   double compression = kDefaultCompression;  ///< bytes written over the rows' size in memory
   std::optional<Estimate> fanout;  ///< files that a task keeps open, for a writer that takes its rows in any order
+
+  friend void describe(auto& form, FileWrite& write) {
+    form.field("format", write, &FileWrite::format);
+    form.field("partitions", write, &FileWrite::partitions, scenario::kPositiveInt);
+    form.field("sorted", write, &FileWrite::sorted);
+    form.field("fanout", write, &FileWrite::fanout, scenario::kPositiveInt);
+    form.field("number_columns", write, &FileWrite::number_columns, scenario::between(0, 1e6));
+    form.field("text_columns", write, &FileWrite::text_columns, scenario::between(0, 1e6));
+    form.field("compression", write, &FileWrite::compression, scenario::kCompression);
+  }
   friend bool operator==(const FileWrite&, const FileWrite&) = default;
 };
 /// With monostate the rows go nowhere, as under count() or foreach().
@@ -75,6 +89,13 @@ struct MemoryPerTask {
   Bytes heap;      ///< beside the pool
   Bytes overhead;  ///< in the container, beside the heap
   Bytes input;
+
+  friend void describe(auto& form, MemoryPerTask& memory) {
+    form.required("pool", memory.pool);
+    form.required("heap", memory.heap);
+    form.required("overhead", memory.overhead);
+    form.required("input", memory.input);
+  }
   friend bool operator==(const MemoryPerTask&, const MemoryPerTask&) = default;
 };
 
@@ -83,6 +104,11 @@ struct MemoryPerTask {
 struct Unexplained {
   std::string miss;  ///< what the log measured and the replay missed, as a clause; may be empty
   std::optional<MemoryPerTask> finished_with;  ///< absent: no run shows it to finish
+
+  friend void describe(auto& form, Unexplained& unexplained) {
+    form.field("miss", unexplained, &Unexplained::miss);
+    form.field("ran_with", unexplained, &Unexplained::finished_with);
+  }
   friend bool operator==(const Unexplained&, const Unexplained&) = default;
 };
 

@@ -27,18 +27,19 @@ double variation_of(const RowCounts& rows) {
 
 TEST_CASE("sizes come one from each equally likely slice", "[sizes]") {
   using Values = std::vector<double>;
+  const auto size_at = [](const Sizes& sizes, double quantile) { return stratified_sizes(sizes, 1, quantile)[0]; };
   CHECK(stratified_sizes(UniformSizes{0, 8}, 4) == Values{1, 3, 5, 7});
   CHECK(stratified_sizes(HistogramSizes{{{10, 20, 1}, {5, 9, 0}, {0, 6, 3}}}, 4) == Values{1, 3, 5, 15});
   CHECK(stratified_sizes(ListedSizes{{9, 1}}, 2) == Values{9, 1});
   CHECK(stratified_sizes(ListedSizes{{9, 1}}, 4) == Values{1, 1, 9, 9});
-  CHECK(SizeQuantiles{ParetoSizes{2}}.at(0.75) == Approx(2));
+  CHECK(size_at(ParetoSizes{2}, 0.75) == Approx(2));
   // The standard normal distribution has 84.134% below 1.
-  CHECK(SizeQuantiles{NormalSizes{0.1}}.at(0.84134) == Approx(1.1).epsilon(1e-4));
-  CHECK(SizeQuantiles{LognormalSizes{2}}.at(0.84134) == Approx(std::exp(2)).epsilon(1e-3));
+  CHECK(size_at(NormalSizes{0.1}, 0.84134) == Approx(1.1).epsilon(1e-4));
+  CHECK(size_at(LognormalSizes{2}, 0.84134) == Approx(std::exp(2)).epsilon(1e-3));
 
   // Halving the share above adds 1 from the median to the third quartile, and so again to 87.5%.
   const QuantileSizes shown{{{0, 1}, {0.25, 2}, {0.5, 3}, {0.75, 4}, {1, 500}}};
-  CHECK(SizeQuantiles{shown}.at(0.875) == Approx(5));
+  CHECK(stratified_sizes(shown, 12)[10] == Approx(5));  // 10.5 / 12
   CHECK(stratified_sizes(shown, 4) == Values{1.5, 2.5, 3.5, 500});
 
   Values drawn = draw_sizes(UniformSizes{0, 100}, 100, {7, 3, 9});

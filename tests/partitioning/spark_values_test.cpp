@@ -3,11 +3,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "model/partitioning/coalescing.h"
+#include "model/partitioning/adaptive_rules.h"
 #include "model/partitioning/file_splits.h"
 #include "model/partitioning/key_hash.h"
 #include "model/partitioning/map_status.h"
-#include "model/partitioning/skew_split.h"
 #include "tests/partitioning/planning.h"
 #include "tests/support/catch.h"
 

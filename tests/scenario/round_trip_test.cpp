@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/workload/canonical.h"
 #include "model/workload/flow.h"
 #include "sim/random.h"
 #include "tests/support/catch.h"

@@ -11,6 +11,7 @@
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "model/partitioning/nominal_tasks.h"
+#include "model/workload/canonical.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 #include "tools/inference/infer.h"
@@ -85,7 +86,7 @@ void take_logs(std::vector<ObservedRun> runs, const eventlog::ReadOptions& optio
   const auto platform = run.settings ? platform_that_wrote(*run.settings) : std::nullopt;
   const auto job_name = platform ? rules_of(*platform).job_name : nullptr;
   input.name = job_name != nullptr ? job_name(run.app_name, *run.settings) : run.app_name;
-  input.workload = scenario::canonical(std::move(inferred.workload));
+  input.workload = canonical(std::move(inferred.workload));
   input.unchanged = inferred.shape;
   input.log = std::make_shared<Logged>(Logged{std::move(run), std::move(inferred.shape), std::move(inferred.audit)});
 }

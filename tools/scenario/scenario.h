@@ -37,13 +37,6 @@ using ReadLogs = std::function<std::pair<Workload, Shape>(const std::vector<std:
 /// becomes overrides. Throws InputError with the file, line, key, value and fix.
 Scenario parse_scenario(std::string_view text, const std::string& source, const ReadLogs& read_logs = {});
 
-/// The same job in the one order that scenario files give:
-/// - a stage's operators in post-order, left before right;
-/// - datasets as the stages produce them, and one without a producer where it is first read, or not at all;
-/// - no volume or map count on a dataset whose producer decides them.
-/// Random draws are named by position, so a log predicts what its imported scenario does only in this order.
-Workload canonical(Workload workload);
-
 /// A scenario file that reads back as exactly `canonical(workload)` and `shape`.
 std::string write_scenario(const Workload& workload, const Shape& shape,
                            const std::optional<std::string>& name = std::nullopt);

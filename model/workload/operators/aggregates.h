@@ -13,6 +13,7 @@ enum class KeySpread {
   partitioned,  ///< each key belongs to one task, where its rows come in random order
   clustered,    ///< the rows of a key come together
 };
+inline ValueNames value_names(KeySpread) { return {"scattered", "partitioned", "clustered"}; }
 
 /// The groups of an aggregation.
 struct Grouping {
@@ -23,6 +24,14 @@ struct Grouping {
   /// `keys` with the stage's last row. Absent: all keys are equally likely.
   std::optional<double> growth;
   KeyGrowth key_growth;
+
+  friend void describe(auto& form, Grouping& grouping) {
+    form.field("groups", grouping, &Grouping::keys);
+    grouping.keys ? form.always("scaling", grouping.scaling) : form.field("scaling", grouping, &Grouping::scaling);
+    form.field("grows_with", grouping, &Grouping::key_growth);
+    form.field("spread", grouping, &Grouping::spread);
+    form.field("growth", grouping, &Grouping::growth, {scenario::Unit::fraction, 0, 1, true});
+  }
   friend bool operator==(const Grouping&, const Grouping&) = default;
 };
 
@@ -42,9 +51,18 @@ struct HashAggregate {
             .blocks = true,
             .required = partial ? RequiredDistribution::unspecified : RequiredDistribution::clustered,
             .rows = RowRule::groups,
+            .pages = Pages::output,
+            .codegen = Codegen::takes_rows,
             .speed = {{180, 0}, {80, 0}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, HashAggregate& aggregate) {
+    form.always("partial", aggregate.partial);
+    describe(form, aggregate.grouping);
+    form.field("fast_map", aggregate, &HashAggregate::fast_map);
+    form.field("key_bytes", aggregate, &HashAggregate::key_bytes, scenario::kSize);
+    form.field("buffer_bytes", aggregate, &HashAggregate::buffer_bytes, scenario::kSize);
+    form.field("leading_keys", aggregate, &HashAggregate::leading_keys);
+  }
   friend Running start(const HashAggregate& aggregate, const Setup& setup);
   friend bool operator==(const HashAggregate&, const HashAggregate&) = default;
 };
@@ -68,9 +86,19 @@ struct ObjectAggregate {
             .blocks = !sort_based,
             .required = partial ? RequiredDistribution::unspecified : RequiredDistribution::clustered,
             .rows = RowRule::groups,
+            .pages = Pages::input,
             .speed = {{500, 1}, {500, 2}}};
   }
   UncertainSizes uncertain_sizes() { return {&retained}; }
+  friend void describe(auto& form, ObjectAggregate& aggregate) {
+    form.always("partial", aggregate.partial);
+    describe(form, aggregate.grouping);
+    form.field("key_bytes", aggregate, &ObjectAggregate::key_bytes, scenario::kSize);
+    form.field("retained", aggregate, &ObjectAggregate::retained, scenario::kFactor);
+    form.field("value_bytes", aggregate, &ObjectAggregate::value_bytes, scenario::kSize);
+    form.field("set", aggregate, &ObjectAggregate::set);
+    form.field("sort_based", aggregate, &ObjectAggregate::sort_based);
+  }
   friend Running start(const ObjectAggregate& aggregate, const Setup& setup);
   friend bool operator==(const ObjectAggregate&, const ObjectAggregate&) = default;
 };

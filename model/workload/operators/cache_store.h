@@ -11,7 +11,6 @@ struct CacheStore {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "cache", .word = "cache", .blocks = true, .speed = {{200, 3}, {30, 0.3}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
   friend Running start(const CacheStore& store, const Setup& setup);
   friend bool operator==(const CacheStore&, const CacheStore&) = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "model/config/bytes.h"
@@ -9,13 +10,28 @@
 namespace spillway {
 
 enum class JoinType { inner, left_outer, right_outer, full_outer, left_semi, left_anti, cross };
+inline ValueNames value_names(JoinType) {
+  return {"inner", "left_outer", "right_outer", "full_outer", "left_semi", "left_anti", "cross"};
+}
 enum class Side { left, right };
+inline ValueNames value_names(Side) { return {"left", "right"}; }
+
+/// The planner's estimates run far beyond any real size, so they stop at the limit and raise no error.
+inline Bytes scaled_estimate(Bytes estimate, double by) {
+  return by == 1 ? estimate : Bytes::checked(std::min(estimate.real() * by, kMaxBytes.real()));
+}
 
 /// What Spark's planner compares with the broadcast threshold, and what it would then build.
 struct BroadcastChoice {
   Side side = Side::right;
   Bytes estimate;  ///< of that side, at scale 1
   HashKey key;
+
+  friend void describe(auto& form, BroadcastChoice& choice) {
+    form.field("side", choice, &BroadcastChoice::side);
+    form.required("estimate", choice.estimate);
+    form.field("key", choice, &BroadcastChoice::key);
+  }
   friend bool operator==(const BroadcastChoice&, const BroadcastChoice&) = default;
 };
 
@@ -35,7 +51,12 @@ struct SortMergeJoin {
             .required = RequiredDistribution::ordered,
             .speed = {.emit = {100, 0}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, SortMergeJoin& join) {
+    form.field("type", join, &SortMergeJoin::type);
+    form.field("splittable", join, &SortMergeJoin::splittable);
+    form.field("condition", join, &SortMergeJoin::condition);
+    form.field("may_broadcast", join, &SortMergeJoin::switches);
+  }
   friend Running start(const SortMergeJoin& join, const Setup& setup);
   friend bool operator==(const SortMergeJoin&, const SortMergeJoin&) = default;
 };
@@ -56,7 +77,12 @@ struct HashJoin {
             .required = RequiredDistribution::clustered,
             .speed = {{300, 0.5}, {200, 0}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, HashJoin& join) {
+    form.field("type", join, &HashJoin::type);
+    form.field("build", join, &HashJoin::build);
+    form.field("splittable", join, &HashJoin::splittable);
+    form.field("key", join, &HashJoin::key);
+  }
   friend Running start(const HashJoin& join, const Setup& setup);
   friend bool operator==(const HashJoin&, const HashJoin&) = default;
 };
@@ -70,9 +96,13 @@ struct BroadcastJoin {
   bool adaptive = false;  ///< it was planned as a merge join, for which its input was shuffled
 
   [[nodiscard]] static OperatorTraits traits() {
-    return {.name = "broadcast_join", .word = "join", .speed = {.emit = {150, 0}}};
+    return {.name = "broadcast_join", .word = "join", .codegen = Codegen::passes_rows, .speed = {.emit = {150, 0}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, BroadcastJoin& join) {
+    form.field("type", join, &BroadcastJoin::type);
+    form.field("estimate", join, &BroadcastJoin::estimate);
+    form.field("adaptive", join, &BroadcastJoin::adaptive);
+  }
   friend Running start(const BroadcastJoin& join, const Setup& setup);
   friend bool operator==(const BroadcastJoin&, const BroadcastJoin&) = default;
 };
@@ -90,7 +120,7 @@ struct Cartesian {
             .rows = RowRule::product,
             .speed = {.emit = {30, 0}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, Cartesian& product) { form.field("buffered", product, &Cartesian::buffered); }
   friend Running start(const Cartesian& product, const Setup& setup);
   friend bool operator==(const Cartesian&, const Cartesian&) = default;
 };

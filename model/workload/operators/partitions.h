@@ -13,7 +13,6 @@ struct Union {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "union", .inputs = Inputs::any, .tasks = TaskRule::concatenated, .rows = RowRule::all_inputs};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
   friend bool operator==(const Union&, const Union&) = default;
 };
 
@@ -22,7 +21,9 @@ struct Coalesce {
   std::int64_t partitions = 1;
 
   [[nodiscard]] static OperatorTraits traits() { return {.name = "coalesce", .tasks = TaskRule::coalesced}; }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, Coalesce& coalesce) {
+    form.required("partitions", coalesce.partitions, scenario::kPositiveInt);
+  }
   friend bool operator==(const Coalesce&, const Coalesce&) = default;
 };
 
@@ -31,6 +32,7 @@ enum class ZipMode {
   pair,         ///< gives as many rows as its largest input, as wide as all together: zipPartitions
   cogroup,      ///< as `pair`, from inputs that are sorted by key
 };
+inline ValueNames value_names(ZipMode) { return {"concatenate", "pair", "cogroup"}; }
 
 /// Task n reads partition n of every input.
 struct Zip {
@@ -43,7 +45,7 @@ struct Zip {
             .required = mode == ZipMode::cogroup ? RequiredDistribution::ordered : RequiredDistribution::clustered,
             .rows = mode == ZipMode::concatenate ? RowRule::all_inputs : RowRule::largest_input};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, Zip& zip) { form.field("mode", zip, &Zip::mode); }
   friend bool operator==(const Zip&, const Zip&) = default;
 };
 

@@ -28,6 +28,16 @@ struct RddCombine {
     return {.name = "rdd_combine", .word = "combine", .blocks = true, .speed = {{2000, 0}, {500, 0}}};
   }
   UncertainSizes uncertain_sizes() { return {&object_bytes}; }
+  friend void describe(auto& form, RddCombine& combine) {
+    form.field("object_bytes", combine, &RddCombine::object_bytes, scenario::kSize);
+    bool sorted = combine.map == RddMap::sorted;
+    bool holds_groups = combine.map != RddMap::reduced;
+    form.always("sorted", sorted);
+    form.always("holds_groups", holds_groups);
+    combine.map = sorted ? RddMap::sorted : holds_groups ? RddMap::groups : RddMap::reduced;
+    form.field("rows_per_key", combine, &RddCombine::rows_per_key, scenario::kAtLeastOne);
+    form.field("measured_over", combine, &RddCombine::measured_over, scenario::kFraction);
+  }
   friend Running start(const RddCombine& combine, const Setup& setup);
   friend bool operator==(const RddCombine&, const RddCombine&) = default;
 };

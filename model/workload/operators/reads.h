@@ -30,6 +30,16 @@ struct FileRead {
   UncertainSizes uncertain_sizes() {
     return decoded_row_bytes ? UncertainSizes{&*decoded_row_bytes} : UncertainSizes{};
   }
+  friend void describe(auto& form, FileRead& read) {
+    form.always("count", read.count, scenario::kPositiveInt);
+    form.always("bytes", read.bytes);
+    form.field("sizes", read, &FileRead::sizes);
+    form.field("splittable", read, &FileRead::splittable);
+    form.field("format", read, &FileRead::format);
+    form.field("decoded_row_bytes", read, &FileRead::decoded_row_bytes, scenario::kWidth);
+    form.field("split_size", read, &FileRead::split_size, scenario::kWidth);
+    form.field("task_sizes", read, &FileRead::known_sizes);
+  }
   friend Running start(const FileRead& read, const Setup& setup);
   friend bool operator==(const FileRead&, const FileRead&) = default;
 };
@@ -43,7 +53,10 @@ struct PartitionRead {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .word = "read", .inputs = Inputs::none, .speed = {.emit = {100, 2}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, PartitionRead& read) {
+    form.always("count", read.count, scenario::kPositiveInt);
+    form.field("sizes", read, &PartitionRead::sizes);
+  }
   friend bool operator==(const PartitionRead&, const PartitionRead&) = default;
 };
 
@@ -55,7 +68,6 @@ struct ShuffleRead {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .inputs = Inputs::none, .speed = {.emit = {200, 0.3}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
   friend Running start(const ShuffleRead& read, const Setup& setup);
   friend bool operator==(const ShuffleRead&, const ShuffleRead&) = default;
 };
@@ -66,7 +78,6 @@ struct CacheRead {
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "read", .word = "read cache", .inputs = Inputs::none, .speed = {.emit = {30, 0.3}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
   friend Running start(const CacheRead& read, const Setup& setup);
   friend bool operator==(const CacheRead&, const CacheRead&) = default;
 };

@@ -13,9 +13,14 @@ struct Sort {
             .word = "sort",
             .blocks = true,
             .keeps_order = false,
+            .pages = Pages::sorted_rows,
+            .codegen = Codegen::takes_rows,
             .speed = {{80, 0.1}, {radix ? 300.0 : 600.0, 0.1}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, Sort& sort) {
+    form.field("radix", sort, &Sort::radix);
+    form.field("for_write", sort, &Sort::for_write);
+  }
   friend Running start(const Sort& sort, const Setup& setup);
   friend bool operator==(const Sort&, const Sort&) = default;
 };

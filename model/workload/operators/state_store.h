@@ -22,6 +22,16 @@ struct StateStore {
         .name = "state", .word = "state", .required = RequiredDistribution::clustered, .speed = {.emit = {1000, 3}}};
   }
   UncertainSizes uncertain_sizes() { return {&row_bytes}; }
+  friend void describe(auto& form, StateStore& store) {
+    form.field("name", store, &StateStore::name);
+    form.required("state_rows", store.rows);
+    form.field("state_row_bytes", store, &StateStore::row_bytes, scenario::kWidth);
+    form.field("written_rows", store, &StateStore::written_rows);
+    form.field("added_rows", store, &StateStore::added_rows);
+    form.field("scaling", store, &StateStore::scaling);
+    form.field("skew", store, &StateStore::skew, scenario::between(1, scenario::kMaxInt));
+    form.field("instances", store, &StateStore::instances, scenario::between(1, 1000));
+  }
   friend Running start(const StateStore& store, const Setup& setup);
   friend bool operator==(const StateStore&, const StateStore&) = default;
 };

@@ -17,7 +17,7 @@ struct TopK {
             .rows_per_task = rows,
             .speed = {{100, 0.3}, {300, 0}}};
   }
-  static UncertainSizes uncertain_sizes() { return {}; }
+  friend void describe(auto& form, TopK& top) { form.required("count", top.rows); }
   friend Running start(const TopK& top, const Setup& setup);
   friend bool operator==(const TopK&, const TopK&) = default;
 };

@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "model/workload/estimate.h"
+#include "model/workload/value_rule.h"
 
 namespace spillway {
 
-// Each kind of operator is a struct with `traits()` and `uncertain_sizes()`. One that holds memory also declares a
-// `start`, which model/operators/ defines, and which gives null for a task in which it holds none.
+// Each kind of operator is a struct with `traits()`. Where it has them, it also lists its `uncertain_sizes()` and, in
+// `describe`, its keys. One that holds memory declares a `start`, which model/operators/ defines, and which gives null
+// for a task in which it holds none.
 
 class RunningOperator;
 struct Setup;
@@ -37,13 +39,19 @@ enum class TaskRule {
   product,       ///< one for each pair
 };
 
-/// What an operator gives where the workload does not say. output_rows.h applies it.
+/// What an operator gives where the workload does not say. flow.h applies it.
 enum class RowRule {
   largest_input,  ///< as many rows as its largest input, as wide as all its inputs together
   all_inputs,     ///< the rows of every input, each as wide as it was
   product,        ///< a row for each pair, as wide as both
   groups,         ///< a row for each key
 };
+
+/// The rows that an operator keeps in pages.
+enum class Pages { none, sorted_rows, input, output };
+
+/// What an operator does with the rows that generated code gives it.
+enum class Codegen { ends, passes_rows, takes_rows };
 
 /// Nanoseconds on one warm core. docs/measurements.md says where they come from.
 struct Rate {
@@ -70,6 +78,8 @@ struct OperatorTraits {
   RowRule rows = RowRule::largest_input;
   std::optional<double> rows_per_task;  ///< the most that one task gives
   bool stops_reading = false;           ///< once it has given those
+  Pages pages = Pages::none;
+  Codegen codegen = Codegen::ends;
   Speed speed{{10, 0}, {10, 0}};
 };
 

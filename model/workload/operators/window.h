@@ -20,6 +20,14 @@ struct Window {
     return {.name = "window", .word = "window", .required = RequiredDistribution::ordered, .speed = {.emit = {400, 1}}};
   }
   UncertainSizes uncertain_sizes() { return {&collected_bytes, &sliding_share}; }
+  friend void describe(auto& form, Window& window) {
+    form.field("partitioned", window, &Window::partitioned);
+    form.field("collected_bytes", window, &Window::collected_bytes, scenario::kSize);
+    form.field("set", window, &Window::set);
+    form.field("frame_rows", window, &Window::frame_rows);
+    form.field("sliding_rows", window, &Window::sliding_rows);
+    form.field("sliding_share", window, &Window::sliding_share, scenario::kFactor);
+  }
   friend Running start(const Window& window, const Setup& setup);
   friend bool operator==(const Window&, const Window&) = default;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/workload/output_rows.h"
+#include "model/workload/flow.h"
 
 namespace spillway::inference {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "model/partitioning/key_population.h"
+#include "model/partitioning/shuffle_keys.h"
 #include "tools/inference/constants.h"
 #include "tools/inference/solve/size_fit.h"
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "model/partitioning/coalescing.h"
+#include "model/partitioning/adaptive_rules.h"
 #include "model/partitioning/stage_tasks.h"
 #include "tools/inference/constants.h"
 #include "tools/inference/solve/key_fit.h"

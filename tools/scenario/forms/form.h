@@ -6,44 +6,17 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 #include "model/config/units.h"
 #include "model/workload/estimate.h"
+#include "model/workload/value_rule.h"
 #include "tools/json/json_value.h"
 #include "tools/scenario/json/json.h"
 
-// One list of a struct's fields serves to read it and to write it. See tables.cpp.
+// One list of a struct's fields serves to read it and to write it.
 
 namespace spillway::scenario {
-
-enum class Unit { number, bytes, seconds, fraction };
-
-/// The most rows or keys that anything may count: a row takes at least a byte.
-inline constexpr double kMaxCount = kMaxBytes.real();
-
-/// How a value is spelt and what it may be. For an Estimate, an optional or a list, it is about each number in it.
-struct Rule {
-  Unit unit = Unit::number;
-  double low = 0;
-  double high = kMaxCount;
-  bool above_low = false;                   ///< `low` itself is refused
-  std::span<const std::string_view> names;  ///< of an enumeration, in its order
-};
-
-constexpr Rule between(double low, double high) { return {Unit::number, low, high}; }
-constexpr Rule above(double low, double high) { return {Unit::number, low, high, true}; }
-constexpr Rule one_of(std::span<const std::string_view> names) { return {.names = names}; }
-
-inline constexpr double kMaxInt = 2147483647;  // Spark counts partitions and executors in a Java int
-inline constexpr Rule kCount{};
-inline constexpr Rule kPositiveInt = between(1, kMaxInt);
-inline constexpr Rule kSize{Unit::bytes};
-inline constexpr Rule kWidth{Unit::bytes, 0, kMaxCount, true};
-inline constexpr Rule kFraction{Unit::fraction, 0, 1};
-inline constexpr Rule kSeconds{Unit::seconds, 0, 1e9};  // 31 years, which a clock in nanoseconds can hold
-inline constexpr Rule kCompression = above(0, 1000);    // framing makes a few tiny rows larger
 
 /// An object that is being read, or one that is being written.
 class Form {
@@ -110,23 +83,13 @@ inline JsonValue encode(const std::string& value, const Rule& /*rule*/) { return
 JsonValue encode(const Settings& value, const Rule& rule);  ///< plain numbers and booleans lose their quotes
 
 template <typename T>
-concept Enumeration = std::is_enum_v<T>;
-template <typename T>
 concept Described = requires(Form& form, T& value) { describe(form, value); };
 
-template <Enumeration T>
-void decode(Json json, T& value, const Rule& rule) {
-  if constexpr (NamedValue<T>) {
-    value = json.blame([&] { return parse_name<T>(json.text(), ""); });
-  } else {
-    value = static_cast<T>(json.choice(rule.names));
-  }
+template <NamedValue T>
+void decode(Json json, T& value, const Rule& /*rule*/) {
+  value = json.blame([&] { return parse_name<T>(json.text(), ""); });
 }
-template <Enumeration T>
-JsonValue encode(T value, const Rule& rule) {
-  if constexpr (NamedValue<T>) return to_string(value);
-  return rule.names[static_cast<std::size_t>(value)];
-}
+JsonValue encode(NamedValue auto value, const Rule& /*rule*/) { return to_string(value); }
 
 /// Reads or writes the fields of `value` in an object that has others too.
 template <typename Object, Described T>

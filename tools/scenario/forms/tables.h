@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/workload/output_rows.h"
 #include "model/workload/workload.h"
 #include "tools/scenario/forms/form.h"
 
@@ -9,13 +8,6 @@
 
 namespace spillway::scenario {
 
-void describe(Form& form, FileRead& read);
-void describe(Form& form, PartitionRead& read);
-void describe(Form& form, Shuffle& shuffle);
-void describe(Form& form, Broadcast& broadcast);
-void describe(Form& form, Cache& cache);
-void describe(Form& form, CollectWrite& write);
-void describe(Form& form, FileWrite& write);
 void describe(Form& form, Stage& stage);
 void describe(Form& form, Workload& workload);
 void describe(Form& form, StorageLevel& level);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/workload/flow.h"
 #include "model/workload/workload.h"
 #include "tools/json/json_value.h"
 #include "tools/scenario/json/json.h"
@@ -61,8 +62,8 @@ struct Draft {
   Directory broadcasts{"broadcast"};
   Directory caches{"cache"};
   std::vector<Json> stage_json;
-  std::vector<std::optional<Json>> shuffle_json;  ///< absent for one that a stage writes without saying so
-  std::vector<Place> aggregations;                ///< by stage, and within it by operator
+  std::map<DatasetIndex, std::optional<Json>> shuffle_json;  ///< absent for one that a stage writes without saying so
+  std::vector<Place> aggregations;                           ///< by stage, and within it by operator
   std::vector<Place> cache_reads;
   std::vector<Place> merges;  ///< the joins that stand for them
 };
@@ -87,8 +88,11 @@ DatasetIndex broadcast_of_stage(Json reference, Draft& draft);
 /// The leaf for the `files`, `partitions` or `shuffle` that `source` is, with the sizes that stand beside it in `read`.
 OperatorKind read_source(Json source, JsonObject& read, StageIndex stage, Draft& draft);
 
-/// `stored` over `in_memory`, checked at `json`; the default when either is 0.
-double compression_of(Json json, double stored, double in_memory);
+/// The size `stored` over `in_memory`, or the default when either is 0. Fails if a compression is `stated` as well.
+double compression_of(Json stored, double in_memory, bool stated);
+
+/// Fails at `json` when the rows pass the limit on any data.
+void check_size(Json json, const Flow& flow);
 
 /// The `broadcast` of a join: a name, or a table whose producer is of no interest.
 DatasetIndex read_joined_broadcast(Json json, StageIndex stage, Draft& draft);

@@ -9,89 +9,72 @@
 namespace spillway::scenario {
 namespace {
 
-/// What a source says of its size apart from the keys of its volume.
-struct SizeClues {
+/// What a source says of its size apart from the keys of its volume. read_volume completes it.
+struct SourceSize {
   std::optional<double> stored_bytes;  ///< compressed, and stated outright
-  std::optional<double> summed_bytes;  ///< the sum of its `sizes`, used only when nothing else gives a total
+  std::optional<double> summed_bytes;  ///< the sum of its `sizes`, which is dropped if anything else gives a total
   bool sum_is_compressed = false;
   std::optional<double> compression;
-};
-
-struct SourceSize {
-  Volume volume;
-  double stored_bytes = 0;
-  double compression = kDefaultCompression;
-  bool used_sum = false;
 };
 
 /// Figures copied from the Spark UI are rounded, so three that describe one thing need not agree exactly.
 constexpr double kVolumeTolerance = 0.05;
 
-void check_volume(Json json, const Volume& volume) {
-  if (!(volume.row_bytes.low > 0) || !std::isfinite(volume.row_bytes.high)) {
-    json.fail("its rows and bytes give a row no width", "make both 0, or neither");
-  }
-  if (volume.rows > kMaxCount || volume.rows * volume.row_bytes.high > kMaxBytes.real() ||
-      volume.row_bytes.high > kMaxBytes.real()) {
-    json.fail(fmt::format("{:g} rows of {:g} bytes are above the limit of 1 EiB", volume.rows, volume.row_bytes.high),
-              "check the units");
-  }
-}
-
 /// Reads `rows`, `bytes`, `compressed_bytes`, `row_bytes`, `columns`, `scaling` and `source`, derives those that are
 /// missing, and finishes `object`. What has to be assumed joins the workload's assumptions.
-SourceSize read_volume(JsonObject& object, SizeClues clues, StageIndex stage, Draft& draft) {
+Volume read_volume(JsonObject& object, SourceSize& size, StageIndex stage, Draft& draft) {
   const auto assume = [&](const char* code, std::string message) {
     draft.workload.assumptions.push_back({code, stage, std::move(message)});
   };
-  SourceSize size;
+  Volume volume;
   std::optional<Estimate> width = read_row_width(object);
   std::optional<double> rows;
   std::optional<double> bytes;
   Form form{object};
   form.always("rows", rows);
   form.always("bytes", bytes, kSize);
-  form.always("compressed_bytes", clues.stored_bytes, kSize);
-  describe(form, size.volume);
+  form.always("compressed_bytes", size.stored_bytes, kSize);
+  describe(form, volume);
   object.finish();
 
-  size.compression = clues.compression.value_or(kDefaultCompression);
-  const auto has_total = [&] { return bytes || (rows && width); };
-  size.used_sum = !has_total() && !clues.stored_bytes && clues.summed_bytes;
-  if (size.used_sum) (clues.sum_is_compressed ? clues.stored_bytes : bytes) = clues.summed_bytes;
-  const std::optional<Json> compressed = has_total() ? object.get("compressed_bytes") : std::nullopt;
-  if (!has_total() && clues.stored_bytes) {
-    bytes = *clues.stored_bytes / size.compression;
-    if (!clues.compression) {
+  const bool has_total = bytes || (rows && width);
+  if (has_total || size.stored_bytes) size.summed_bytes.reset();
+  if (size.summed_bytes) (size.sum_is_compressed ? size.stored_bytes : bytes) = size.summed_bytes;
+  if (!has_total && size.stored_bytes) {
+    bytes = *size.stored_bytes / size.compression.value_or(kDefaultCompression);
+    if (!size.compression) {
       assume("default_compression", fmt::format("Only the compressed size of a source is given; it is taken to be {} "
                                                 "of the size in memory. State its bytes.",
                                                 kDefaultCompression));
     }
   }
 
-  if (!rows && !bytes) object.json().fail("its size is missing", R"(add "bytes" or "rows")");
+  const Json json = object.json();
+  if (!rows && !bytes) json.fail("its size is missing", R"(add "bytes" or "rows")");
   if (rows && bytes && width &&
       (*bytes < *rows * width->low * (1 - kVolumeTolerance) || *bytes > *rows * width->high * (1 + kVolumeTolerance))) {
-    object.json().fail(
+    json.fail(
         fmt::format("{:g} rows of {:g} bytes are not {}", *rows, width->middle(), to_string(Bytes::checked(*bytes))),
         "keep two of rows, bytes and row_bytes; in a shape, null removes a key");
   }
-  if (rows && bytes && !width && (*rows > 0 || *bytes > 0)) width = *bytes / *rows;
-  if (!width && rows.value_or(0) + bytes.value_or(0) > 0) {
+  const bool empty = rows.value_or(0) + bytes.value_or(0) == 0;
+  if (!width && !empty && rows && bytes) width = *bytes / *rows;
+  if (!width && !empty) {
     assume("default_row_width", fmt::format("The rows of a source are taken to be {} bytes wide. State its row_bytes.",
-                                            size.volume.row_bytes.low));
+                                            volume.row_bytes.low));
   }
-  size.volume.row_bytes = width.value_or(size.volume.row_bytes);
-  size.volume.rows = rows ? *rows : *bytes / size.volume.row_bytes.middle();
-  check_volume(object.json(), size.volume);
+  volume.row_bytes = width.value_or(volume.row_bytes);
+  if (!(volume.row_bytes.low > 0) || !std::isfinite(volume.row_bytes.high))
+    json.fail("its rows and bytes give a row no width", "make both 0, or neither");
+  volume.rows = rows ? *rows : *bytes / volume.row_bytes.middle();
+  check_size(json, {volume.rows, volume.row_bytes.high});
 
-  const double in_memory = size.volume.rows * size.volume.row_bytes.middle();
-  if (compressed && clues.compression) {
-    compressed->fail(R"(with the size in memory it decides "compression")", "keep one of the two");
-  }
-  if (compressed) size.compression = compression_of(*compressed, *clues.stored_bytes, in_memory);
-  size.stored_bytes = clues.stored_bytes.value_or(in_memory * size.compression);
-  return size;
+  const double in_memory = volume.rows * volume.row_bytes.middle();
+  if (const std::optional<Json> stored = has_total ? json.get("compressed_bytes") : std::nullopt)
+    size.compression = compression_of(*stored, in_memory, size.compression.has_value());
+  size.compression = size.compression.value_or(kDefaultCompression);
+  size.stored_bytes = size.stored_bytes.value_or(in_memory * *size.compression);
+  return volume;
 }
 
 DatasetIndex add_shuffle(JsonObject& object, StageIndex stage, bool produced, Draft& draft) {
@@ -104,7 +87,7 @@ DatasetIndex add_shuffle(JsonObject& object, StageIndex stage, bool produced, Dr
   }
   describe_in(object, shuffle);
   object.finish();
-  draft.shuffle_json.emplace_back(object.json());
+  draft.shuffle_json[index] = object.json();
   return index;
 }
 
@@ -135,13 +118,12 @@ FileRead read_files(Json source, JsonObject& read, StageIndex stage, Draft& draf
   auto files = decoded<FileRead>(source);
   const bool counted = settle_count(source, files.sizes, files.count);
   const bool stated = source.get("bytes").has_value();
-  const SizeClues clues{stated ? files.bytes.real() : total_of(files.sizes, counted ? files.count : 0)};
-  const SourceSize size = read_volume(read, clues, stage, draft);
+  SourceSize size{stated ? files.bytes.real() : total_of(files.sizes, counted ? files.count : 0)};
+  files.volume = read_volume(read, size, stage, draft);
   if (const std::optional<Json> twice = read.get("compressed_bytes"); twice && stated) {
     twice->fail(R"(the "bytes" of the files already give their compressed size)", "keep one of the two");
   }
-  if (!stated) files.bytes = source.blame([&] { return Bytes::checked(size.stored_bytes); });
-  files.volume = size.volume;
+  if (!stated) files.bytes = source.blame([&] { return Bytes::checked(*size.stored_bytes); });
   return files;
 }
 
@@ -155,9 +137,9 @@ PartitionRead read_partitions(Json source, JsonObject& read, StageIndex stage, D
   } else {
     decode(source, partitions.count, kPositiveInt);
   }
-  const SizeClues clues{.summed_bytes = total_of(partitions.sizes, partitions.count),
-                        .sum_is_compressed = sizes_are_compressed(source).value_or(false)};
-  partitions.volume = read_volume(read, clues, stage, draft).volume;
+  SourceSize size{.summed_bytes = total_of(partitions.sizes, partitions.count),
+                  .sum_is_compressed = sizes_are_compressed(source).value_or(false)};
+  partitions.volume = read_volume(read, size, stage, draft);
   return partitions;
 }
 
@@ -166,23 +148,22 @@ DatasetIndex read_shuffle_source(Json source, JsonObject& read, StageIndex stage
   const DatasetIndex index = add_shuffle(object, stage, false, draft);
   Shuffle& shuffle = draft.workload.shuffles[index];
   const std::optional<bool> compressed = sizes_are_compressed(source);
-  SizeClues clues{.sum_is_compressed = compressed.value_or(false)};
-  if (object.get("compression")) clues.compression = shuffle.compression;
+  SourceSize size{.sum_is_compressed = compressed.value_or(false)};
+  if (source.get("compression")) size.compression = shuffle.compression;
   if (const std::optional<KnownSizes>& known = shuffle.known_sizes) {
-    clues.summed_bytes = total_of(known->sizes, known->count > 0 ? known->count : shuffle.partitions.value_or(0));
-    if (!clues.summed_bytes && std::holds_alternative<QuantileSizes>(known->sizes) && !read.get("bytes") &&
+    size.summed_bytes = total_of(known->sizes, known->count > 0 ? known->count : shuffle.partitions.value_or(0));
+    if (!size.summed_bytes && std::holds_alternative<QuantileSizes>(known->sizes) && !read.get("bytes") &&
         !read.get("rows") && !read.get("compressed_bytes")) {
       source.find("sizes")->fail("quantiles give a total only with the number of tasks", R"(add "count" beside them)");
     }
   }
-  const SourceSize size = read_volume(read, clues, stage, draft);
-  if (size.used_sum && !compressed) {
+  shuffle.volume = read_volume(read, size, stage, draft);
+  shuffle.compression = *size.compression;
+  if (size.summed_bytes && !compressed) {
     draft.warnings.push_back(source.where() +
                              ": this shuffle's sizes are taken as sizes in memory; if they come from "
                              "the Spark UI, add \"compressed\": true beside them");
   }
-  shuffle.volume = size.volume;
-  shuffle.compression = size.compression;
   return index;
 }
 
@@ -203,11 +184,19 @@ Kind write_of_stage(Json reference, Draft& draft, std::vector<Dataset>& datasets
 
 }  // namespace
 
-double compression_of(Json json, double stored, double in_memory) {
-  if (stored == 0 || in_memory == 0) return kDefaultCompression;
-  const double ratio = stored / in_memory;
+void check_size(Json json, const Flow& flow) {
+  if (flow.rows <= kMaxCount && flow.bytes() <= kMaxBytes.real() && flow.row_bytes <= kMaxBytes.real()) return;
+  json.fail(fmt::format("{:g} rows of {:g} bytes are above the limit of 1 EiB", flow.rows, flow.row_bytes),
+            "check the units of its rows and widths");
+}
+
+double compression_of(Json stored, double in_memory, bool stated) {
+  if (stated) stored.fail(R"(with the size in memory it decides "compression")", "keep one of the two");
+  const auto bytes = decoded<double>(stored, kSize);
+  if (bytes == 0 || in_memory == 0) return kDefaultCompression;
+  const double ratio = bytes / in_memory;
   if (!(ratio > 0 && ratio <= kCompression.high)) {
-    json.fail(fmt::format("the compressed size is {:g} times the size in memory", ratio), "check the units");
+    stored.fail(fmt::format("the compressed size is {:g} times the size in memory", ratio), "check the units");
   }
   return ratio;
 }
@@ -235,9 +224,7 @@ void read_write(Json json, StageIndex stage, Draft& draft) {
 }
 
 DatasetIndex shuffle_of_stage(Json reference, Draft& draft) {
-  const DatasetIndex index = write_of_stage<ShuffleWrite>(reference, draft, draft.workload.shuffles, "shuffle").shuffle;
-  draft.shuffle_json.resize(draft.workload.shuffles.size());
-  return index;
+  return write_of_stage<ShuffleWrite>(reference, draft, draft.workload.shuffles, "shuffle").shuffle;
 }
 
 DatasetIndex broadcast_of_stage(Json reference, Draft& draft) {
@@ -258,11 +245,10 @@ DatasetIndex read_joined_broadcast(Json json, StageIndex stage, Draft& draft) {
   JsonObject object{json};
   const DatasetIndex index = add_broadcast(object, stage, draft);
   Broadcast& broadcast = draft.workload.broadcasts[index];
-  SizeClues clues;
-  if (object.get("compression")) clues.compression = broadcast.compression;
-  const SourceSize size = read_volume(object, clues, stage, draft);
-  broadcast.volume = size.volume;
-  broadcast.compression = size.compression;
+  SourceSize size;
+  if (json.get("compression")) size.compression = broadcast.compression;
+  broadcast.volume = read_volume(object, size, stage, draft);
+  broadcast.compression = *size.compression;
   return index;
 }
 

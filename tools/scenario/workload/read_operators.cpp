@@ -1,25 +1,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
 #include <utility>
 
+#include "model/workload/flow.h"
 #include "tools/scenario/forms/tables.h"
 #include "tools/scenario/workload/draft.h"
 
 namespace spillway::scenario {
 namespace {
 
-/// The default operator that `name` names. The last of the reads stands for them all, and a join for a MERGE.
+/// A MERGE is the only join that is not an inner one before its keys are read.
+constexpr SortMergeJoin kMerge{JoinType::full_outer};
+
+/// The default operator that `name` names. The last of the reads stands for them all.
 OperatorKind kind_named(Json name) {
-  std::span<const OperatorKind> kinds = all_operator_kinds();
+  static const auto all_kinds = []<std::size_t... Index>(std::index_sequence<Index...> /*all*/) {
+    return std::array{OperatorKind{std::in_place_index<Index>}...};
+  }(std::make_index_sequence<std::variant_size_v<OperatorKind>>{});
+  std::span<const OperatorKind> kinds = all_kinds;
   while (traits_of(kinds[1]).inputs == Inputs::none) kinds = kinds.subspan(1);
   std::vector<std::string_view> names;
   for (const OperatorKind& kind : kinds) names.push_back(traits_of(kind).name);
   names.emplace_back("merge");
   const std::size_t chosen = name.choice(names);
-  return chosen < kinds.size() ? kinds[chosen] : SortMergeJoin{JoinType::full_outer};
+  return chosen < kinds.size() ? kinds[chosen] : kMerge;
 }
 
 /// Builds one stage's tree. A chain keeps a list of open ends; each operator takes them all and leaves its own.
@@ -77,8 +85,6 @@ class TreeReader {
     Ends own;
     if (traits_of(op).inputs == Inputs::none) {
       read_leaves(object, own);
-    } else if (is_any_of<SortMergeJoin>(op) && std::get<SortMergeJoin>(op.kind).type == JoinType::full_outer) {
-      own.push_back({read_merge(object, op, std::exchange(ends, {}))});
     } else {
       own.push_back({read_operator(object, std::move(op), std::exchange(ends, {}))});
     }
@@ -111,21 +117,20 @@ class TreeReader {
       return;
     }
     for (const std::string_view key : kVolumeKeys) {
-      const std::optional<Json> stated = read.json().get(key);
-      if (stated)
+      if (const std::optional<Json> stated = read.json().get(key))
         stated->fail("the size of this data follows from where it is made", "remove the key, or state it there");
     }
     read.finish();
     op.kind = ShuffleRead{.by_map = by_map};
     if (kind == "cache") {
       draft_.cache_reads.push_back({stage_, operators_.size(), *source});
-      ends.push_back({add(std::move(op))});
     } else if (kind == "shuffle" && (draft_.shuffles.knows(*source) || !draft_.stages.knows(*source))) {
       op.kind = ShuffleRead{draft_.shuffles.find(*source), by_map};
-      ends.push_back({add(std::move(op))});
     } else {
       for (const Json parent : source->one_or_many()) read_parent(parent, op, ends);
+      return;
     }
+    ends.push_back({add(std::move(op))});
   }
 
   void read_parent(Json parent, const Operator& read, Ends& ends) {
@@ -167,12 +172,14 @@ class TreeReader {
   OperatorIndex read_operator(JsonObject& object, Operator op, Ends ends) {
     const Json json = object.json();
     read_inputs(object.elements("inputs"), ends);
+    if (op.kind == OperatorKind{kMerge}) return read_merge(object, op, ends);
     Form form{object};
     describe_kind(form, op.kind);
     describe(form, op);
     const Inputs takes = traits_of(op).inputs;
     if (takes == Inputs::two) return read_join(object, op, ends);
-    if (auto* const join = std::get_if<BroadcastJoin>(&op.kind)) join->broadcast = claim_broadcast(object, ends);
+    if (auto* const join = std::get_if<BroadcastJoin>(&op.kind))
+      joined_.insert(join->broadcast = claim_broadcast(object, ends));
 
     op.inputs = takes == Inputs::any ? place(ends, json) : std::vector{single(ends, json)};
     if (std::holds_alternative<Window>(op.kind)) {
@@ -190,9 +197,8 @@ class TreeReader {
   }
 
   /// Copy-on-write rewrites every row of the files that it touches, and merge-on-read only those of the source.
-  OperatorIndex read_merge(JsonObject& object, Operator& op, Ends ends) {
+  OperatorIndex read_merge(JsonObject& object, Operator& op, Ends& ends) {
     constexpr std::array<std::string_view, 2> kModes{"copy_on_write", "merge_on_read"};
-    read_inputs(object.elements("inputs"), ends);
     const std::optional<Json> mode = object.get("mode");
     if (mode && mode->choice(kModes) == 1) op.kind = SortMergeJoin{JoinType::right_outer};
     describe_in(object, op);
@@ -231,21 +237,20 @@ class TreeReader {
     return left;
   }
 
+  /// The broadcast that a join names, else the next that the stage reads and no join names, else the second of two
+  /// reads.
   DatasetIndex claim_broadcast(JsonObject& object, Ends& ends) {
-    DatasetIndex broadcast = 0;
-    if (const std::optional<Json> stated = object.get("broadcast")) {
-      broadcast = read_joined_broadcast(*stated, stage_, draft_);
-    } else if (!unclaimed_.empty()) {
-      broadcast = broadcast_of_stage(unclaimed_.front(), draft_);
-      unclaimed_.pop_front();
-    } else if (ends.size() == 2 && ends.back().stage) {
-      broadcast = broadcast_of_stage(*ends.back().stage, draft_);
+    if (!object.get("broadcast") && unclaimed_.empty() && ends.size() == 2 && ends.back().stage) {
+      unclaimed_.push_back(*ends.back().stage);
       ends.pop_back();
-    } else {
-      object.require("broadcast", R"(name the stage that is broadcast, or give its size: {"bytes": "50m"})");
     }
-    joined_.insert(broadcast);
-    return broadcast;
+    if (object.get("broadcast") || unclaimed_.empty()) {
+      const char* const fix = R"(name the stage that is broadcast, or give its size: {"bytes": "50m"})";
+      return read_joined_broadcast(object.require("broadcast", fix), stage_, draft_);
+    }
+    const Json next = unclaimed_.front();
+    unclaimed_.pop_front();
+    return broadcast_of_stage(next, draft_);
   }
 
   DatasetIndex read_cache(JsonObject& object) {

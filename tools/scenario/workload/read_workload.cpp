@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "model/config/spelling.h"
+#include "model/workload/canonical.h"
 #include "tools/scenario/forms/shape_form.h"
 #include "tools/scenario/forms/tables.h"
-#include "tools/scenario/scenario.h"
 #include "tools/scenario/workload/draft.h"
 
 namespace spillway::scenario {
@@ -39,16 +39,6 @@ Assumption read_assumption(Json json, const Draft& draft) {
   return {std::string{object.require("code", "add it").text()},
           stage ? std::optional{draft.stages.find(*stage)} : std::nullopt,
           std::string{object.require("message", "add it").text()}};
-}
-
-void read_stages(SparkVersion version, Draft& draft) {
-  for (StageIndex stage = 0; stage < draft.stage_json.size(); ++stage) {
-    if (const auto write = draft.stage_json[stage].get("write")) read_write(*write, stage, draft);
-  }
-  for (StageIndex stage = 0; stage < draft.stage_json.size(); ++stage) read_stage(stage, version, draft);
-  for (const auto& [stage, op, name] : draft.cache_reads) {
-    draft.workload.stages[stage].operators[op].kind = CacheRead{draft.caches.find(name)};
-  }
 }
 
 }  // namespace
@@ -123,7 +113,12 @@ Workload read_workload(Json json, SparkVersion version, std::vector<std::string>
     draft.workload.profiles.emplace(profile.key(), read_settings(profile, version, draft.warnings));
   }
   name_stages(stages, changed, draft);
-  read_stages(version, draft);
+  for (StageIndex stage = 0; stage < draft.stage_json.size(); ++stage) {
+    if (const auto write = draft.stage_json[stage].get("write")) read_write(*write, stage, draft);
+  }
+  for (StageIndex stage = 0; stage < draft.stage_json.size(); ++stage) read_stage(stage, version, draft);
+  for (const auto& [stage, op, name] : draft.cache_reads)
+    draft.workload.stages[stage].operators[op].kind = CacheRead{draft.caches.find(name)};
   read_heap_factor_of_all_stages(json, draft.workload.stages);
   for (const Json entry : object.elements("assumptions"))
     draft.workload.assumptions.push_back(read_assumption(entry, draft));

@@ -4,8 +4,9 @@
 #include <map>
 #include <set>
 
+#include "model/workload/canonical.h"
+#include "model/workload/flow.h"
 #include "tools/scenario/forms/tables.h"
-#include "tools/scenario/scenario.h"
 #include "tools/scenario/workload/draft.h"
 
 namespace spillway::scenario {
@@ -101,7 +102,6 @@ class WorkloadWriter {
     out.set_unless_empty("after", json_array(stage().after, [&](StageIndex earlier) { return to_stage(earlier); }));
     out.set_unless_empty("conf", encode(stage().conf, {}));
 
-    feeds_from_partial_ = false;
     if (branch_depth(stage().operators) <= kDeepestBranch) {
       out.merge(write_chain(stage().operators.size() - 1));
     } else {
@@ -145,19 +145,17 @@ class WorkloadWriter {
   JsonValue write_operator(Operator& op) {
     JsonValue out = JsonValue::object({{"op", traits_of(op).name}});
     if (op.inputs.empty()) return out.merge(write_read(op));
-    if (const auto* const join = std::get_if<BroadcastJoin>(&op.kind)) {
+    if (const auto* const join = std::get_if<BroadcastJoin>(&op.kind))
       out.set("broadcast", write_joined_broadcast(join->broadcast));
+    if (const auto* const store = std::get_if<CacheStore>(&op.kind)) {
+      Cache& cache = workload_.caches[store->cache];
+      out.merge(write_dataset(cache, caches_.label(store->cache)));
+      if (cache.unpersist_after) out.set("unpersist_after", to_stage(*cache.unpersist_after));
     }
-    if (const auto* const store = std::get_if<CacheStore>(&op.kind)) write_cache(store->cache, out);
     Form form{out};
     describe_kind(form, op.kind);
-    if (const bool* const partial = partial_flag_of(op.kind); partial != nullptr && *partial)
-      feeds_from_partial_ = true;
-    const auto is_sort = [&](OperatorIndex input) {
-      return std::holds_alternative<Sort>(stage().operators[input].kind);
-    };
-    const bool needs_order = std::holds_alternative<SortMergeJoin>(op.kind) || std::holds_alternative<Window>(op.kind);
-    if (needs_order && !std::ranges::all_of(op.inputs, is_sort)) out.set("sorted", true);
+    const auto is_sort = [&](OperatorIndex input) { return is_any_of<Sort>(stage().operators[input]); };
+    if (is_any_of<SortMergeJoin, Window>(op) && !std::ranges::all_of(op.inputs, is_sort)) out.set("sorted", true);
     describe(form, op);
     return out;
   }
@@ -200,12 +198,6 @@ class WorkloadWriter {
     return out;
   }
 
-  void write_cache(DatasetIndex index, JsonValue& out) {
-    Cache& cache = workload_.caches[index];
-    out.merge(write_dataset(cache, caches_.label(index)));
-    if (cache.unpersist_after) out.set("unpersist_after", to_stage(*cache.unpersist_after));
-  }
-
   template <typename Dataset>
   JsonValue write_dataset(Dataset& dataset, JsonValue out = JsonValue::object()) {
     if (dataset.name != usual_dataset_name(stage())) out.set("name", dataset.name);
@@ -219,7 +211,10 @@ class WorkloadWriter {
     if (const auto* const shuffled = std::get_if<ShuffleWrite>(&write)) {
       Shuffle& shuffle = workload_.shuffles[shuffled->shuffle];
       JsonValue fields = write_dataset(shuffle);
-      if (feeds_from_partial_ && shuffle.keys == Keys{}) fields.set("keys", JsonValue::object());
+      // Without `keys` the reader would take those of a partial aggregation.
+      const auto is_partial = [](Operator& op) { return grouping_of(op) != nullptr && *partial_flag_of(op.kind); };
+      if (shuffle.keys == Keys{} && std::ranges::any_of(stage().operators, is_partial))
+        fields.set("keys", JsonValue::object());
       out.set("shuffle", std::move(fields));
     } else if (const auto* const broadcast = std::get_if<BroadcastWrite>(&write)) {
       out.set("broadcast",
@@ -241,7 +236,6 @@ class WorkloadWriter {
   std::set<DatasetIndex> broadcasts_declared_;
   std::map<int, int> number_uses_;
   StageIndex stage_ = 0;
-  bool feeds_from_partial_ = false;  ///< the stage has a partial aggregation, whose key count its shuffle would take
 };
 
 }  // namespace

@@ -3,8 +3,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/partitioning/stage_tasks.h"
 #include "model/workload/datasets.h"
 #include "sim/random.h"
+
+// From a shuffle's keys to its partitions: key_population.cpp draws the keys, and key_placement.cpp places them.
 
 namespace spillway {
 
@@ -47,5 +50,11 @@ double power_sum(double from, double to, double exponent);
 /// Draws the keys, in enough detail for `partitions` partitions. A key's hash depends on its value or its rank and on
 /// the trial, never on the shuffle or the count, so both sides of a join and any two shapes agree on it.
 KeyPopulation draw_keys(const ShuffleContents& contents, std::size_t partitions);
+
+/// What each of a shuffle's `partitions` holds: by its known sizes where they apply, and otherwise by its keys.
+std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t partitions);
+
+/// The whole shuffle as one partition.
+Slice all_rows(const ShuffleContents& contents);
 
 }  // namespace spillway

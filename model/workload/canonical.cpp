@@ -1,9 +1,9 @@
+#include "model/workload/canonical.h"
+
 #include <algorithm>
 #include <unordered_map>
 
-#include "tools/scenario/scenario.h"
-
-namespace spillway::scenario {
+namespace spillway {
 namespace {
 
 /// A join with a side that is read by map was made by adaptive execution, whether or not its file says so.
@@ -22,27 +22,9 @@ void mark_adaptive_joins(Workload& workload) {
   }
 }
 
-/// Post-order is the reverse of a pre-order that visits the last input first.
-void put_in_post_order(std::vector<Operator>& operators) {
-  if (operators.empty()) return;
-  std::vector<OperatorIndex> order;
-  for (std::vector<OperatorIndex> waiting{operators.size() - 1}; !waiting.empty();) {
-    order.push_back(waiting.back());
-    waiting.pop_back();
-    const std::vector<OperatorIndex>& inputs = operators[order.back()].inputs;
-    waiting.insert(waiting.end(), inputs.begin(), inputs.end());
-  }
-  std::ranges::reverse(order);
-
-  std::vector<OperatorIndex> moved_to(operators.size());
-  std::vector<Operator> ordered;
-  ordered.reserve(order.size());
-  for (const OperatorIndex index : order) {
-    moved_to[index] = ordered.size();
-    ordered.push_back(operators[index]);
-    for (OperatorIndex& input : ordered.back().inputs) input = moved_to[input];
-  }
-  operators = std::move(ordered);
+void set_producer(auto& dataset, StageIndex stage) {
+  dataset.producer = stage;
+  dataset.volume = {};
 }
 
 /// The references to one kind of dataset, which is numbered in the order of those that `place` it.
@@ -68,12 +50,30 @@ class Renumbering {
 
 }  // namespace
 
+std::vector<Operator> subtree(const std::vector<Operator>& operators, OperatorIndex root) {
+  // Post-order is the reverse of a pre-order that visits the last input first.
+  std::vector<OperatorIndex> order;
+  for (std::vector<OperatorIndex> waiting{root}; !waiting.empty();) {
+    const Operator& op = operators[order.emplace_back(waiting.back())];
+    waiting.pop_back();
+    waiting.insert(waiting.end(), op.inputs.begin(), op.inputs.end());
+  }
+  std::vector<OperatorIndex> moved_to(operators.size());
+  std::vector<Operator> tree;
+  for (auto index = order.rbegin(); index != order.rend(); ++index) {
+    moved_to[*index] = tree.size();
+    for (OperatorIndex& input : tree.emplace_back(operators[*index]).inputs) input = moved_to[input];
+  }
+  return tree;
+}
+
 Workload canonical(Workload workload) {
   Renumbering shuffles;
   Renumbering broadcasts;
   Renumbering caches;
-  for (Stage& stage : workload.stages) {
-    put_in_post_order(stage.operators);
+  for (StageIndex place = 0; place < workload.stages.size(); ++place) {
+    Stage& stage = workload.stages[place];
+    if (!stage.operators.empty()) stage.operators = subtree(stage.operators, stage.operators.size() - 1);
     for (OperatorIndex index = 0; index < stage.operators.size(); ++index) {
       OperatorKind& kind = stage.operators[index].kind;
       if (auto* read = std::get_if<ShuffleRead>(&kind))
@@ -83,26 +83,24 @@ Workload canonical(Workload workload) {
       if (auto* read = std::get_if<CacheRead>(&kind)) caches.add(read->cache, false);
       if (auto* store = std::get_if<CacheStore>(&kind)) {
         caches.add(store->cache, true);
+        workload.caches[store->cache].producer = place;
         workload.caches[store->cache].stored_by = index;
       }
     }
-    if (auto* write = std::get_if<ShuffleWrite>(&stage.write)) shuffles.add(write->shuffle, true);
-    if (auto* write = std::get_if<BroadcastWrite>(&stage.write)) broadcasts.add(write->broadcast, true);
+    if (auto* write = std::get_if<ShuffleWrite>(&stage.write)) {
+      shuffles.add(write->shuffle, true);
+      workload.shuffles[write->shuffle].maps = 0;
+      set_producer(workload.shuffles[write->shuffle], place);
+    } else if (auto* table = std::get_if<BroadcastWrite>(&stage.write)) {
+      broadcasts.add(table->broadcast, true);
+      set_producer(workload.broadcasts[table->broadcast], place);
+    }
   }
   shuffles.apply(workload.shuffles);
   broadcasts.apply(workload.broadcasts);
   caches.apply(workload.caches);
-
-  for (Shuffle& shuffle : workload.shuffles) {
-    if (!shuffle.producer) continue;
-    shuffle.volume = {};
-    shuffle.maps = 0;
-  }
-  for (Broadcast& broadcast : workload.broadcasts) {
-    if (broadcast.producer) broadcast.volume = {};
-  }
   mark_adaptive_joins(workload);
   return workload;
 }
 
-}  // namespace spillway::scenario
+}  // namespace spillway
