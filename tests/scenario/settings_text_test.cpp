@@ -149,6 +149,7 @@ TEST_CASE("a bad submit line names its cause, and no secret", "[submit]") {
       {"spark-submit --conf 'spark.executor.memory=4g spark.password=hunter2'", "runs on"},
       {"spark-submit --conf spark.a=1 spark.executor.memory=4g", "put --conf before each"},
       {"spark-submit \\\n --conf 'spark.password=hunter2", "a quote on line 2 is not closed"},
+      {"spark-submit --conf \u2018spark.password=hunter2", "a quote on line 1 is not closed"},
       {"spark-submit --master nomad://me:hunter2@host", "not a master"},
   };
   for (const auto& [text, message] : cases) {

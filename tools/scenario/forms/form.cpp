@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "model/config/spelling.h"
-#include "model/config/units.h"
 
 namespace spillway::scenario {
 namespace {
@@ -15,21 +14,15 @@ void check_range(Json json, double value, const Rule& rule) {
   const auto bound = [&](double limit) {
     return rule.unit == Unit::bytes ? to_string(Bytes::checked(limit)) : fmt::format("{:.10g}", limit);
   };
-  if (value > rule.high) {
+  if (value > rule.high)
     json.fail(fmt::format("{} is above the limit of {}", json.shown(), bound(rule.high)), "check its unit");
-  }
-  if (value < rule.low || (rule.above_low && value == rule.low)) {
-    const std::string wanted = fmt::format("{} {}", rule.above_low ? "above" : "at least", bound(rule.low));
-    json.fail(fmt::format("{} is not {}", json.shown(), wanted),
-              rule.unit == Unit::bytes
-                  ? fmt::format(R"(write a size {}, with a unit as in "8g"; a bare number is bytes)", wanted)
-                  : "write a value that is " + wanted);
-  }
+  if (value > rule.low || (value == rule.low && !rule.above_low)) return;
+  const std::string wanted = fmt::format("{} {}", rule.above_low ? "above" : "at least", bound(rule.low));
+  const char* const unit = rule.unit == Unit::bytes ? R"(, with a unit as in "8g"; a bare number is bytes)" : "";
+  json.fail(fmt::format("{} is not {}", json.shown(), wanted), "write a value that is " + wanted + unit);
 }
 
 }  // namespace
-
-void decode(Json json, bool& value, const Rule& /*rule*/) { value = json.boolean(); }
 
 void decode(Json json, int& value, const Rule& rule) {
   value = static_cast<int>(json.integer(std::llround(rule.low), std::llround(std::min(rule.high, kMaxInt))));
@@ -59,8 +52,6 @@ void decode(Json json, Estimate& value, const Rule& rule) {
   if (bounds.front() > bounds.back()) json.fail("its low bound is above its high bound", "write [low, high]");
   value = {bounds.front(), bounds.back()};
 }
-
-void decode(Json json, std::string& value, const Rule& /*rule*/) { value = json.text(); }
 
 void decode(Json json, Settings& value, const Rule& /*rule*/) {
   for (const Json member : json.members()) value[std::string{member.key()}] = member.text();

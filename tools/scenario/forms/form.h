@@ -34,24 +34,15 @@ class Form {
   template <typename Struct, typename Member>
   void field(std::string_view key, Struct& object, Member Struct::* member, const Rule& rule = {}) {
     static const Struct defaults{};
-    Member& value = object.*member;
-    if (out_ != nullptr) {
-      if (!(value == defaults.*member)) out_->set(key, encode(value, rule));
-    } else if (const std::optional<Json> json = in_->get(key)) {
-      decode(*json, value, rule);
-    } else if (in_->json().find(key)) {
-      value = defaults.*member;
-    }
+    if (in_ != nullptr && in_->json().find(key) && !in_->get(key)) object.*member = defaults.*member;
+    if (in_ != nullptr || !(object.*member == defaults.*member)) always(key, object.*member, rule);
   }
 
   /// A member that is always written, as its default is not the struct's but follows from the file.
   template <typename Member>
   void always(std::string_view key, Member& value, const Rule& rule = {}) {
-    if (out_ != nullptr) {
-      out_->set(key, encode(value, rule));
-    } else if (const std::optional<Json> json = in_->get(key)) {
-      decode(*json, value, rule);
-    }
+    if (out_ != nullptr) out_->set(key, encode(value, rule));
+    if (const auto json = in_ != nullptr ? in_->get(key) : std::nullopt) decode(*json, value, rule);
   }
 
   /// A member that is always written and must be there.
@@ -66,13 +57,13 @@ class Form {
   JsonValue* out_ = nullptr;
 };
 
-void decode(Json json, bool& value, const Rule& rule);
+inline void decode(Json json, bool& value, const Rule& /*rule*/) { value = json.boolean(); }
 void decode(Json json, int& value, const Rule& rule);
 void decode(Json json, std::int64_t& value, const Rule& rule);
 void decode(Json json, double& value, const Rule& rule);
 void decode(Json json, Bytes& value, const Rule& rule);
 void decode(Json json, Estimate& value, const Rule& rule);
-void decode(Json json, std::string& value, const Rule& rule);
+inline void decode(Json json, std::string& value, const Rule& /*rule*/) { value = json.text(); }
 void decode(Json json, Settings& value, const Rule& rule);  ///< as they stand; read_settings also checks them
 
 JsonValue encode(std::integral auto value, const Rule& /*rule*/) { return value; }

@@ -37,9 +37,8 @@ StorageLevel level_named(std::string_view name) {
 
 KeyIdentity read_key_value(Json value, std::optional<Json> type) {
   constexpr std::array<std::string_view, 3> kTypes{"int", "long", "string"};
-  const std::string_view wanted = type                         ? kTypes.at(type->choice(kTypes))
-                                  : value.is(JsonKind::string) ? "string"
-                                                               : "long";
+  const std::string_view implied = value.is(JsonKind::string) ? "string" : "long";
+  const std::string_view wanted = type ? kTypes.at(type->choice(kTypes)) : implied;
   if (value.is(JsonKind::null)) return NullKey{};
   if (wanted == "string") return std::string{value.text()};
   if (wanted == "int") return decoded<int>(value, between(-kMaxInt - 1, kMaxInt));
@@ -47,14 +46,12 @@ KeyIdentity read_key_value(Json value, std::optional<Json> type) {
 }
 
 void read_hot_key(JsonObject& object, HotKey& key) {
+  object = {object.json(), {"share", "bytes", "rows", "value", "type", "seen_in"}};
   constexpr std::array<std::string_view, 3> kAmounts{"share", "bytes", "rows"};
   const std::optional<Json> amount = at_most_one(object, kAmounts);
-  object.get("value");
   const std::optional<Json> value = object.json().find("value");  // null is a value here
   const std::optional<Json> type = object.get("type");
   const std::optional<Json> seen = object.get("seen_in");
-  object.finish();
-
   if (!amount) object.json().fail("a hot key needs its size", R"(add "share", "bytes" or "rows")");
   if (amount->key() == "share") decode(*amount, key.share, kFraction);
   if (type && !value) type->fail("a type needs a value", R"(add "value", or remove "type")");
@@ -103,14 +100,10 @@ void describe(Form& form, HotKey& key) {
 }
 
 void decode(Json json, StorageLevel& level, const Rule& /*rule*/) {
-  if (!json.is(JsonKind::object)) {
-    level = level_named(kLevelNames.at(json.choice(kLevelNames)));
-    return;
-  }
-  decode<StorageLevel>(json, level, {});
-  if (!level.memory && !level.disk && !level.off_heap) {
+  if (json.is(JsonKind::object)) decode<StorageLevel>(json, level, {});
+  if (!json.is(JsonKind::object)) level = level_named(kLevelNames.at(json.choice(kLevelNames)));
+  if (!level.memory && !level.disk && !level.off_heap)
     json.fail("this level stores nothing", "allow memory or disk, or remove the cache");
-  }
 }
 
 JsonValue encode(const StorageLevel& level, const Rule& /*rule*/) {
@@ -150,96 +143,75 @@ static void describe(Form& form, HistogramSizes::Bin& bin) {
   form.required("count", bin.count);
 }
 
-namespace {
+static void decode(Json json, HistogramSizes& sizes, const Rule& rule) {
+  decode(json, sizes.bins, rule);
+  if (std::ranges::any_of(sizes.bins, [](const HistogramSizes::Bin& bin) { return bin.count > 0; })) return;
+  json.fail("the histogram is empty", R"(add a bin such as {"low": "1m", "high": "9m", "count": 20})");
+}
+static JsonValue encode(const HistogramSizes& sizes, const Rule& rule) { return encode(sizes.bins, rule); }
 
-/// In the order of the kinds of Sizes.
-constexpr std::array<std::string_view, std::variant_size_v<Sizes>> kSizesKeys{
-    "equal", "uniform", "normal", "lognormal", "pareto", "histogram", "quantiles", "list"};
+static void decode(Json json, ListedSizes& listed, const Rule& /*rule*/) {
+  if (json.elements().empty()) json.fail("the list is empty", "write one size for each partition");
+  decode(json, listed.sizes, kSize);
+}
+static JsonValue encode(const ListedSizes& listed, const Rule& /*rule*/) { return encode(listed.sizes, kCount); }
 
 /// The columns of the summary on the Spark UI's stage page.
 constexpr std::array kUiQuantiles{0.0, 0.25, 0.5, 0.75, 1.0};
 
-QuantileSizes read_quantiles(Json json) {
+static void decode(Json json, QuantileSizes& sizes, const Rule& /*rule*/) {
   const std::string fix = "write [min, 25th, median, 75th, max], or pairs of [quantile, size] from 0 to 1";
-  QuantileSizes sizes;
+  auto& points = sizes.points;
   for (const Json element : json.elements()) {
-    std::pair<double, double> point;
-    if (element.is(JsonKind::array) && element.size() == 2) {
-      point = {element.elements()[0].fraction(), decoded<double>(element.elements()[1], kSize)};
-    } else if (json.size() == kUiQuantiles.size()) {
-      point = {kUiQuantiles.at(sizes.points.size()), decoded<double>(element, kSize)};
-    } else {
-      json.fail(json.shown() + " is not the five quantiles of the Spark UI", fix);
-    }
-    if (!sizes.points.empty() &&
-        (point.first < sizes.points.back().first || point.second < sizes.points.back().second)) {
+    const bool pair = element.is(JsonKind::array) && element.size() == 2;
+    if (!pair && json.size() != kUiQuantiles.size()) json.fail(json.shown() + " is not the Spark UI's five", fix);
+    const double quantile = pair ? element.elements()[0].fraction() : kUiQuantiles.at(points.size());
+    const auto size = decoded<double>(pair ? element.elements()[1] : element, kSize);
+    if (!points.empty() && (quantile < points.back().first || size < points.back().second))
       element.fail("it is below the one before it", fix);
-    }
-    sizes.points.push_back(point);
+    points.emplace_back(quantile, size);
   }
-  if (sizes.points.empty() || sizes.points.front().first != 0 || sizes.points.back().first != 1) {
+  if (points.empty() || points.front().first != 0 || points.back().first != 1)
     json.fail("the quantiles do not run from 0 to 1", fix);
-  }
-  return sizes;
 }
 
-ListedSizes read_listed(Json json) {
-  if (json.elements().empty()) json.fail("the list is empty", "write one size for each partition");
-  return {decoded<std::vector<double>>(json, kSize)};
-}
-
-Sizes read_distribution(Json json) {
-  const std::string_view kind = json.key();
-  if (kind == "uniform") return decoded<UniformSizes>(json);
-  if (kind == "normal") return decoded<NormalSizes>(json);
-  if (kind == "lognormal") return decoded<LognormalSizes>(json);
-  if (kind == "pareto") return decoded<ParetoSizes>(json);
-  if (kind == "quantiles") return read_quantiles(json);
-  if (kind == "list") return read_listed(json);
-  if (kind == "equal") return decoded<EqualSizes>(json);
-  HistogramSizes sizes{decoded<std::vector<HistogramSizes::Bin>>(json)};
-  if (std::ranges::any_of(sizes.bins, [](const HistogramSizes::Bin& bin) { return bin.count > 0; })) return sizes;
-  json.fail("the histogram is empty", R"(add a bin such as {"low": "1m", "high": "9m", "count": 20})");
-}
-
-/// Also reads the `count` in it, when there is a place for one.
-Sizes read_sizes(Json json, std::optional<std::int64_t>* count) {
-  if (json.is(JsonKind::array)) return read_listed(json);
-  if (json.is(JsonKind::string)) {
-    static_cast<void>(json.choice(std::span{kSizesKeys}.first(1)));
-    return EqualSizes{};
-  }
-  JsonObject object{json};
-  const std::optional<Json> kind = at_most_one(object, kSizesKeys);
-  if (count != nullptr) Form{object}.always("count", *count, between(0, kMaxInt));
-  bool compressed = false;  // only a total depends on it, which the reader of volumes finds
-  Form{object}.always("compressed", compressed);
-  object.finish();
-  return kind ? read_distribution(*kind) : EqualSizes{};
-}
-
-JsonValue write_quantiles(const QuantileSizes& sizes) {
+static JsonValue encode(const QuantileSizes& sizes, const Rule& /*rule*/) {
   const bool usual = std::ranges::equal(sizes.points, kUiQuantiles, {}, &std::pair<double, double>::first);
   return json_array(sizes.points, [&](const auto& point) {
     return usual ? JsonValue{point.second} : JsonValue::array({point.first, point.second});
   });
 }
 
+namespace {
+
+/// In the order of the kinds of Sizes.
+constexpr std::array<std::string_view, std::variant_size_v<Sizes>> kSizesKeys{
+    "equal", "uniform", "normal", "lognormal", "pareto", "histogram", "quantiles", "list"};
+
+template <typename... Kinds>
+void read_distribution(Json json, std::variant<Kinds...>& sizes) {
+  const auto* key = kSizesKeys.data();
+  ((json.key() == *key++ ? decode(json, sizes.template emplace<Kinds>(), kCount) : void()), ...);
+}
+
 JsonValue write_distribution(const Sizes& sizes) {
-  const JsonValue fields = std::visit(
-      []<typename Kind>(const Kind& kind) {
-        if constexpr (std::same_as<Kind, HistogramSizes>) {
-          return encode(kind.bins, kCount);
-        } else if constexpr (std::same_as<Kind, QuantileSizes>) {
-          return write_quantiles(kind);
-        } else if constexpr (std::same_as<Kind, ListedSizes>) {
-          return encode(kind.sizes, kCount);
-        } else {
-          return encode(kind, kCount);
-        }
-      },
-      sizes);
+  const JsonValue fields = std::visit([](const auto& kind) { return encode(kind, kCount); }, sizes);
   return JsonValue::object({{kSizesKeys.at(sizes.index()), fields}});
+}
+
+/// Also reads the `count` in it, when there is a place for one.
+Sizes read_sizes(Json json, std::int64_t* count) {
+  if (json.is(JsonKind::array)) return decoded<ListedSizes>(json);
+  Sizes sizes = EqualSizes{};
+  if (json.is(JsonKind::string) && json.choice(std::span{kSizesKeys}.first(1)) == 0) return sizes;
+  JsonObject object{json};
+  const std::optional<Json> kind = at_most_one(object, kSizesKeys);
+  if (count != nullptr) Form{object}.always("count", *count, between(0, kMaxInt));
+  // Only a total depends on this, which the reader of volumes finds.
+  if (const auto compressed = object.get("compressed")) decoded<bool>(*compressed);
+  object.finish();
+  if (kind) read_distribution(*kind, sizes);
+  return sizes;
 }
 
 std::int64_t listed_count(const Sizes& sizes) {
@@ -252,14 +224,12 @@ std::int64_t listed_count(const Sizes& sizes) {
 void decode(Json json, Sizes& sizes, const Rule& /*rule*/) { sizes = read_sizes(json, nullptr); }
 
 JsonValue encode(const Sizes& sizes, const Rule& /*rule*/) {
-  const auto* const listed = std::get_if<ListedSizes>(&sizes);
-  return listed == nullptr ? write_distribution(sizes) : encode(listed->sizes, kCount);
+  return listed_count(sizes) > 0 ? encode(std::get<ListedSizes>(sizes), kCount) : write_distribution(sizes);
 }
 
 void decode(Json json, KnownSizes& known, const Rule& /*rule*/) {
-  std::optional<std::int64_t> count;
-  known.sizes = read_sizes(json, &count);
-  known.count = count.value_or(listed_count(known.sizes));
+  known.sizes = read_sizes(json, &known.count);
+  if (!json.get("count")) known.count = listed_count(known.sizes);
   if (known.count > 0) check_listed_count(json, known.sizes, known.count);
 }
 

@@ -11,11 +11,8 @@
 #include "model/config/units.h"
 
 namespace spillway::scenario {
-namespace {
 
 constexpr std::size_t kLongestWord = 200;  // beyond it, text in a message is cut and gets no suggestion
-
-}  // namespace
 
 bool Json::is(JsonKind kind) const { return node_->kind == kind; }
 std::string_view Json::key() const { return node_->parent == nullptr ? "" : node_->key; }
@@ -62,13 +59,9 @@ std::int64_t Json::integer(std::int64_t low, std::int64_t high) const {
 }
 
 Bytes Json::bytes() const {
-  const std::string_view written = text();
-  const std::optional<double> count = as_number();
-  if (!count) return blame([&] { return parse_size(written, ""); });
-  if (*count < 0 || *count > kMaxBytes.real()) {
-    fail(shown() + " is not a size from 0 to the limit of 1 EiB", R"(write a size such as "8g")");
-  }
-  return Bytes{whole_text_as<std::int64_t>(written).value_or(std::llround(*count))};
+  // A plain count is exact, even past the precision of a double.
+  const std::int64_t count = whole_text_as<std::int64_t>(text()).value_or(-1);
+  return count >= 0 && count <= kMaxBytes.count() ? Bytes{count} : blame([&] { return parse_size(text(), ""); });
 }
 
 double Json::seconds() const {

@@ -12,33 +12,30 @@ namespace {
 constexpr std::size_t kMaxConfigBytes = std::size_t{1} << 20U;
 constexpr int kMaxConfigDepth = 64;
 
-[[noreturn]] void refuse_large_config(std::string_view what) {
-  throw InputError{fmt::format("is {}", what), "give only the part that holds Spark's settings"};
+void require_small(bool holds, std::string_view otherwise) {
+  if (!holds) throw InputError{fmt::format("is {}", otherwise), "give only the part that holds Spark's settings"};
 }
 
 /// An alias repeats its anchor, so a short text can describe a huge tree. `bytes` counts what has been copied.
-ConfigTree copy_yaml(const YAML::Node& node, int depth, std::size_t& bytes) {  // NOLINT(misc-no-recursion): limited
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+ConfigTree copy_yaml(const YAML::Node& node, const std::string& source, int depth, std::size_t& bytes) {
   using enum ConfigTree::Kind;
-  ConfigTree tree{.kind = node.IsScalar()     ? scalar
-                          : node.IsSequence() ? list
-                          : node.IsMap()      ? map
-                                              : null,
-                  .text = node.IsScalar() ? node.Scalar() : "",
-                  .line = node.Mark().line + 1};
-  bytes += sizeof(ConfigTree) + tree.text.size();
-  if (bytes > 64 * kMaxConfigBytes) refuse_large_config("above the limit of 64 MiB once its aliases are expanded");
-  if (depth > kMaxConfigDepth) refuse_large_config("nested deeper than the limit of 64");
+  ConfigTree tree{.text = std::string{trim(node.Scalar())}};
+  tree.kind = node.IsScalar() ? scalar : node.IsSequence() ? list : node.IsMap() ? map : null;
+  tree.place = fmt::format("{}: line {}", source, node.Mark().line + 1);
+  bytes += sizeof(ConfigTree) + tree.text.size() + tree.place.size();
+  require_small(bytes <= 64 * kMaxConfigBytes, "above the limit of 64 MiB once its aliases are expanded");
+  require_small(depth <= kMaxConfigDepth, "nested deeper than the limit of 64");
   for (const auto& member : node) {
-    ConfigTree child = copy_yaml(tree.kind == map ? member.second : YAML::Node{member}, depth + 1, bytes);
-    if (tree.kind == map) child.key = copy_yaml(member.first, depth + 1, bytes).text;
+    ConfigTree child = copy_yaml(tree.kind == map ? member.second : YAML::Node{member}, source, depth + 1, bytes);
+    if (tree.kind == map) child.key = copy_yaml(member.first, source, depth + 1, bytes).text;
     if (child.key != "<<") {
       tree.children.push_back(std::move(child));
       continue;
     }
     // Later members win, so those of a merge key go first.
-    for (const ConfigTree& merged : child.kind == map ? std::vector<ConfigTree>{child} : child.children) {
+    for (const ConfigTree& merged : child.kind == map ? std::vector<ConfigTree>{child} : child.children)
       tree.children.insert(tree.children.begin(), merged.children.begin(), merged.children.end());
-    }
   }
   return tree;
 }
@@ -57,10 +54,10 @@ ConfigTree take_shorthand(re2::StringPiece& rest, int depth) {  // NOLINT(misc-n
     rest.remove_prefix(found ? 1 : 0);
     return found;
   };
-  if (depth > kMaxConfigDepth) refuse_large_config("nested deeper than the limit of 64");
+  require_small(depth <= kMaxConfigDepth, "nested deeper than the limit of 64");
   ConfigTree tree{take('{') ? map : take('[') ? list : scalar};
   if (std::string doubly, singly, bare; tree.kind == scalar && RE2::Consume(&rest, kScalar, &doubly, &singly, &bare)) {
-    return {scalar, "", doubly + singly + std::string{trim(bare)}};
+    return {scalar, "", std::string{trim(doubly + singly + bare)}};
   }
   while (!take(tree.kind == map ? '}' : ']')) {
     require_shorthand(tree.children.empty() || take(','));
@@ -78,33 +75,26 @@ ConfigTree take_shorthand(re2::StringPiece& rest, int depth) {  // NOLINT(misc-n
 
 }  // namespace
 
-const ConfigTree* ConfigTree::find(std::string_view name) const {
-  const ConfigTree* last = nullptr;
-  for (const ConfigTree& child : children) {
-    if (kind != Kind::map || child.key.size() != name.size() || to_lower(child.key) != to_lower(name)) continue;
-    child.read = true;
-    last = child.kind == Kind::null ? nullptr : &child;
-  }
-  return last;
-}
-
-const ConfigTree& ConfigTree::at(std::string_view name) const {
+const ConfigTree& ConfigTree::operator[](std::string_view name) const {
   thread_local const ConfigTree kNull;
-  const ConfigTree* member = find(name);
-  return member == nullptr ? kNull : *member;
+  const ConfigTree* last = &kNull;
+  for (const ConfigTree& child : children) {
+    if (child.key.size() != name.size() || to_lower(child.key) != to_lower(name)) continue;
+    child.read = true;
+    last = &child;
+  }
+  return *last;
 }
 
-std::string_view ConfigTree::text_of(std::string_view name) const { return trim(at(name).text); }
-
-ConfigTree parse_yaml(std::string_view text) {
-  if (text.size() > kMaxConfigBytes) refuse_large_config("larger than the limit of 1 MiB for JSON and YAML");
+ConfigTree parse_yaml(std::string_view text, const std::string& source) {
+  require_small(text.size() <= kMaxConfigBytes, "larger than the limit of 1 MiB for JSON and YAML");
   // JSON escapes an emoji as two surrogates, which YAML refuses. No setting that is read holds one.
   std::string yaml{text};
   RE2::GlobalReplace(&yaml, R"(\\u[dD][89a-fA-F][[:xdigit:]]{2})", R"(\\uFFFD)");
   try {
     ConfigTree documents{ConfigTree::Kind::list};
     std::size_t bytes = 0;
-    for (const YAML::Node& document : YAML::LoadAll(yaml)) documents.children.push_back(copy_yaml(document, 0, bytes));
+    for (const YAML::Node& each : YAML::LoadAll(yaml)) documents.children.push_back(copy_yaml(each, source, 0, bytes));
     return documents;
   } catch (const YAML::Exception& error) {
     throw InputError{"", fmt::format("line {}", error.mark.line + 1), "this is not valid JSON or YAML",

@@ -5,10 +5,9 @@
 #include <map>
 
 #include "model/config/known_settings.h"
-#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "tools/scenario/json/json.h"
-#include "tools/scenario/settings/submission.h"
+#include "tools/scenario/settings/readers.h"
 
 namespace spillway::scenario {
 namespace {
@@ -39,18 +38,6 @@ void refuse_buried_key(std::string_view line, std::string_view key) {
                    "start the line with the key, then an ordinary space or =, then the value"};
 }
 
-void check_property(const std::string& key, const std::string& value) {
-  try {
-    check_setting(key, value);
-  } catch (const InputError& error) {
-    if (value.find('#') != std::string::npos) {
-      throw InputError{"", key, "Spark takes the comment after the value as part of it", "give it a line of its own"};
-    }
-    if (!value.starts_with('"') && !value.starts_with('\'')) throw;
-    throw InputError{"", key, error.problem(), "drop the quotes, which Spark takes as part of the value"};
-  }
-}
-
 }  // namespace
 
 Settings parse_properties(std::string_view text, const std::string& source) {
@@ -59,7 +46,7 @@ Settings parse_properties(std::string_view text, const std::string& source) {
   static const RE2 kContinuation{R"(\\(\r\n|\r|\n)[ \t\f]*)"};
   static const RE2 kProperty{R"(\s*((?:[^\\=:\s]|\\.)*)\s*[=:]?(.*))", RE2::Latin1};
   Settings settings;
-  std::map<std::string, const char*> line_of;
+  std::map<std::string, std::pair<std::string, const char*>> last;  // the value of each key, and its line
   const char* current = text.data();
   re2::StringPiece rest{utf8_text(text, source)};
   try {
@@ -74,14 +61,12 @@ Settings parse_properties(std::string_view text, const std::string& source) {
       key = unescape_property(key);
       value = unescape_property(value);
       refuse_buried_key(line, key);
-      if (!to_lower(key).starts_with("spark.") && !key.starts_with("yarn.") && find_setting("spark." + key) == nullptr)
-        continue;
-      line_of[key] = current;
-      settings[key] = trim(value);
+      if (to_lower(key).starts_with("spark.") || key.starts_with("yarn.") || find_setting("spark." + key) != nullptr)
+        last[key] = {value, current};
     }
-    for (const auto& [key, value] : settings) {
-      current = line_of.at(key);
-      check_property(key, value);
+    for (const auto& [key, stated] : last) {
+      current = stated.second;
+      take_setting(key, stated.first, settings);
     }
   } catch (const InputError& error) {
     throw error.in(fmt::format("{}, line {}", source, std::count(text.begin(), current, '\n') + 1));

@@ -2,8 +2,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <map>
-#include <optional>
+#include <array>
 #include <utility>
 
 #include "model/config/input_error.h"
@@ -15,12 +14,67 @@ namespace {
 
 /// Stands in a word's text where an expansion divides it into several.
 constexpr char kWordBreak = '\x1f';
+constexpr std::size_t kMostExpanded = std::size_t{1} << 20U;
 
-/// What a script's variables hold at one point of its text.
-class ShellVariables {
+/// What terminals and word processors make of a command, and what was typed.
+constexpr auto kPasteRepairs = std::to_array<std::pair<const char*, const char*>>({
+    {R"((\r\n?|\n)(> )?)", "\n"},  // a terminal shows "> " before each continued line
+    {R"([\x{A0}\x{202F}\x{200B}\x{FEFF}])", " "},
+    {R"((\s)-?[\x{2013}\x{2014}][-\x{2013}\x{2014}]?)", R"(\1--)"},
+    {R"([\x{2010}\x{2011}\x{2013}\x{2212}])", "-"},
+    {R"(([\s=])[“”„]([^"“”″]*)["“”″])", R"(\1"\2")"},
+    {R"(([\s=])[‘’]([^'‘’]*)['‘’])", R"(\1'\2')"},  // inside a word, it is an apostrophe
+    {R"(([\s=])[‘“„])", R"(\1')"},                  // one that is never closed, and is then refused
+});
+
+class ShellSplitter {
  public:
-  /// Follows one word of the script, to know what it assigns and whether it is sure to run.
-  void follow(const ShellWord& word) {
+  explicit ShellSplitter(std::string_view text) : text_{text}, rest_{text} {}
+
+  std::vector<ShellWord> split() {
+    std::vector<ShellWord> words;
+    for (bool starts_line = skip_gaps(); !rest_.empty(); starts_line = skip_gaps()) {
+      ShellWord word = take("[;&|>]") ? ShellWord{.ends_command = true} : read_word_or_array();
+      word.starts_line = starts_line;
+      follow_conditions(word);
+      if (word.assigns) assign(word);
+      if (word.assigns || word.text.find(kWordBreak) == std::string::npos) {
+        words.push_back(std::move(word));
+        continue;
+      }
+      for (std::string_view rest = word.text; !rest.empty();) {
+        const std::string part{take_until(rest, {&kWordBreak, 1})};
+        if (!part.empty()) words.push_back({part, word.defaulted, false, std::exchange(starts_line, false)});
+      }
+    }
+    return words;
+  }
+
+ private:
+  const RE2& compiled(const char* text) { return patterns_.try_emplace(text, text, RE2::Latin1).first->second; }
+  bool comes(const char* pattern) { return compiled(pattern).Match(rest_, 0, rest_.size(), RE2::ANCHOR_START, {}, 0); }
+
+  /// Passes what `pattern` matches, if that comes next.
+  bool take(const char* pattern, auto*... groups) { return RE2::Consume(&rest_, compiled(pattern), groups...); }
+
+  /// The same, and adds the pattern's group to `word`.
+  bool copy(const char* pattern, ShellWord& word) {
+    std::string part;
+    const bool found = take(pattern, &part);
+    word.text += part;
+    return found;
+  }
+
+  /// Passes blanks, comments and continuation marks: a backslash, cmd's caret or PowerShell's backtick. True if a line
+  /// ends among them.
+  bool skip_gaps() {
+    ShellWord line_ends;
+    while (copy(R"((\n)|[ \t]+|#.*|[\\^`](?:[ \t]*\n|[ \t]+|$))", line_ends)) continue;
+    return !line_ends.text.empty();
+  }
+
+  /// Keeps track of whether the next assignment is sure to run.
+  void follow_conditions(const ShellWord& word) {
     const std::string& text = word.text;
     if (word.starts_line) conditional_line_ = false;
     if (starts_command_ || word.starts_line) {
@@ -29,197 +83,116 @@ class ShellVariables {
       if (text == "[" || text == "[[" || text == "test") conditional_line_ = true;
     }
     starts_command_ = word.ends_command || text == "then" || text == "else" || text == "do";
-    if (word.assigns) assign(word);
   }
 
-  /// Absent if it is not known. `fallback` is the :-default after the name, if there is one. Throws InputError once a
-  /// script has expanded to more than 1 MiB.
-  std::optional<ShellWord> value_of(const std::string& name, const std::string& fallback, bool quoted) {
-    std::optional<ShellWord> value;
-    if (const auto found = values_.find(name); found != values_.end()) {
-      value = found->second;
-    } else if (!fallback.empty() && fallback.find_first_of("$`") == std::string::npos) {
-      value = {.text = fallback.substr(2), .defaulted = true};
-      std::erase_if(value->text, [](char c) { return c == '"' || c == '\''; });
-    }
-    if (!value) return std::nullopt;
-    constexpr std::size_t kMostExpanded = std::size_t{1} << 20U;
-    expanded_ += value->text.size();
-    if (expanded_ > kMostExpanded) {
-      throw InputError{"its variables expand to more than the limit of 1 MiB", "paste only the command"};
-    }
-    if (!quoted) std::ranges::replace_if(value->text, [](unsigned char c) { return std::isspace(c) != 0; }, kWordBreak);
-    return value;
-  }
-
- private:
   void assign(const ShellWord& word) {
     const std::string name = word.text.substr(0, word.text.find_first_of("+="));
-    ShellWord value = word.with_text(word.text.substr(word.text.find('=') + 1));
-    const auto [entry, fresh] = values_.try_emplace(name, value);
+    ShellWord value = word.value();
+    const auto [entry, fresh] = variables_.try_emplace(name, value);
     if (fresh) return;
     std::optional<ShellWord>& held = entry->second;
     const bool appends = word.text[name.size()] == '+';
-    if (appends && held) value = ShellWord{*held}.append(value);
-    const bool may_not_run = open_blocks_ > 0 || conditional_line_;
-    const bool known = may_not_run ? held && held->text == value.text : held || !appends;
+    if (appends && held) value = {held->text + value.text, held->defaulted || value.defaulted};
+    const bool known = open_blocks_ > 0 || conditional_line_ ? held && held->text == value.text : held || !appends;
     held = known ? std::optional{std::move(value)} : std::nullopt;
   }
 
-  std::map<std::string, std::optional<ShellWord>, std::less<>> values_;  ///< absent: it depends on a condition
-  int open_blocks_ = 0;
-  bool starts_command_ = true;
-  bool conditional_line_ = false;
-  std::size_t expanded_ = 0;
-};
-
-class ShellSplitter {
- public:
-  explicit ShellSplitter(std::string_view text) : text_{text}, rest_{text} {}
-
-  std::vector<ShellWord> split() {
-    std::vector<ShellWord> words;
-    for (skip_gaps(); !rest_.empty(); skip_gaps()) {
-      const bool starts_line = std::exchange(at_line_start_, false);
-      ShellWord word = take("[;&|>]") ? ShellWord{.ends_command = true} : read_word_or_array();
-      word.starts_line = starts_line;
-      variables_.follow(word);
-      if (word.assigns || word.text.find(kWordBreak) == std::string::npos) {
-        words.push_back(std::move(word));
-        continue;
-      }
-      for (std::string_view rest = word.text; !rest.empty();) {
-        const std::string part{take_until(rest, {&kWordBreak, 1})};
-        if (!part.empty())
-          words.emplace_back(word.with_text(part)).starts_line = std::exchange(word.starts_line, false);
-      }
-    }
-    return words;
-  }
-
- private:
-  const RE2& compiled(const char* pattern) { return patterns_.try_emplace(pattern, pattern).first->second; }
-
-  /// Passes what `pattern` matches, if that comes next.
-  template <typename... Groups>
-  bool take(const char* pattern, Groups*... groups) {
-    return RE2::Consume(&rest_, compiled(pattern), groups...);
-  }
-
-  bool comes(const char* pattern) { return compiled(pattern).Match(rest_, 0, rest_.size(), RE2::ANCHOR_START, {}, 0); }
-
-  char take_byte() {
-    const char byte = rest_[0];
-    rest_.remove_prefix(1);
-    return byte;
-  }
-
-  ShellWord read_word_or_array() {
-    ShellWord array{.assigns = true};
-    if (!take(R"(([A-Za-z_]\w*\+?=)\()", &array.text)) return read_word(comes(R"([A-Za-z_]\w*\+?=)"), "[;&|>]");
-    for (skip_gaps(); !rest_.empty() && !take("[;&|>)]"); skip_gaps()) {
-      array.append({{kWordBreak}}).append(read_word(false, "[;&|>)]"));
-    }
-    return array;
-  }
-
-  bool take_blank() {
-    // A terminal shows "> " before each continued line.
-    if (take("\n(?:> )?")) {
-      at_line_start_ = true;
-      return true;
-    }
-    // A backslash, cmd's caret or PowerShell's backtick continues a line, or did until the lines were run together.
-    if (comes(R"([\\^`][ \t]+--)")) take_byte();
-    return take(R"([ \t\r\x{A0}\x{202F}\x{200B}\x{FEFF}]+|[\\^`][ \t]*(?:\r?\n(?:> )?|\r|$))");
-  }
-
-  void skip_gaps() {
-    while (take_blank() || take(R"(\\ )") || comes("#")) {
-      if (comes("#")) rest_.remove_prefix(std::min({rest_.find('\r'), rest_.find('\n'), rest_.size()}));
-    }
-  }
-
-  /// Copies up to and including `close`, over nested pairs, or to the end of the text.
-  void copy_group(char open, char close, ShellWord& word) {
-    for (int depth = 0; !rest_.empty();) {
-      const char byte = take_byte();
-      word.text += byte == ' ' || byte == '\n' ? '_' : byte;  // it stays one word, also in a variable
-      if (byte == close && depth == 1) return;
-      depth += byte == open ? 1 : byte == close ? -1 : 0;
-    }
-  }
-
-  bool take_expansion(ShellWord& word, bool quoted) {
-    const re2::StringPiece here = rest_;
-    std::string name;
+  /// Expands a variable whose value the script gives, or its ${NAME:-default}.
+  bool take_variable(ShellWord& word, bool quoted) {
+    static const RE2 kVariable{R"(\$(?:([A-Za-z_]\w*)|\{(\w+)(?:\[[@*]\]|(:[-=][^}\n]*))?\}))", RE2::Latin1};
+    re2::StringPiece after = rest_;
+    std::string bare;
+    std::string braced;
     std::string fallback;
-    if (take(R"(\$([A-Za-z_]\w*))", &name) || take(R"(\$\{(\w+)(?:\[[@*]\]|(:[-=][^}\n]*))?\})", &name, &fallback)) {
-      if (const auto value = variables_.value_of(name, fallback, quoted || word.assigns)) {
-        // An empty value that is not quoted leaves no word behind.
-        if (word.append(*value).text.empty() && !quoted) word.text = kWordBreak;
-        return true;
-      }
-      rest_ = here;
-    }
-    if (!comes(R"([$`]|\{\{)")) return false;
-    word.unexpanded = true;
-    const bool dollar = take(R"(\$)");
-    if (dollar) word.text += '$';
-    if (comes(R"(\()")) copy_group('(', ')', word);
-    if (comes(R"(\{)")) copy_group('{', '}', word);
-    if (!dollar && here[0] == '`') copy_group('`', '`', word);
+    if (!RE2::Consume(&after, kVariable, &bare, &braced, &fallback)) return false;
+    std::erase_if(fallback, [](char c) { return c == '"' || c == '\''; });
+    std::optional<ShellWord> value;
+    if (!fallback.empty() && fallback.find_first_of("$`") == std::string::npos) value = {fallback.substr(2), true};
+    if (variables_.contains(bare + braced)) value = variables_.at(bare + braced);
+    if (!value) return false;
+    rest_ = after;
+    expanded_ += value->text.size();
+    if (expanded_ > kMostExpanded)
+      throw InputError{"its variables expand to more than the limit of 1 MiB", "paste only the command"};
+    if (!quoted) std::ranges::replace_if(value->text, [](unsigned char c) { return std::isspace(c) != 0; }, kWordBreak);
+    word.text += value->text;
+    word.defaulted = word.defaulted || value->defaulted;
+    if (word.text.empty() && !quoted) word.text = kWordBreak;  // so that it leaves no word behind
     return true;
   }
 
-  bool take_quoted(ShellWord& word) {
+  /// What cannot be expanded is copied whole, over nested brackets. It stays one word, also in a variable.
+  bool take_expansion(ShellWord& word, bool quoted) {
+    if (take_variable(word, quoted || word.assigns)) return true;
+    if (!comes(R"(\$[({]|\{\{|`)")) return false;
+    copy(R"((\$))", word);
+    const char open = rest_[0];
+    const char close = open == '(' ? ')' : open == '{' ? '}' : open;
+    for (int depth = 0; copy("(?s)(.)", word);) {
+      char& last = word.text.back();
+      if (last == close && depth == 1) break;
+      depth += last == open ? 1 : last == close ? -1 : 0;
+      if (last == ' ' || last == '\n') last = '_';
+    }
+    return true;
+  }
+
+  void read_quoted(ShellWord& word) {
     const std::string_view before = text_.substr(0, text_.size() - rest_.size());
-    // Inside a word, a curly single quote is an apostrophe.
-    const bool may_open = word.text.empty() || word.text.ends_with('=');
-    const char* closer = take("\"")                 ? "\""
-                         : take("'")                ? "'"
-                         : take("[“”„]")            ? "[\"”“″]"
-                         : may_open && take("[‘’]") ? "['’‘]"
-                                                    : nullptr;
-    if (closer == nullptr) return false;
-    for (const bool literal = std::string_view{closer}.find('\'') != std::string_view::npos; !take(closer);) {
-      if (rest_.empty()) {
-        throw InputError{fmt::format("a quote on line {} is not closed", std::ranges::count(before, '\n') + 1),
-                         "paste the whole command"};
-      }
-      if (!literal && (take(R"(\\\r?\n)") || take_expansion(word, true))) continue;
-      if (!literal && comes(R"(\\["\\$`])")) take_byte();
-      word.text += take_byte();
+    if (copy("'([^']*)'", word)) return;
+    if (take("\"")) {
+      while (copy(R"(\\(?:\n|(["\\$`])))", word) || take_expansion(word, true) || copy("([^\"])", word)) continue;
+      if (take("\"")) return;
     }
-    return true;
+    throw InputError{fmt::format("a quote on line {} is not closed", std::ranges::count(before, '\n')),
+                     "paste the whole command"};
   }
 
-  ShellWord read_word(bool assigns, const char* ender) {
-    ShellWord word{.assigns = assigns};
-    // Word processors turn two hyphens, or the first or second of them, into a dash.
-    if (take(R"(-?[\x{2013}\x{2014}][-\x{2013}\x{2014}]?)")) word.text = "--";
-    while (!rest_.empty() && !comes(ender)) {
-      if (!comes(R"(\\\r?\n--)") && take(R"(\\\r?\n)")) continue;
-      if (take_blank()) break;
-      if (take(R"([\x{2010}\x{2011}\x{2013}\x{2212}])")) {
-        word.text += '-';
-      } else if (!take_quoted(word) && !take_expansion(word, false)) {
-        take(R"(\\)");
-        word.text += take_byte();
+  ShellWord read_word(ShellWord word, const char* ender) {
+    while (!rest_.empty()) {
+      if (!comes(R"(\\\n--)") && take(R"(\\\n)")) continue;
+      // A continuation mark may be left in lines that were run together.
+      if (comes(ender) || comes(R"([ \t\n]|[\\^`](?:[ \t]+--|[ \t]*(?:\n|$)))")) break;
+      if (comes("['\"]")) {
+        read_quoted(word);
+      } else if (!take_expansion(word, false)) {
+        copy(R"((?s)\\?(.))", word);
       }
     }
     return word;
   }
 
+  ShellWord read_word_or_array() {
+    ShellWord word;
+    if (!copy(R"(([A-Za-z_]\w*\+?=)\()", word)) return read_word({.assigns = comes(R"([A-Za-z_]\w*\+?=)")}, "[;&|>]");
+    for (skip_gaps(); !rest_.empty() && !take("[;&|>)]"); skip_gaps()) {
+      word.text += kWordBreak;
+      word = read_word(std::move(word), "[;&|>)]");
+    }
+    return {.text = word.text, .defaulted = word.defaulted, .assigns = true};
+  }
+
   std::string_view text_;
   re2::StringPiece rest_;
   std::map<std::string_view, RE2> patterns_;
-  ShellVariables variables_;
-  bool at_line_start_ = true;
+  std::map<std::string, std::optional<ShellWord>> variables_;  ///< absent: the value depends on a condition
+  std::size_t expanded_ = 0;
+  int open_blocks_ = 0;
+  bool starts_command_ = true;
+  bool conditional_line_ = false;
 };
 
 }  // namespace
 
-std::vector<ShellWord> split_shell_words(std::string_view text) { return ShellSplitter{text}.split(); }
+bool ShellWord::unexpanded() const {
+  static const RE2 kVariable{R"(\B\$|\$[({]|`|\{\{)"};  // but not the $ of a nested class, as in Outer$Inner
+  return RE2::PartialMatch(text, kVariable);
+}
+
+std::vector<ShellWord> split_shell_words(std::string_view text) {
+  std::string typed = "\n" + std::string{text};  // every line then follows a line break
+  for (const auto& [pasted, original] : kPasteRepairs) RE2::GlobalReplace(&typed, pasted, original);
+  return ShellSplitter{typed}.split();
+}
 
 }  // namespace spillway::scenario

@@ -8,7 +8,9 @@
 #include <set>
 
 #include "model/config/input_error.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
+#include "model/config/units.h"
 #include "tools/scenario/json/json.h"
 #include "tools/scenario/settings/readers.h"
 
@@ -24,80 +26,68 @@ std::string_view without_root_prompt(std::string_view text) {
   return alone && before.find('\n') == std::string_view::npos ? text.substr(before.rfind('#') + 1) : text;
 }
 
-/// The name of the program that a word runs, in lower case and without its folder.
-std::string program_name(const ShellWord& word) {
-  const std::string name = to_lower(word.text.substr(word.text.find_last_of("/\\") + 1));
-  return name.ends_with(".cmd") ? name.substr(0, name.size() - 4) : name;
-}
-
-std::optional<Language> shell_language(const std::string& program) {
-  if (program == "pyspark") return Language::python;
-  if (program == "sparkr") return Language::r;
-  return program == "spark-shell" || program == "spark-sql" ? std::optional{Language::jvm} : std::nullopt;
-}
-
 enum class CommandRole { submits, creates_cluster, shell, other };
 
 /// A command of a script that says something of a job.
 struct ScriptCommand {
-  std::string program;
+  CommandRole role;
   Words before;
   Words arguments;  ///< of gcloud and aws, from the name of the service
-  CommandRole role = CommandRole::other;
+  bool cloud = false;
+  std::optional<Language> language;  ///< of a shell
 };
 
 /// A pasted command may lack its continuation marks, so only a separator or the next such command ends one.
 Words until_separator(Words words) { return {words.begin(), std::ranges::find_if(words, &ShellWord::ends_command)}; }
 
-Words from_any(Words words, std::initializer_list<std::string_view> wanted) {
-  return {std::ranges::find_first_of(words, wanted, {}, &ShellWord::text), words.end()};
+/// The command whose program is `word`, if it is one that is read. Only the `first` may be a shell, because later such
+/// a name is more often that of a job.
+std::optional<ScriptCommand> command_at(Words words, Words::iterator word, bool first) {
+  static const RE2 kCloud{R"((?i)(.*[/\\])?(gcloud|aws)(\.cmd)?)"};
+  static const RE2 kShell{R"((?i)(?:.*[/\\])?(?:(pyspark|sparkr)|spark-shell|spark-sql)(?:\.cmd)?)"};
+  ScriptCommand command{CommandRole::submits, {words.begin(), word}, {word + 1, words.end()}};
+  if (is_spark_submit(*word)) return command;
+  if (std::string name; first && RE2::FullMatch(word->text, kShell, &name)) {
+    command.role = CommandRole::shell;
+    command.language = name.empty() ? Language::jvm : parse_name<Language>(name, "");
+    return command;
+  }
+  if (!RE2::FullMatch(word->text, kCloud)) return std::nullopt;
+  const auto end = std::find_if(word + 1, words.end(), [](const ShellWord& later) {
+    return later.ends_command || is_spark_submit(later) || RE2::FullMatch(later.text, kCloud);
+  });
+  const auto find = [&](std::initializer_list<std::string_view> wanted) {
+    return std::ranges::find_first_of(Words{word, end}, wanted, {}, &ShellWord::text);
+  };
+  const auto service = find({"dataproc", "emr", "emr-serverless", "emr-containers"});
+  if (service == end) return std::nullopt;
+  if (find({"submit", "add-steps", "start-job-run", "add-job"}) == end) {
+    const bool creates = find({"create", "create-cluster", "create-application"}) != end;
+    command.role = creates ? CommandRole::creates_cluster : CommandRole::other;
+  }
+  return ScriptCommand{command.role, {}, {service, words.end()}, true};
 }
 
 std::vector<ScriptCommand> find_commands(Words words) {
-  constexpr std::ptrdiff_t kMostWordsBeforeService = 12;
   std::vector<ScriptCommand> commands;
   bool in_command = false;  // or in a message, which only names one
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (word->starts_line || word->ends_command) in_command = false;
     in_command = in_command || word->text == "echo" || word->text == "printf" || word->text == "which";
-    if (in_command || word->assigns) continue;
-    ScriptCommand command{program_name(*word), {words.begin(), word}, {word + 1, words.end()}};
-    if (command.program == "gcloud" || command.program == "aws") {
-      command.arguments =
-          from_any(until_separator(command.arguments), {"dataproc", "emr", "emr-serverless", "emr-containers"});
-      if (command.arguments.empty() || command.arguments.data() - &*word >= kMostWordsBeforeService) continue;
-    } else if (commands.empty() && shell_language(command.program)) {
-      command.role = CommandRole::shell;  // later, such a name is more often that of a job or of gcloud's type of job
-    } else if (is_spark_submit(*word)) {
-      command.role = CommandRole::submits;
-    } else {
-      continue;
-    }
-    if (!commands.empty()) {
-      Words& earlier = commands.back().arguments;
-      earlier = {earlier.data(), std::clamp(&*word, earlier.data(), earlier.data() + earlier.size())};
-    }
-    in_command = command.role != CommandRole::shell;
-    commands.push_back(command);
+    const auto command = in_command || word->assigns ? std::nullopt : command_at(words, word, commands.empty());
+    if (!command) continue;
+    if (!commands.empty()) commands.back().arguments = {commands.back().arguments.begin(), word};
+    in_command = command->role != CommandRole::shell;
+    commands.push_back(*command);
   }
-  for (auto& [program, before, arguments, role] : commands) {
-    arguments = until_separator(arguments);
-    if (role != CommandRole::other) continue;
-    if (!from_any(arguments, {"create", "create-cluster", "create-application"}).empty())
-      role = CommandRole::creates_cluster;
-    if (!from_any(arguments, {"submit", "add-steps", "start-job-run", "add-job"}).empty()) role = CommandRole::submits;
-  }
-  std::erase_if(commands, [](const auto& each) { return each.role == CommandRole::other && each.arguments.empty(); });
   return commands;
 }
 
 Submission read_command(const ScriptCommand& command, const ReadFile& read) {
-  if (command.program == "gcloud") return read_gcloud(command.arguments);
-  if (command.program == "aws") return read_aws(command.arguments, read);
-  const std::optional<Language> shell = shell_language(command.program);
-  Submission line = read_spark_submit(command.arguments, command.before, shell.has_value());
-  line.is_shell = shell.has_value();
-  if (shell) line.language = shell;
+  if (command.cloud) return read_cloud_command(until_separator(command.arguments), read);
+  Submission line = read_spark_submit(until_separator(command.arguments), command.before, command.language.has_value());
+  line.is_shell = command.language.has_value();
+  if (line.is_shell) line.language = command.language;
   return line;
 }
 
@@ -146,6 +136,23 @@ bool is_json_or_yaml(std::string_view text) {
 
 }  // namespace
 
+void refuse_variable(const std::string& key) {
+  throw InputError{"", printable(key), "the value is a variable, a command, a template or a list",
+                   "write the value itself in its place"};
+}
+
+void take_setting(const std::string& key, std::string_view value, Settings& settings) {
+  try {
+    check_setting(key, settings[key] = trim(value));
+  } catch (const InputError& error) {
+    if (value.find_first_of("$`{") != std::string_view::npos) refuse_variable(key);
+    if (value.find('#') != std::string_view::npos)
+      throw InputError{"", key, "Spark takes the comment after the value as part of it", "give it a line of its own"};
+    if (!value.starts_with('"') && !value.starts_with('\'')) throw;
+    throw InputError{"", key, error.problem(), "drop the quotes, which Spark takes as part of the value"};
+  }
+}
+
 void Submission::lay_over(Submission lower) {
   if (form == SettingsForm::unknown) form = lower.form;
   settings.merge(lower.settings);
@@ -166,7 +173,7 @@ Submission parse_submit_line(std::string_view text, const std::string& source, c
 Submission parse_settings_file(std::string_view text, const std::string& source) {
   text = utf8_text(text, source);
   Submission file = is_json_or_yaml(text)
-                        ? blaming(source, [&] { return with_unread_named(read_config_tree(parse_yaml(text))); })
+                        ? blaming(source, [&] { return with_unread_named(read_config_tree(parse_yaml(text, source))); })
                         : Submission{SettingsForm::properties, parse_properties(text, source)};
   // A job run or a cluster that sets nothing still says where the job runs.
   if (!file.settings.empty() || file.form == SettingsForm::job_run || file.nodes) return file;
