@@ -111,9 +111,7 @@ SimulatedTrials simulate_trials(const Workload& workload, const Shape& shape, co
 }
 
 ReplayedJob::ReplayedJob(const Workload& job, const Shape& shape, const SimulationOptions& options)
-    : workload{replan(job, shape, options).value_or(job)},
-      plan{workload, shape, options.scale},
-      demand{demand_of(plan)} {
+    : workload{replan(job, shape, options).value_or(job)}, plan{workload, shape, options.scale} {
   prediction = predict(plan, shape, options, &trials);
   // A job without a verdict on its memory still takes its place on the cluster.
   const auto refused = [](const JobPlan::Profile& profile) { return profile.layout.cannot_start.has_value(); };

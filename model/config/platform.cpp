@@ -154,7 +154,8 @@ std::span<const PlatformRules> all_platforms() {
        .java_17_from = {3, 5, 0},
        .kills_full_jvm = true,
        .min_allocation = 32_MiB,
-       .packs_by_memory = true},
+       .packs_by_memory = true,
+       .am_share = 0.5},
       {.name = "emr-serverless",
        .title = "EMR Serverless",  // [serverless]
        .own_keys = {"spark.emr-serverless."},

@@ -47,7 +47,8 @@ struct PlatformRules {
 
   // A platform on YARN.
   std::optional<Bytes> min_allocation;
-  bool packs_by_memory = false;  ///< it keeps Hadoop's DefaultResourceCalculator
+  bool packs_by_memory = false;    ///< it keeps Hadoop's DefaultResourceCalculator
+  std::optional<double> am_share;  ///< its yarn.scheduler.capacity.maximum-am-resource-percent, if not Hadoop's
 
   // A platform with its own workers, which runs no manager that Spark knows.
   /// The smallest worker that holds a container of `request` with that many cores. Null on YARN.

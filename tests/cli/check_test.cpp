@@ -253,7 +253,7 @@ TEST_CASE("merged parts give the reports of the whole, in which names stay text"
              containing(R"(name="=&lt;b&gt;|&amp;*x*")") && containing(R"(tests="3" failures="2" errors="1")"));
   CHECK_THAT(file_text(scratch.path("m.md")), containing(R"(| =\<b\>\|\&\*x\* |)"));
   CHECK_THAT(run_spillway(merge + options).err, containing("does nothing with --merge"));
-  CHECK_THAT(run_spillway({"check", "--merge", inputs[0]}).err, containing("check --json"));
+  CHECK_THAT(run_spillway({"check", "--merge", inputs[0]}).err, containing("check --partial"));
 }
 
 }  // namespace spillway::testing

@@ -158,6 +158,9 @@ TEST_CASE("parts join to the whole verification", "[verify]") {
   CHECK(spillway_json({"verify", "--merge", scratch.write("a.json", run_spillway(part + sorts).out),
                        scratch.write("b.json", run_spillway(part + joins).out)})
             .dump() == verified(joins + sorts).dump());
+  const std::string page = scratch.path("page.html");
+  CHECK(run_spillway({"verify", "--merge", scratch.path("a.json"), "--html", page}).exit_code == 0);
+  CHECK_THAT(file_text(page), containing("Predicted free in its last run"));
 }
 
 TEST_CASE("a plan is held against the runs that adopted it, with growth taken out", "[verify]") {

@@ -1,7 +1,7 @@
 #include <deque>
 #include <fstream>
 
-#include "model/cluster/shared/node_pool.h"
+#include "model/cluster/shared/cluster_manager.h"
 #include "model/cluster/shared/replayed_job.h"
 #include "tests/cluster/predict.h"
 

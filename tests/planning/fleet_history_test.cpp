@@ -3,7 +3,6 @@
 #include "tests/support/catch.h"
 #include "tools/planning/fleet/history.h"
 #include "tools/planning/fleet/plan_steps.h"
-#include "tools/planning/fleet/run_name.h"
 
 namespace spillway::planning {
 namespace {

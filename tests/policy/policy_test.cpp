@@ -144,10 +144,15 @@ TEST_CASE("format 1 of a policy keeps its meaning", "[policy]") {
   CHECK(policy.tolerance.seconds == 0.25);
   CHECK(policy.tolerance.cost == 0.05);
 
-  CHECK(find_waiver(policy, {"etl-orders"}, "max_disk_spill") == policy.waivers.data());
-  CHECK(find_waiver(policy, {"etl-orders"}, "verdict") == nullptr);
-  CHECK(find_waiver(policy, {"report [eu]"}, "baseline.cost") == &policy.waivers[1]);
-  CHECK(find_waiver(policy, {"report e"}, "baseline.cost") == nullptr);
+  const auto waived_for = [&](const std::string& job, const std::string& rule) {
+    results::Outcome outcome{.violations = {{rule}}};
+    apply_waivers(policy, {job}, outcome);
+    return outcome.failed() ? "" : outcome.waived.at(0).reason;
+  };
+  CHECK(waived_for("etl-orders", "max_disk_spill") == policy.waivers[0].reason);
+  CHECK(waived_for("etl-orders", "verdict").empty());
+  CHECK(waived_for("report [eu]", "baseline.cost") == policy.waivers[1].reason);
+  CHECK(waived_for("report e", "baseline.cost").empty());
 }
 
 TEST_CASE("format 1 of a baseline keeps its meaning", "[baseline]") {

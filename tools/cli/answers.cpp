@@ -6,11 +6,8 @@
 #include "tools/library/fleet_request.h"
 #include "tools/library/renderer.h"
 #include "tools/planning/capacity/capacity.h"
-#include "tools/planning/check/merge_checks.h"
-#include "tools/planning/fleet/plan.h"
-#include "tools/planning/fleet/plan_part.h"
+#include "tools/planning/fleet/parts.h"
 #include "tools/planning/layout.h"
-#include "tools/planning/verify/verify.h"
 
 namespace spillway::cli {
 namespace {
@@ -30,16 +27,6 @@ bool is_fleet(const Invocation& call) {
     const bool is_scenario = source.find(".json") != std::string::npos && !eventlog::is_one_log(source);
     return sources.size() > 1 ? is_scenario || !named : is_scenario && !named;
   });
-}
-
-std::vector<results::FleetPlan> read_plan_parts(const std::vector<std::string>& paths) {
-  std::vector<results::FleetPlan> parts;
-  for (const std::string& path : paths) {
-    parts.push_back(planning::read_plan_part(path));
-    if (parts.back().next == parts.front().next && parts.back().sizes == parts.front().sizes) continue;
-    throw InputError{path, "", "it is from another step than " + paths.front(), "merge the parts of one step"};
-  }
-  return parts;
 }
 
 void refuse_idle_flags(const Invocation& call) {
@@ -106,7 +93,7 @@ results::CheckResult check_inputs(const Invocation& call) {
   if (options.command) result.policy = "command";  // its line may hold a secret
   if (call.has("--policy")) result.policy = options.policy.name;
   if (options.against) result.against = options.against->name;
-  result.runs = planning::check_fleet(found.sources, request.fleet.load, options, request.progress());
+  result.runs = planning::check_fleet(found.sources, options, request.fleet);
   request.require_scaled_tables();
   if (call.has("--calendar")) {
     const results::Capacity night = request.share_cluster(call.inputs, options, /*nodes_of_jobs=*/true);
@@ -178,7 +165,7 @@ ExitCode answer_check(const Invocation& call) {
     baseline_file.emplace("--baseline", call.value("--baseline").value_or(""));
     read_baseline(call);  // a damaged one is refused before the work
   }
-  const auto result = shared(call.has("--merge") ? planning::merge_checks(call.inputs) : check_inputs(call));
+  const auto result = shared(call.has("--merge") ? planning::read_check_parts(call.inputs) : check_inputs(call));
   if (call.has("--partial")) return print_answer(report::json_of(*result).compact() + '\n');
   const auto& runs = result->runs;
   if (runs.empty()) throw InputError{"", "", "the inputs hold no event log or scenario", "check where they lie"};
@@ -187,7 +174,7 @@ ExitCode answer_check(const Invocation& call) {
   const auto fleet = summarise_fleet(*result);
   const bool passed = fleet.failed == 0 && fleet.unreadable.empty();
   const ExitCode code = call.answer({report_of(result)}, passed ? ExitCode::answered : ExitCode::violation);
-  if (fleet.jobs.empty()) throw InputError{"", "", "no input could be read: " + runs.front().error.value_or(""), ""};
+  if (fleet.jobs.empty()) throw InputError{"", "", "no input could be read: " + runs.front().error, ""};
   if (baseline_file) {
     policy::Baseline baseline = read_baseline(call);  // again, so as to keep what another check wrote meanwhile
     policy::update_baseline(baseline, runs, planning::job_of_run);
@@ -200,17 +187,11 @@ ExitCode answer_plan(const Invocation& call) {
   if (call.has("--resume") && (!call.has("--partial") || call.has("--merge") || call.inputs.size() > 1))
     throw InputError{"", "--resume", "takes one part, and prints one", "write: spillway plan PART --resume --partial"};
   library::FleetRequest request{call.options()};
-  results::FleetPlan part;
-  if (call.has("--merge")) {
-    part = planning::join_parts(read_plan_parts(call.inputs), request.fleet);
-  } else if (call.has("--resume")) {
-    part = planning::read_plan_part(call.inputs.front());
-    planning::take_step(part, request.fleet, request.progress());
-  } else {
-    part = request.survey(call.inputs);
-    if (!call.has("--partial")) part = planning::join_parts({part}, request.fleet);
-  }
-  if (call.has("--partial")) return print_answer(planning::write_plan_part(part));
+  const bool from_parts = call.has("--merge") || call.has("--resume");
+  results::FleetPlan part = from_parts ? planning::read_plan_parts(call.inputs) : request.survey(call.inputs);
+  if (call.has("--merge")) planning::prepare_step(part, request.fleet);
+  if (call.has("--resume")) planning::take_step(part, request.fleet);
+  if (call.has("--partial")) return print_answer(planning::write_part(part));
   const Plan finished = request.finish(std::move(part));
   call.take_note({}, finished.files);
   call.write("--policy-out", finished.policy);
@@ -226,8 +207,8 @@ ExitCode answer_capacity(const Invocation& call) {
 
 ExitCode answer_verify(const Invocation& call) {
   library::FleetRequest request{call.options()};
-  auto found = call.has("--merge") ? planning::join_verification_parts(call.inputs) : request.verify(call.inputs);
-  if (call.has("--partial")) return print_answer(planning::write_verification_part(found));
+  auto found = call.has("--merge") ? planning::read_verification_parts(call.inputs) : request.verify(call.inputs);
+  if (call.has("--partial")) return print_answer(planning::write_part(found));
   const Verification finished = request.finish(std::move(found));
   return call.answer(finished, finished.broken_promises > 0 ? ExitCode::violation : ExitCode::answered);
 }

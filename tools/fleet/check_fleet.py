@@ -20,7 +20,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -28,24 +27,22 @@ from pyspark import SparkConf, SparkContext, SparkFiles
 
 BAD_INPUT = 2
 BUNDLE = "spillway-bundle"
+# Until the last merge, each input goes by a path in this folder, under which any executor can lay it out.
+INPUTS = "spillway-inputs"
 # Spark hands a file to Python as one Java array.
 LARGEST_FILE = 2**31 - 2**20
 BATCH_BYTES = 2**30
 READ_OPTIONS = ("policy", "against", "baseline", "properties-file", "node-types", "plan")
 WRITTEN_OPTIONS = ("html", "junit", "markdown", "policy-out")
-PRINT_OPTIONS = ("json", "csv")
+SWITCHES = ("json", "csv", "update-baseline")
 # Rolling and Databricks logs: a folder of these is one log, and must stay on one executor.
 LOG_PART = re.compile(r"events_\d+_|appstatus_|eventlog($|[-.])")
-
-
-class BadInput(Exception):
-    pass
 
 
 @dataclass(frozen=True)
 class Options:
     command: str
-    inputs: list[str]
+    inputs: dict[str, str]  # as the user wrote them, by their paths in INPUTS
     program: Path
     batch: int
     files: dict[str, Path]  # that the executors read, by option
@@ -55,21 +52,21 @@ class Options:
 
     def on_driver(self, *words: object) -> list[str]:
         """A call of the program with the options of the work."""
-        files = [word for name, path in self.files.items() for word in (f"--{name}", str(path))]
+        files = [f"--{name}={path}" for name, path in self.files.items()]
         return [str(self.program), self.command, *map(str, words), *files, *self.work]
+
+    def part(self, *words: object) -> str:
+        return subprocess.check_output(self.on_driver(*words, "--partial"), text=True)
 
 
 @dataclass(frozen=True)
 class File:
     uri: str
     size: int
-    root: int  # the position of the input that it belongs to
-    relative: str  # to that input; empty if the input is the file itself
-    shown: str  # as the user wrote its input
+    place: PurePosixPath  # in INPUTS
 
-    def log(self) -> tuple[int, str]:
-        path = PurePosixPath(self.relative)
-        return self.root, str(path.parent) if LOG_PART.match(path.name) else self.relative
+    def log(self) -> str:
+        return str(self.place.parent if LOG_PART.match(self.place.name) else self.place)
 
 
 def parse_options(words: list[str]) -> Options:
@@ -79,7 +76,7 @@ def parse_options(words: list[str]) -> Options:
     parser.add_argument("--batch", type=int, default=50, help="logs for each Spark task (default: 50)")
     for name in READ_OPTIONS + WRITTEN_OPTIONS:
         parser.add_argument(f"--{name}", dest=name, metavar="FILE")
-    for name in (*PRINT_OPTIONS, "update-baseline"):
+    for name in SWITCHES:
         parser.add_argument(f"--{name}", dest=name, action="store_true")
     command, words = (words[0], words[1:]) if words[:1] in (["plan"], ["verify"]) else ("check", words)
     first_option = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
@@ -94,13 +91,15 @@ def parse_options(words: list[str]) -> Options:
         parser.error(f"{parsed.spillway} is no program: give --spillway the path of the spillway binary")
 
     written = [name for name in WRITTEN_OPTIONS if name in given]
-    merge = [f"--{name}" for name in (*PRINT_OPTIONS, "update-baseline") if name in given]
+    merge = [f"--{name}" for name in SWITCHES if name in given]
     outputs = [given[name] for name in written]
     if "update-baseline" in given and "baseline" in given:
         written.append("baseline")
     merge += [word for name in written for word in (f"--{name}", given[name])]
     files = {name: Path(given[name]) for name in READ_OPTIONS if name in given and name not in written}
-    return Options(command, words[:first_option], Path(program), parsed.batch, files, outputs, work, merge)
+    inputs = {f"{INPUTS}/{at:06}/{PurePosixPath(name).name.strip('.') or 'root'}": name.rstrip("/") or name
+              for at, name in enumerate(sorted(words[:first_option]))}
+    return Options(command, inputs, Path(program), parsed.batch, files, outputs, work, merge)
 
 
 def try_options(options: Options, scratch: Path) -> None:
@@ -110,17 +109,17 @@ def try_options(options: Options, scratch: Path) -> None:
     command = options.on_driver(empty, "--partial", *options.merge)
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     # spark-submit joins standard error to standard output, where a warning would spoil JSON or CSV.
-    if done.returncode or not any(f"--{name}" in options.merge for name in PRINT_OPTIONS):
+    if done.returncode or not {"--json", "--csv"} & set(options.merge):
         print(done.stderr, end="", file=sys.stderr)
     if done.returncode:
         sys.exit(done.returncode)
     if json.loads(done.stdout)[{"check": "results", "plan": "jobs", "verify": "starts"}[options.command]]:
-        raise BadInput("an input stands among the options: name them all first")
+        raise ValueError("an input stands among the options: name them all first")
 
 
 def bundle(options: Options, scratch: Path) -> tuple[Path, str]:
     """Packs the program with its libraries and their loader, so that executors need nothing installed."""
-    listing = subprocess.run(["ldd", options.program], capture_output=True, text=True, check=True).stdout
+    listing = subprocess.check_output(["ldd", options.program], text=True)
     libraries = [Path(found) for found in re.findall(r"(/.*) \(0x", listing)]
     archive = scratch / f"{BUNDLE}.tar"
     with tarfile.open(archive, "w", dereference=True) as tar:
@@ -137,11 +136,11 @@ def list_files(context: Any, options: Options) -> tuple[list[File], dict[str, st
     files: list[File] = []
     unreadable: dict[str, str] = {}
     outputs = {"file:" + os.path.abspath(output) for output in options.outputs if os.path.isfile(output)}
-    for root, name in enumerate(options.inputs):
+    for root, name in options.inputs.items():
         path = context._jvm.org.apache.hadoop.fs.Path(name)
         system = path.getFileSystem(context._jsc.hadoopConfiguration())
         if not system.exists(path):
-            unreadable[name] = "it does not exist; check the path"
+            unreadable[root] = "it does not exist; check the path"
             continue
         prefix = system.getFileStatus(path).getPath().toString().rstrip("/")
         listing = system.listFiles(path, True)
@@ -149,22 +148,13 @@ def list_files(context: Any, options: Options) -> tuple[list[File], dict[str, st
             status = listing.next()
             uri = status.getPath().toString()
             relative = uri[len(prefix) + 1:]
-            file = File(uri, status.getLen(), root, relative, f"{name.rstrip('/')}/{relative}" if relative else name)
             if uri in outputs and not uri.endswith((".html", ".xml", ".md")):
-                raise BadInput(f"{file.shown} is an input, and would be lost: write to another file")
-            if not any(part.startswith(".") for part in file.relative.split("/")):
-                files.append(file)
-    too_large = {file.log(): file for file in files if file.size > LARGEST_FILE}
-    for file in too_large.values():
-        unreadable[file.shown] = "it is over Spark's limit of 2 GiB for a file; run spillway itself on it"
+                raise ValueError(f"{uri} is an input, and would be lost: write to another file")
+            if "/." not in f"/{relative}":
+                files.append(File(uri, status.getLen(), PurePosixPath(root, relative)))
+    too_large = {file.log(): str(file.place) for file in files if file.size > LARGEST_FILE}
+    unreadable |= dict.fromkeys(too_large.values(), "it is over Spark's limit of 2 GiB; run spillway itself on it")
     return [file for file in files if file.log() not in too_large], unreadable
-
-
-def log_names(file: File, root: Path) -> Iterator[tuple[str, Path]]:
-    """The names that the program may give the log of this file, each with its place under `root`."""
-    yield file.shown, root / file.relative
-    if file.relative and LOG_PART.match(PurePosixPath(file.shown).name):
-        yield file.shown.rpartition("/")[0], (root / file.relative).parent
 
 
 def batches(groups: Iterable[tuple[Any, list[File]]], most: int) -> Iterator[tuple[list[File], list[Any]]]:
@@ -176,44 +166,30 @@ def batches(groups: Iterable[tuple[Any, list[File]]], most: int) -> Iterator[tup
         if len(keys) == most or sum(file.size for file in batch) >= BATCH_BYTES:
             yield batch, keys
             batch, keys = [], []
-    if batch:
+    if keys:
         yield batch, keys
 
 
 def run_batch(options: Options, loader: str, batch: list[File], part: Any,
               contents: Iterable[tuple[str, bytes]]) -> list[str]:
-    """On an executor: lays the files out as they lay, works on them, and gives them their names back.
-
-    `part` is None, or the part of a plan whose jobs have these files.
-    """
+    """On an executor: lays the files out and works on them. `part` is None, or the part of a plan that has them."""
     home = Path(SparkFiles.get(BUNDLE))
     (home / "lib" / loader).chmod(0o755)  # Spark unpacks without the modes
     with tempfile.TemporaryDirectory(dir=os.getcwd()) as scratch:
-        roots = {file.root: Path(scratch, str(file.root), PurePosixPath(options.inputs[file.root]).name or "root")
-                 for file in batch}
-        places: dict[str, list[Path]] = defaultdict(list)
         for file in batch:
-            place = roots[file.root] / file.relative
-            place.parent.mkdir(parents=True, exist_ok=True)
-            place.touch()
-            places[file.uri].append(place)
+            Path(scratch, file.place).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, file.place).touch()
         for uri, content in contents:
-            for place in places[uri]:
-                place.write_bytes(content)
-        inputs = list(map(str, roots.values()))
-        if part is not None:
-            local = {name: str(place) for file in batch for name, place in log_names(file, roots[file.root])}
-            for entry in [*part["jobs"], *(run for job in part["jobs"] for run in job["runs"])]:
-                entry["input"] = local[entry["input"]]
-            Path(scratch, "part.json").write_text(json.dumps(part))
-            inputs = [f"{scratch}/part.json", "--resume"]
+            for file in (file for file in batch if file.uri == uri):
+                Path(scratch, file.place).write_bytes(content)
+        roots = {str(Path(scratch, *file.place.parts[:3])) for file in batch}
+        here = json.dumps(f"{scratch}/{INPUTS}")[1:-1]
+        Path(scratch, "part.json").write_text(json.dumps(part).replace(INPUTS, here))
+        inputs = [f"{scratch}/part.json", "--resume"] if part else roots
         command = [str(home / "lib" / loader), "--library-path", str(home / "lib"), str(home / "spillway")]
         command += [options.command, *inputs, "--partial", "--threads", "1", *options.work]
-        command += [word for name, path in options.files.items() for word in (f"--{name}", f"{home/name/path.name}")]
-        result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    for root, place in roots.items():
-        result = result.replace(json.dumps(str(place))[1:-1], json.dumps(options.inputs[root].rstrip("/"))[1:-1])
-    return [result]
+        command += [f"--{name}={home / name / path.name}" for name, path in options.files.items()]
+        return [subprocess.check_output(command, text=True).replace(here, INPUTS)]
 
 
 def fetch(context: Any, batch: list[File]) -> Any:
@@ -224,88 +200,61 @@ def fetch(context: Any, batch: list[File]) -> Any:
     return context.binaryFiles(patterns, 1).coalesce(1) if patterns else context.parallelize([], 1)
 
 
-@dataclass(frozen=True)
-class Cluster:
-    context: Any
-    options: Options
-    loader: str
-    scratch: Path
-
-    def run(self, tasks: Iterable[tuple[list[File], Any]]) -> list[str]:
-        """The result of each batch, with its part of a plan if it has one, as JSON."""
-        parts = [fetch(self.context, batch).mapPartitions(partial(run_batch, self.options, self.loader, batch, part))
-                 for batch, part in tasks]
-        return list(self.context.union(parts).collect()) if parts else []
-
-    def run_logs(self, files: list[File]) -> list[str]:
-        logs = ((log, list(parts)) for log, parts in groupby(sorted(files, key=File.log), File.log))
-        return self.run((batch, None) for batch, _ in batches(logs, self.options.batch))
-
-    def saved(self, results: list[str]) -> list[Path]:
-        paths = [self.scratch / f"{index}.json" for index in range(len(results))]
-        for index, path in enumerate(paths):
-            path.write_text(results[index])
-        return paths
-
-    def on_driver(self, *words: object) -> Any:
-        command = self.options.on_driver(*words, "--partial")
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def saved(parts: list[str], folder: Path) -> list[Path]:
+    for index, part in enumerate(parts):
+        (folder / f"{index}.json").write_text(part)
+    return [folder / f"{index}.json" for index in range(len(parts))]
 
 
-def plan_tasks(options: Options, plan: Any, files: list[File]) -> Iterator[tuple[list[File], Any]]:
-    """All the runs of a job go to one executor."""
+def run_on_cluster(context: Any, options: Options, scratch: Path) -> list[str]:
+    """The parts of the answer, as JSON."""
+    archive, loader = bundle(options, scratch)
+    context.addArchive(f"{archive}#{BUNDLE}")
+    files, unreadable = list_files(context, options)
+    if not files:
+        reasons = "; ".join(f"{name}: {why}" for name, why in unreadable.items())
+        raise ValueError(with_names(reasons, options) or "the folders are empty")
     logs: dict[str, list[File]] = defaultdict(list)
     for file in files:
-        for name, _ in log_names(file, Path()):
-            logs[name].append(file)
-    jobs = [(job, [file for run in job["runs"] for file in logs[run["input"]]]) for job in plan["jobs"] if job["runs"]]
-    return ((batch, plan | {"jobs": taken, "skipped": []}) for batch, taken in batches(jobs, options.batch))
+        logs[file.log()].append(file)
 
+    def run(how: Options, groups: Iterable[tuple[Any, list[File]]], plan: Any = None) -> list[str]:
+        """Gives each batch to an executor. With a `plan`, the keys of the groups are its jobs."""
+        work = [(batch, plan and plan | {"jobs": jobs, "skipped": []}) for batch, jobs in batches(groups, how.batch)]
+        tasks = [fetch(context, batch).mapPartitions(partial(run_batch, how, loader, batch, p)) for batch, p in work]
+        return list(context.union(tasks).collect()) if tasks else []
 
-def finish_plan(cluster: Cluster, results: list[str], files: list[File], errors: dict[str, str]) -> list[str]:
-    """Takes each step on the executors, and joins their parts on the driver."""
-    failed = cluster.on_driver(cluster.scratch / "no such log")
-    failed["jobs"] = [failed["jobs"][0] | {"input": name, "reason": error} for name, error in errors.items()]
-    plan = cluster.on_driver("--merge", *cluster.saved([*results, json.dumps(failed)]))
-    while plan["next"] != "done" and (results := cluster.run(plan_tasks(cluster.options, plan, files))):
-        unreadable = [job for job in plan["jobs"] if not job["runs"]]
-        rest = json.loads(results[0]) | {"jobs": unreadable, "skipped": plan["skipped"]}
-        plan = cluster.on_driver("--merge", *cluster.saved([*results, json.dumps(rest)]))
+    # The program does not find what cannot be fetched, and its complaint gives way to the true reason.
+    missing = json.dumps(json.loads(options.part(scratch / "empty", *unreadable)) | {"inputs": list(options.inputs)})
+    for name, why in unreadable.items():
+        complaint = re.search(re.escape(json.dumps(f"{name}: ")[:-1]) + r'(\\.|[^"])*"', missing)
+        missing = missing.replace(complaint[0], json.dumps(f"{name}: {why}")) if complaint else missing
+    if options.command == "check":
+        return [missing, *run(options, logs.items())]
+
+    # The first step of a plan groups the logs by job. From then on all the runs of a job go to one executor.
+    survey = replace(options, command="plan", files={key: path for key, path in options.files.items() if key != "plan"})
+    named = logs | {str(file.place): [file] for file in files}
+
+    def joined(parts: list[str]) -> Any:
+        return json.loads(survey.part("--merge", *saved(parts, scratch)))
+
+    def by_job(plan: Any) -> list[tuple[Any, list[File]]]:
+        return [(job, [file for each in job["runs"] or [job] for file in named[each["input"]]]) for job in plan["jobs"]]
+
+    if options.command == "verify":
+        return [missing, *run(options, by_job(joined(run(survey, logs.items()))))]
+    plan = joined([missing, *run(survey, logs.items())])
+    while plan["next"] != "done" and plan["jobs"]:
+        plan = joined(run(options, by_job(plan), plan)) | {"skipped": plan["skipped"]}
     return [json.dumps(plan)]
 
 
-def verify_jobs(cluster: Cluster, files: list[File], errors: dict[str, str]) -> list[str]:
-    """The first step of a plan groups the logs by job, and then each job is verified on one executor."""
-    options = cluster.options
-    settings = {name: path for name, path in options.files.items() if name != "plan"}
-    survey = replace(cluster, options=replace(options, command="plan", files=settings))
-    plan = survey.on_driver("--merge", *survey.saved(survey.run_logs(files)))
-    errors = errors | {job["input"]: job["reason"] for job in plan["jobs"] if not job["runs"]}
-    unread = cluster.on_driver(cluster.scratch / "no such log") | {"inputs": options.inputs}
-    unread["left_out"] = [unread["left_out"][0] | {"input": name, "reason": errors[name]} for name in sorted(errors)]
-    return [json.dumps(unread), *cluster.run((batch, None) for batch, _ in plan_tasks(options, plan, files))]
-
-
-def run_on_cluster(options: Options, scratch: Path) -> list[Path]:
-    """The results of the parts."""
-    archive, loader = bundle(options, scratch)
-    context = SparkContext(conf=SparkConf().setIfMissing("spark.app.name", f"spillway {options.command}"))
-    cluster = Cluster(context, options, loader, scratch)
-    try:
-        context.addArchive(f"{archive}#{BUNDLE}")
-        files, unreadable = list_files(context, options)
-        errors = {name: f"{name}: {why}" for name, why in unreadable.items()}
-        if not files:
-            raise BadInput("; ".join(errors.values()) or "the folders are empty")
-        if options.command == "verify":
-            return cluster.saved(verify_jobs(cluster, files, errors))
-        results = cluster.run_logs(files)
-        if options.command == "plan":
-            return cluster.saved(finish_plan(cluster, results, files, errors))
-    finally:
-        context.stop()
-    failed = [{"input": name, "error": error} for name, error in errors.items()]
-    return cluster.saved([*results, json.dumps(json.loads(results[0]) | {"results": failed, "skipped": []})])
+def with_names(text: str, options: Options) -> str:
+    """Gives the inputs the names that the user wrote."""
+    for place, name in options.inputs.items():
+        text = text.replace(json.dumps(place)[1:-1], json.dumps(name)[1:-1])
+    return text
 
 
 def main() -> int:
@@ -313,11 +262,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         try:
             try_options(options, Path(folder))
-            parts = run_on_cluster(options, Path(folder))
+            conf = SparkConf().setIfMissing("spark.app.name", f"spillway {options.command}")
+            with SparkContext(conf=conf) as context:
+                parts = [with_names(part, options) for part in run_on_cluster(context, options, Path(folder))]
         except Exception as error:  # Python's own exit code of 1 would read as a violation
             print(f"error: {error}", file=sys.stderr)
             return BAD_INPUT
-        merge = ["--merge", *map(str, parts), *options.merge]
+        merge = ["--merge", *map(str, saved(parts, Path(folder))), *options.merge]
         command = [str(options.program), "check", *merge] if options.command == "check" else options.on_driver(*merge)
         return subprocess.run(command, check=False).returncode
 

@@ -9,8 +9,6 @@
 #include "model/config/units.h"
 #include "tools/library/fleet_request.h"
 #include "tools/library/renderer.h"
-#include "tools/planning/capacity/size_night.h"
-#include "tools/planning/fleet/plan.h"
 #include "tools/report/document/text.h"
 
 namespace spillway {
@@ -35,16 +33,15 @@ std::vector<Queue> queues_of(const Request& request) {
   for (const std::string& given : request.values(flag)) {
     const std::size_t equals = given.rfind('=');
     if (equals == std::string::npos) throw InputError{"", flag, quote(given) + " has no share", form};
-    const std::size_t colon = std::min(given.find(':', equals), given.size());
-    Queue queue{std::string{trim(std::string_view{given}.substr(0, equals))},
-                share_of_cluster(given.substr(equals + 1, colon - equals - 1), flag),
-                colon < given.size() ? share_of_cluster(given.substr(colon + 1), flag) : 1};
+    std::string_view most = std::string_view{given}.substr(equals + 1);
+    const double share = share_of_cluster(take_until(most, ":"), flag);
+    const Queue queue{std::string{trim(given.substr(0, equals))}, share,
+                      most.empty() ? 1 : share_of_cluster(most, flag)};
     if (queue.maximum < queue.capacity)
       throw InputError{"", flag, quote(given) + " may take less than its share", form};
     if (std::ranges::count(queues, queue.name, &Queue::name) > 0)
       throw InputError{"", flag, quote(queue.name) + " is given twice", "keep one"};
-    total += queue.capacity;
-    queues.push_back(std::move(queue));
+    total += queues.emplace_back(queue).capacity;
   }
   constexpr double kAllWithRounding = 1.001;
   if (total > kAllWithRounding)
@@ -72,20 +69,16 @@ results::Capacity FleetRequest::share_cluster(Inputs inputs, const planning::Che
   planning::CapacityOptions night{
       .nodes = integer("--nodes", 1, planning::kMostNodes), .nodes_of_jobs = nodes_of_jobs, .queues = queues_of(*this)};
   night.autoscaler = autoscaler_of(*this, night.nodes);
-  night.shape_of = [&](const input::Input& job) { return planning::shape_under_policy(job, check); };
   if (const auto text = value("--am-share")) night.master_share = share_of_cluster(*text, "--am-share");
   if (deadline && deadline->find(':') != std::string::npos) {
     night.deadline_time = planning::parse_time_of_day(*deadline, "--deadline");
   } else if (deadline) {
     night.deadline_seconds = parse_duration(*deadline, "--deadline");
   }
-  if (const auto path = value("--calendar")) {
-    night.calendar = planning::read_calendar(*path);
-    std::ranges::copy(night.calendar->warnings, std::back_inserter(warnings));
-  }
-  auto result = planning::capacity(planning::join_parts({survey(inputs)}, fleet), night, fleet, progress());
+  night.calendar_file = value("--calendar").value_or("");
+  if (has("--calendar")) night.calendar = planning::read_calendar(night.calendar_file, warnings);
+  auto result = planning::capacity(survey(inputs), night, check, fleet);
   result.inputs = report::mapped(inputs, eventlog::display_name);
-  result.policy = check.policy.name;
   return result;
 }
 
@@ -102,12 +95,10 @@ Capacity v1::capacity(const std::vector<std::string>& inputs, const Options& opt
         {"--policy", "--calendar", "--queue", "--am-share", "--min-nodes", "--node-start-time", "--node-idle-time"});
     const auto result = request.share_cluster(inputs, request.check_options(), /*nodes_of_jobs=*/false, deadline);
     const results::NodeAnswer& best = result.best();
-    std::vector<Capacity::Entry> jobs;
-    for (std::size_t row = 0; row < result.jobs.size(); ++row) {
-      const results::JobTiming& timing = best.night.jobs[row];
-      jobs.push_back({result.jobs[row].row.job, std::nullopt, timing.on_time, best.jobs[row].fix});
-      if (timing.finish) jobs.back().finish_seconds = timing.finish->median - result.jobs[row].shift;
-    }
+    const auto jobs = report::mapped(result.jobs, [](const results::ScheduledJob& job) {
+      const auto finish = job.timing.finish ? std::optional{job.timing.finish->median - job.shift} : std::nullopt;
+      return Capacity::Entry{job.name, finish, job.timing.on_time, job.condition.fix};
+    });
     const Answer answer{report_of(shared(result)), request.warnings, request.files()};
     return Capacity{answer, best.name, best.night.nodes, best.night.cost, jobs, report::calendar_csv(result)};
   });

@@ -5,8 +5,6 @@
 #include "model/config/spelling.h"
 #include "tools/library/renderer.h"
 #include "tools/planning/commands.h"
-#include "tools/planning/fleet/plan.h"
-#include "tools/planning/fleet/plan_policy.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/report/document/text.h"
 
@@ -18,15 +16,6 @@ constexpr int kMostStandardSizes = 100;
 /// In a fleet each change is a rollout, so it has to save 2%, and 1% more for each doubling of an executor's cores.
 constexpr double kChangeWeightInFleet = 10;
 
-const scenario::NodeType& named_node_type(const planning::Goal& goal, const std::string& flag,
-                                          const std::string& name) {
-  if (goal.node_types.empty()) throw InputError{"", flag, "needs a list of node types", "add --node-types FILE"};
-  if (const auto* type = planning::find_node_type(goal.node_types, trim(name))) return *type;
-  const auto names = report::mapped(goal.node_types, [](const auto& type) { return std::string_view{type.name}; });
-  throw InputError{"", flag, quote(name) + " is none of the node types",
-                   scenario::suggestion(name, names, "add it to the file of --node-types")};
-}
-
 }  // namespace
 
 FleetRequest::FleetRequest(const Options& options)
@@ -34,9 +23,8 @@ FleetRequest::FleetRequest(const Options& options)
       fleet{.goal = goal(),
             .shapes = integer("--shapes", 1, kMostStandardSizes).value_or(0),
             .simulation = simulation(),
-            .describe = report::placement_json},
-      changes_{changes()},
-      reading_{reading()} {
+            .progress = progress(),
+            .describe = report::placement_json} {
   read_node_types();
   planning::check_kept_keys(fleet.goal);
   fleet.goal.change_weight = kChangeWeightInFleet;
@@ -53,14 +41,19 @@ FleetRequest::FleetRequest(const Options& options)
 }
 
 void FleetRequest::read_node_types() {
+  fleet.goal.most_nodes = flagged_.nodes;
+  const auto named = [&](const std::string& flag, const std::string& name) {
+    const std::vector<scenario::NodeType>& types = fleet.goal.node_types;
+    if (types.empty()) throw InputError{"", flag, "needs a list of node types", "add --node-types FILE"};
+    if (const auto* type = planning::find_node_type(types, trim(name))) return *type;
+    const auto names = report::mapped(types, [](const auto& type) { return std::string_view{type.name}; });
+    throw InputError{"", flag, quote(name) + " is none of the node types",
+                     scenario::suggestion(name, names, "add it to the file of --node-types")};
+  };
   if (const auto path = value("--node-types")) files_.insert(*path);
-  if (const auto name = value("--from-node")) {
-    if (changes_.applied_to({}).cluster.node != Node{}) {
-      throw InputError{"", "--from-node", "and the --node- flags both describe today's node",
-                       "leave out one of the two"};
-    }
-    fleet.from = named_node_type(fleet.goal, "--from-node", *name);
-  }
+  if (has("--from-node") && flagged_.node != Node{})
+    throw InputError{"", "--from-node", "and the --node- flags both describe today's node", "leave out one of the two"};
+  if (const auto name = value("--from-node")) fleet.from = named("--from-node", *name);
   // Today's cores are the measure of speed.
   if (fleet.from && fleet.from->node.cpu_speed) {
     const double today = *fleet.from->node.cpu_speed;
@@ -68,15 +61,17 @@ void FleetRequest::read_node_types() {
     fleet.from->node.cpu_speed = 1;
   }
   fleet.price_list = fleet.goal.node_types;
-  fleet.goal.most_nodes = changes_.applied_to({}).cluster.nodes;
-  const auto target = [&](const std::string& name) { return named_node_type(fleet.goal, "--to-node", name); };
+  const auto target = [&](const std::string& name) { return named("--to-node", name); };
   if (has("--to-node")) fleet.goal.node_types = report::mapped(values("--to-node"), target);
 }
 
 planning::FoundJobs FleetRequest::find(Inputs inputs) {
   progress()("Looking for jobs");
   planning::FoundJobs found = planning::find_jobs(inputs, reading_);
-  if (!has("--partial")) planning::refuse_empty_folders(found);
+  if (!has("--partial") && !found.empty_folders.empty()) {
+    throw InputError{found.empty_folders.front(), "", "the folder is empty of event logs and scenarios",
+                     "name the folder of spark.eventLog.dir, or one with scenario files"};
+  }
   files_.insert(found.sources.begin(), found.sources.end());
   return found;
 }
@@ -91,20 +86,20 @@ planning::CheckOptions FleetRequest::check_options() {
     std::ranges::copy(named.warnings, std::back_inserter(warnings));
     return named;
   };
-  planning::CheckOptions check{.changes = changes_, .simulation = fleet.simulation};
+  planning::CheckOptions check{.changes = changes_};
   if (const auto path = value("--policy")) check.policy = read(*path);
   if (const auto path = value("--against")) check.against = read(*path);
   return check;
 }
 
 results::FleetPlan FleetRequest::survey(Inputs inputs) {
-  if (std::ranges::count(inputs, "-") > 0) {
+  if (std::ranges::count(inputs, "-") > 0)
     throw InputError{"standard input", "", "a plan reads each log more than once", "save it, and name the file"};
-  }
   planning::FoundJobs found = find(inputs);
-  results::FleetPlan plan = planning::survey_fleet(found.sources, fleet, progress());
+  results::FleetPlan plan = planning::survey_fleet(found.sources, fleet);
   require_scaled_tables();
   plan.skipped = std::move(found.skipped);
+  if (!has("--partial")) planning::prepare_step(plan, fleet);
   return plan;
 }
 
@@ -117,39 +112,35 @@ Plan FleetRequest::finish(results::FleetPlan plan) {
                    asked.max_slowdown.value_or(planning::kDefaultMaxSlowdown),
                    asked.growth,
                    asked.most_nodes};
-  plan = planning::finish_plan(std::move(plan), fleet, progress());
-  if (plan.jobs.empty()) throw InputError{"", "", "the inputs hold no event log or scenario", "check where they lie"};
-  if (plan.jobs.front().status == results::PlanStatus::unreadable)
-    throw InputError{"", "", "no input could be read: " + plan.jobs.front().reason, ""};
-  Cluster today = changes_.applied_to({}).cluster;
+  planning::finish_plan(plan, fleet);
+  planning::require_jobs(plan);
+  Cluster today = flagged_;
   if (fleet.from) today.node = fleet.from->node;
   if (!fleet.price_list.empty()) today.nodes.reset();
-  const results::SpendingChange total = totals_of(plan).total;
-  const auto entry = [](const results::PlannedJob& job) {
+  const results::CostChange total = totals_of(plan).total;
+  const auto jobs = report::mapped(plan.jobs, [](const results::PlannedJob& job) {
     return Plan::Entry{job.name, job.input, std::string{name_of(job.status)}, job.after.node_type, job.after.conf};
-  };
-  return {{report_of(shared(plan)), warnings, files()},
-          report::mapped(plan.jobs, entry),
-          results::only_if(total.jobs > 0, total.before.amount),
-          results::only_if(total.jobs > 0, total.after.amount),
-          planning::write_plan_policy(plan, fleet, today)};
+  });
+  const auto amount = [&](const Cost& cost) { return results::only_if(total.jobs > 0, cost.amount); };
+  const Answer answer{report_of(shared(plan)), warnings, files()};
+  return {answer, jobs, amount(total.before), amount(total.after), planning::write_plan_policy(plan, fleet, today)};
 }
 
 results::Verification FleetRequest::verify(Inputs inputs) {
   if (!changes_.applied_to({}).overrides.empty() || has("--scale")) {
-    throw InputError{"", "", "`verify` takes each run's settings and size of data from its log",
+    throw InputError{"`verify` takes each run's settings and size of data from its log",
                      "leave out the settings and --scale, or ask `spillway run` what they would change"};
   }
   const auto plan = value("--plan");
   if (plan) files_.insert(*plan);
-  results::Verification found = planning::verify(find(inputs).sources, plan, fleet.load, fleet.simulation, progress());
+  results::Verification found = planning::verify(find(inputs).sources, plan, fleet);
   found.inputs = report::mapped(inputs, eventlog::display_name);
   return found;
 }
 
 Verification FleetRequest::finish(results::Verification found) {
   const std::string why = found.left_out.empty() ? "" : ": " + found.left_out.front().reason;
-  if (found.starts.empty()) throw InputError{"", "", "no event log could be read" + why, ""};
+  if (found.starts.empty()) throw InputError{"no event log could be read" + why, ""};
   const results::Score score = score_of(found.runs);
   const auto broken = static_cast<int>(std::ranges::count_if(found.rollouts, &results::Rollout::breaks_promise));
   const Answer answer{report_of(shared(std::move(found))), warnings, files()};
@@ -162,7 +153,7 @@ Plan v1::plan(const std::vector<std::string>& inputs, const Options& options) {
   return library::with_public_errors([&] {
     library::FleetRequest request{options};
     request.refuse_unread();
-    return request.finish(planning::join_parts({request.survey(inputs)}, request.fleet));
+    return request.finish(request.survey(inputs));
   });
 }
 
@@ -179,14 +170,13 @@ FleetHeadroom v1::headroom(const std::vector<std::string>& inputs, const Options
     library::FleetRequest request{options};
     const auto max_scale = request.max_scale();
     request.refuse_unread();
-    auto found = planning::find_headroom(planning::join_parts({request.survey(inputs)}, request.fleet), max_scale,
-                                         request.fleet, request.progress());
+    auto found = planning::find_headroom(request.survey(inputs), max_scale, request.fleet, request.progress());
     const std::string why = found.unreadable.empty() ? "" : ": " + found.unreadable.front();
-    if (found.jobs.empty()) throw InputError{"", "", "no job could be read" + why, ""};
-    std::vector<FleetHeadroom::Entry> jobs;
-    jobs.reserve(found.jobs.size());
-    for (const auto& [input, job] : found.jobs)
-      jobs.push_back({job.name, scale_of(job.spills), scale_of(job.at_risk), scale_of(job.fails)});
+    if (found.jobs.empty()) throw InputError{"no job could be read" + why, ""};
+    const auto jobs = report::mapped(found.jobs, [](const auto& each) {
+      const results::Headroom& job = each.headroom;
+      return FleetHeadroom::Entry{job.name, scale_of(job.spills), scale_of(job.at_risk), scale_of(job.fails)};
+    });
     return FleetHeadroom{{report_of(shared(std::move(found))), request.warnings, request.files()}, jobs};
   });
 }

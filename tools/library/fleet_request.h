@@ -5,10 +5,8 @@
 
 #include "tools/library/request.h"
 #include "tools/planning/check/check.h"
-#include "tools/planning/check/find_jobs.h"
-#include "tools/planning/fleet/plan_options.h"
+#include "tools/planning/fleet/plan.h"
 #include "tools/results/capacity.h"
-#include "tools/results/fleet_plan.h"
 #include "tools/results/verification.h"
 
 namespace spillway::library {
@@ -32,9 +30,9 @@ class FleetRequest : public Request {
   /// The command line, with the policies of --policy and --against.
   planning::CheckOptions check_options();
 
-  /// Reads each run once, which is the first step of a plan.
+  /// Reads each run once, which is the first step of a plan. Without --partial, it also prepares the next.
   results::FleetPlan survey(Inputs inputs);
-  /// Takes the steps that are left after planning::join_parts. Throws InputError if no job could be read.
+  /// Takes the steps that are left of a prepared plan. Throws InputError if no job could be read.
   Plan finish(results::FleetPlan plan);
 
   results::Verification verify(Inputs inputs);
@@ -49,8 +47,9 @@ class FleetRequest : public Request {
  private:
   void read_node_types();
 
-  input::Changes changes_;
-  eventlog::ReadOptions reading_;
+  input::Changes changes_ = changes();
+  Cluster flagged_ = changes_.applied_to({}).cluster;  ///< what the flags say of the cluster
+  eventlog::ReadOptions reading_ = reading();
   std::mutex mutex_;
   std::set<std::string> files_;
   std::set<std::string> tables_;  ///< that any run reads

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/planning/fleet/plan_options.h"
+#include "tools/planning/fleet/plan.h"
 #include "tools/planning/recommend/goal.h"
 #include "tools/results/answers.h"
 #include "tools/results/fleet_plan.h"

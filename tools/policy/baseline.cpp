@@ -1,9 +1,8 @@
-#include "tools/policy/baseline.h"
-
 #include <algorithm>
 #include <set>
 
 #include "tools/json/json_value.h"
+#include "tools/policy/policy.h"
 
 namespace spillway::policy {
 namespace {
@@ -30,15 +29,6 @@ double read_growth(scenario::Json json) {
   return json.fraction(0, json.as_number() ? 1 : kMostGrowth);
 }
 
-Figures read_figures(scenario::JsonObject& object) {
-  const auto verdict = object.require("verdict", R"(add one, as in "verdict": "fits")").choice(kVerdictNames);
-  Figures figures{static_cast<Verdict>(verdict)};
-  results::for_each_figure([&](auto key, auto member) {
-    if (const auto json = object.get(key)) read_figure(*json, figures.*member);
-  });
-  return figures;
-}
-
 Baseline read_baseline(const scenario::JsonDocument& document) {
   scenario::JsonObject root{document.root()};
   scenario::read_format_version(root);
@@ -47,7 +37,11 @@ Baseline read_baseline(const scenario::JsonDocument& document) {
   Baseline baseline;
   for (const scenario::Json job : jobs.members()) {
     scenario::JsonObject entry{job};
-    baseline.emplace(job.key(), read_figures(entry));
+    const auto verdict = entry.require("verdict", R"(add one, as in "verdict": "fits")").choice(kVerdictNames);
+    Figures& figures = baseline[std::string{job.key()}] = {static_cast<Verdict>(verdict)};
+    results::for_each_figure([&](auto key, auto member) {
+      if (const auto json = entry.get(key)) read_figure(*json, figures.*member);
+    });
     entry.finish();
   }
   return baseline;
@@ -76,10 +70,9 @@ void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> ru
   Baseline fresh;
   std::set<std::string_view> undecided;
   for (const auto& run : runs) {
-    if (run.error || run.part_of_a_run) continue;
-    if (std::ranges::count(run.outcome.violations, results::kPolicyRule, &results::Violation::rule) > 0) {
+    if (!run.error.empty() || run.part_of_a_run) continue;
+    if (std::ranges::count(run.outcome.violations, results::kPolicyRule, &results::Violation::rule) > 0)
       undecided.insert(run.job);
-    }
     if (run.outcome.figures.verdict != Verdict::inconclusive) keep_worst(fresh, run.job, run.outcome.figures);
   }
   std::erase_if(fresh, [&](const auto& entry) { return undecided.contains(entry.first); });
@@ -102,9 +95,8 @@ std::vector<results::Violation> regressions(const Figures& accepted, const Figur
     const double most = (accepted.*member).value_or(kMaxBytes).real() * (1 + tolerance.spill);
     if ((now.*member).value_or(0_B).real() > most) found.push_back({rule, "", *(now.*member), Bytes::checked(most)});
   }
-  if (const double most = accepted.seconds.value_or(HUGE_VAL) * (1 + tolerance.seconds); now.seconds > most) {
+  if (const double most = accepted.seconds.value_or(HUGE_VAL) * (1 + tolerance.seconds); now.seconds > most)
     found.push_back({"baseline.seconds", "", results::Seconds{*now.seconds}, results::Seconds{most}});
-  }
   // Money where both have a price, else unit-hours. A baseline of release 0.2 has only GiB-hours in their place.
   for (const auto& [unit, member] :
        {std::pair{"", &Figures::cost}, {"unit-hours", &Figures::unit_hours}, {"GiB-hours", &Figures::gib_hours}}) {

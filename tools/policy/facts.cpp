@@ -12,9 +12,8 @@
 #include "tools/results/shape_result.h"
 
 namespace spillway::policy {
-namespace {
 
-void add_data_facts(Facts& facts, const Workload& workload, double scale) {
+Facts job_facts(const std::string& name, const Workload& workload, double scale, const Prediction& own) {
   const auto flows = nominal_flows(workload, scale);
   double largest = 0;
   double compressed = 0;
@@ -26,43 +25,30 @@ void add_data_facts(Facts& facts, const Workload& workload, double scale) {
     total += bytes;
   }
   double broadcast = 0;
-  for (const Broadcast& each : workload.broadcasts) {
+  for (const Broadcast& each : workload.broadcasts)
     broadcast = std::max(broadcast, broadcast_flow(each, flows, scale).bytes());
-  }
   double cached = 0;
   for (const Cache& cache : workload.caches) {
     const Flow& stored = flows.at(cache.producer).at(cache.stored_by);
     cached += stored.rows * cache.stored_row_bytes.value_or(stored.row_bytes).middle();
   }
-  facts.values.insert({{"stages", static_cast<double>(workload.stages.size())},
-                       {"largest_shuffle", std::round(largest)},
-                       {"largest_shuffle_compressed", std::round(compressed)},
-                       {"total_shuffle", std::round(total)},
-                       {"largest_broadcast", std::round(broadcast)},
-                       {"cache_size", std::round(cached)}});
-}
-
-void add_predicted_facts(Facts& facts, const Prediction& own) {
-  const bool known = results::has_figures(own);
   const auto heaviest =
       std::ranges::max_element(own.stages, {}, [](const StagePrediction& stage) { return stage.task_bytes.back(); });
   const auto sizes = heaviest == own.stages.end() ? StagePrediction{}.task_bytes : heaviest->task_bytes;
   const Bytes median = sizes.at(sizes.size() / 2);
-  const auto if_known = [&](double value) { return known ? Fact{value} : Fact{}; };
-  facts.values.insert({{"verdict", std::string{name_of(own.verdict)}},
-                       {"largest_task", if_known(sizes.back().real())},
-                       {"skew", if_known(std::max(1.0, sizes.back().real() / std::max(median, 1_B).real()))},
-                       {"disk_spill", if_known(own.spill.disk.median.real())},
-                       {"seconds", if_known(own.seconds.median)}});
-}
-
-}  // namespace
-
-Facts job_facts(const std::string& name, const Workload& workload, double scale, const Prediction& own) {
-  Facts facts{{{"name", name}}, {}};
-  add_data_facts(facts, workload, scale);
-  add_predicted_facts(facts, own);
-  return facts;
+  const auto if_known = [&](double value) { return results::has_figures(own) ? Fact{value} : Fact{}; };
+  return {{{"name", name},
+           {"stages", static_cast<double>(workload.stages.size())},
+           {"largest_shuffle", std::round(largest)},
+           {"largest_shuffle_compressed", std::round(compressed)},
+           {"total_shuffle", std::round(total)},
+           {"largest_broadcast", std::round(broadcast)},
+           {"cache_size", std::round(cached)},
+           {"verdict", std::string{name_of(own.verdict)}},
+           {"largest_task", if_known(sizes.back().real())},
+           {"skew", if_known(std::max(1.0, sizes.back().real() / std::max(median, 1_B).real()))},
+           {"disk_spill", if_known(own.spill.disk.median.real())},
+           {"seconds", if_known(own.seconds.median)}}};
 }
 
 Facts with_shape(Facts facts, const Shape& shape) {
@@ -87,13 +73,11 @@ Facts with_shape(Facts facts, const Shape& shape) {
 std::string facts_json(const Facts& facts) {
   JsonValue root = JsonValue::object({{"spillway", 1}});
   for (const auto& [name, fact] : facts.values) {
-    if (const auto* number = std::get_if<double>(&fact)) {
-      const bool whole = *number == std::floor(*number) && *number <= kMaxBytes.real();
-      root.set(name, whole ? JsonValue{static_cast<std::int64_t>(*number)} : JsonValue{*number});
-    } else {
-      const auto* text = std::get_if<std::string>(&fact);
-      root.set(name, text == nullptr ? JsonValue{} : JsonValue{*text});
-    }
+    const auto* number = std::get_if<double>(&fact);
+    const auto* text = std::get_if<std::string>(&fact);
+    root.set(name, number != nullptr ? JsonValue{*number} : text != nullptr ? JsonValue{*text} : JsonValue{});
+    if (number != nullptr && *number == std::floor(*number) && *number <= kMaxBytes.real())
+      root.set(name, static_cast<std::int64_t>(*number));
   }
   return root.set("conf", json_object(facts.conf)).readable();
 }

@@ -49,12 +49,8 @@ void lay_cluster_over(Shape& shape, scenario::Json json) {
 
 }  // namespace
 
-Shape on_todays_cluster(const Policy& policy, Shape shape) {
+Shape with_clusters(const Policy& policy, const Decision& decision, Shape shape) {
   if (policy.today) lay_cluster_over(shape, *policy.today);
-  return shape;
-}
-
-Shape on_decided_cluster(const Decision& decision, Shape shape) {
   for (const scenario::Json cluster : decision.clusters) {
     if (cluster.find("node")) {
       shape.cluster.node = {};
@@ -87,12 +83,15 @@ Decision decide(const Policy& policy, const JobName& job, const FactsUnder& fact
   return decision;
 }
 
-const Waiver* find_waiver(const Policy& policy, const JobName& job, std::string_view rule) {
-  const auto found = std::ranges::find_if(policy.waivers, [&](const Waiver& waiver) {
-    return (waiver.rule == rule || waiver.rule == rule.substr(0, rule.find('.'))) &&
-           (waiver.job == trim(job.recurring) || matches(job.own, waiver.job));
+void apply_waivers(const Policy& policy, const JobName& job, results::Outcome& outcome) {
+  std::erase_if(outcome.violations, [&](const results::Violation& violation) {
+    const auto found = std::ranges::find_if(policy.waivers, [&, &rule = violation.rule](const Waiver& waiver) {
+      return (waiver.rule == rule || waiver.rule == rule.substr(0, rule.find('.'))) &&
+             (waiver.job == trim(job.recurring) || matches(job.own, waiver.job));
+    });
+    if (found != policy.waivers.end()) outcome.waived.push_back({violation, found->reason});
+    return found != policy.waivers.end();
   });
-  return found == policy.waivers.end() ? nullptr : &*found;
 }
 
 }  // namespace spillway::policy

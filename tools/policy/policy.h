@@ -1,18 +1,54 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/config/known_settings.h"
-#include "tools/policy/baseline.h"
 #include "tools/policy/formula.h"
-#include "tools/results/shape_result.h"
+#include "tools/results/check_result.h"
 #include "tools/scenario/expectations.h"
 
 namespace spillway::policy {
+
+/// The accepted figures of each job, by its name.
+using Baseline = std::map<std::string, results::Figures, std::less<>>;
+
+/// The share by which a figure may grow beyond its baseline.
+struct Tolerance {
+  double spill = 0.1;
+  double seconds = 0.1;
+  double cost = 0.1;
+
+  static Tolerance all(double share) { return {share, share, share}; }
+};
+
+/// One tolerance: a fraction up to 1, or any percentage.
+double read_growth(scenario::Json json);
+
+/// Throws InputError with the file, line, key, value and fix.
+Baseline read_baseline(const scenario::JsonDocument& document);
+
+/// The jobs are in the order of their names.
+std::string write_baseline(const Baseline& baseline);
+
+/// The name of a job, from that of one of its runs.
+using JobOf = std::string (*)(const std::string& run);
+
+/// Release 0.2 kept an entry for each run's name. Their job gets the worst of them, unless it has an entry itself.
+Baseline with_job_names(Baseline baseline, JobOf job_of);
+
+/// Each job of `runs` gets the worst of each figure over its whole runs that have a verdict. Other jobs keep
+/// their entries, and so does one to which the policy could not be applied.
+void update_baseline(Baseline& baseline, std::span<const results::CheckedRun> runs, JobOf job_of);
+
+/// How `now` is worse than `accepted`.
+std::vector<results::Violation> regressions(const results::Figures& accepted, const results::Figures& now,
+                                            const Tolerance& tolerance);
 
 /// A policy meets jobs of many versions, so no key is too new for it.
 inline constexpr SparkVersion kAnyVersion{99, 0, 0};
@@ -64,9 +100,9 @@ struct Decision {
   std::vector<scenario::Json> clusters;               ///< each lies over those before it
 };
 
-Shape on_todays_cluster(const Policy& policy, Shape shape);
-/// A cluster with a node is another kind of machine, so nothing of the former node stays, nor its count.
-Shape on_decided_cluster(const Decision& decision, Shape shape);
+/// The shape on the policy's cluster of today, and then on those of the decision. One of those with a node is another
+/// kind of machine, so nothing of the former node stays, nor its count.
+Shape with_clusters(const Policy& policy, const Decision& decision, Shape shape);
 
 /// The facts of a job once a decision is applied to it.
 using FactsUnder = std::function<Facts(const Decision& so_far)>;
@@ -78,8 +114,8 @@ Decision decide(const Policy& policy, const JobName& job, const FactsUnder& fact
 /// Lays `changes` over `conf`, under the current names of their keys.
 void lay_over(results::Overrides& conf, const results::Overrides& changes);
 
-/// Null if no waiver covers the rule for this job.
-const Waiver* find_waiver(const Policy& policy, const JobName& job, std::string_view rule);
+/// Moves the violations that a waiver covers for this job to `outcome.waived`.
+void apply_waivers(const Policy& policy, const JobName& job, results::Outcome& outcome);
 
 /// A team's own tuner. Only the command line can name one: reading a file never runs a program.
 struct PolicyCommand {

@@ -24,9 +24,12 @@ constexpr const char* kCommandFlag = "--policy-command";
 constexpr Bytes kLongestAnswer = 1_MiB;
 constexpr std::chrono::milliseconds kPollInterval{2};
 
+[[noreturn]] void fail(const std::string& problem, const char* fix) {
+  throw InputError{kCommandFlag, "", problem, fix};
+}
+
 [[noreturn]] void cannot_start(int error_number) {
-  throw InputError{kCommandFlag, "", fmt::format("cannot be started: {}", std::strerror(error_number)),
-                   "check that /bin/sh exists"};
+  fail(fmt::format("cannot be started: {}", std::strerror(error_number)), "check that /bin/sh exists");
 }
 
 /// A file descriptor, which no other child inherits.
@@ -84,20 +87,16 @@ std::string output_of(const PolicyCommand& command, const std::string& input) {
     siginfo_t ended{};
     waitid(P_PID, static_cast<id_t>(shell), &ended, WEXITED | WNOHANG | WNOWAIT);
     const off_t size = lseek(out.number, 0, SEEK_END);
-    if (size > kLongestAnswer.count()) {
-      throw InputError{kCommandFlag, "", "printed more than the limit of 1 MiB", "print only the settings"};
-    }
+    if (size > kLongestAnswer.count()) fail("printed more than the limit of 1 MiB", "print only the settings");
     if (ended.si_pid == 0) continue;
     const int code = ended.si_status + (ended.si_code == CLD_EXITED ? 0 : 128);
-    if (code != 0)
-      throw InputError{kCommandFlag, "", fmt::format("ended with exit code {}", code),
-                       "see what it wrote to standard error"};
+    if (code != 0) fail(fmt::format("ended with exit code {}", code), "see what it wrote to standard error");
     std::string output(static_cast<std::size_t>(size), '\0');
     if (pread(out.number, output.data(), output.size(), 0) != size) cannot_start(errno);
     return output;
   }
-  throw InputError{kCommandFlag, "", fmt::format("timed out after {:g} s", command.timeout_seconds),
-                   "make it answer sooner, or raise --policy-timeout"};
+  fail(fmt::format("timed out after {:g} s", command.timeout_seconds),
+       "make it answer sooner, or raise --policy-timeout");
 }
 
 }  // namespace

@@ -57,8 +57,6 @@ std::string csv_of(const results::Verification& result);
 
 /// One test case for each job and for each unreadable input.
 std::string check_junit(const results::CheckResult& result);
-/// The violations of an outcome, and then its cause, as sentences.
-std::string describe_outcome(const results::Outcome& outcome);
 /// What a plan keeps of one prediction: a result with its node, and without the stages of a long job.
 std::string placement_json(const results::Offer& offer);
 /// The calendar that was used, as a file to edit.

@@ -16,27 +16,6 @@ inline constexpr double kSecondsPerDay = 86'400;
 /// The share of trials in which a job has to meet its deadline.
 inline constexpr double kWantedOnTime = 0.95;
 
-/// One row of a calendar, as it is written. Its times are those of the day.
-struct CalendarRow {
-  std::string job;
-  std::optional<double> start;
-  std::optional<double> deadline;
-  std::vector<std::string> after;
-  std::string queue;
-  std::string where;  ///< the file and line
-};
-
-/// The same row, placed in the night.
-struct ScheduledJob {
-  CalendarRow row;
-  std::string input;  ///< the run that stands for the job
-  double due = 0;     ///< its start, or else the latest of the jobs that it follows
-  std::optional<double> deadline;
-  std::vector<std::size_t> parents;
-  /// A day, for a job that is simulated after the next midnight. Reports take it off, to give the times as written.
-  double shift = 0;
-};
-
 /// One job on one cluster. Times are medians over the trials, and absent if it does not get that far in most.
 struct JobTiming {
   std::optional<double> start;
@@ -50,21 +29,6 @@ struct JobTiming {
   [[nodiscard]] bool is_late() const { return on_time < kWantedOnTime; }
 };
 
-/// The night on a cluster of one size.
-struct SizedNight {
-  int nodes = 0;
-  int peak_nodes = 0;
-  double node_hours = 0;
-  std::optional<double> cost;
-  double deadlock = 0;  ///< the share of trials in which some job waits for ever
-  std::vector<JobTiming> jobs;
-  std::size_t typical_trial = 0;
-
-  [[nodiscard]] double late_seconds() const {
-    return std::ranges::max(jobs, {}, &JobTiming::late_seconds).late_seconds;
-  }
-};
-
 /// What a job's own replay shows on one type of node, whatever their number.
 struct JobCondition {
   Verdict verdict = Verdict::fits;  ///< before any fix
@@ -73,6 +37,44 @@ struct JobCondition {
   Margins margins;  ///< with that fix
   bool never_on_time = false;
   std::optional<double> earliest_finish;  ///< where it never waits for room
+};
+
+/// One row of a calendar, placed in the night.
+struct ScheduledJob {
+  std::string name;
+  std::optional<double> start;     ///< a time of day, as written
+  std::optional<double> deadline;  ///< likewise, until the job is placed
+  std::vector<std::string> after;
+  std::string queue;
+  std::string where;  ///< the file and line
+  std::string input;  ///< the run that stands for the job
+  double due = 0;     ///< its start, or else the latest of the jobs that it follows
+  std::vector<std::size_t> parents;
+  /// A day, for a job that is simulated after the next midnight. Reports take it off, to give the times as written.
+  double shift = 0;
+  JobTiming timing;  ///< this and the next are those of the best answer
+  JobCondition condition;
+
+  /// The time for which it had no executor: after its own start while it waited for other jobs, and once submitted.
+  [[nodiscard]] std::optional<double> wait_seconds() const {
+    if (!timing.first_executor || !timing.start) return std::nullopt;
+    return std::max(*timing.first_executor - (start ? due : *timing.start), 0.0);
+  }
+};
+
+/// The night on a cluster of one size.
+struct SizedNight {
+  int nodes = 0;
+  int peak_nodes = 0;
+  double node_hours = 0;
+  std::optional<double> cost;
+  double deadlock = 0;      ///< the share of trials in which some job waits for ever
+  double late_seconds = 0;  ///< of the latest job
+  double last_finish = 0;
+  std::vector<JobTiming> jobs;
+  std::size_t typical_trial = 0;
+
+  [[nodiscard]] bool deadlocks() const { return deadlock > 1 - kWantedOnTime; }
 };
 
 struct NodeAnswer {
@@ -97,29 +99,18 @@ struct Capacity {
   double scale = 1;
   int trials = 0;
   std::uint64_t seed = 0;
-  bool searched = false;
+  std::optional<int> given_nodes;  ///< absent: the fewest that will do are searched for
   /// Set where the calendar has no deadline, and a search allows each job this much more than it takes with room.
   std::optional<double> allowed_slowdown;
   SharedCluster cluster;
   std::vector<ScheduledJob> jobs;
+  double from = 0;                     ///< the first start
+  double to = 0;                       ///< the last deadline, or the last finish of the best answer
   std::vector<NodeAnswer> answers;     ///< for each type of node, the best first
   std::vector<ClusterSample> samples;  ///< of the best, in its typical trial
   std::vector<std::string> notes;
 
   [[nodiscard]] const NodeAnswer& best() const { return answers.front(); }
-  /// From the first start to the last deadline or finish.
-  [[nodiscard]] std::pair<double, double> span() const {
-    double last = 0;
-    for (const ScheduledJob& job : jobs) last = std::max({last, job.due + 1, job.deadline.value_or(0)});
-    for (const JobTiming& job : best().night.jobs) last = std::max(last, job.finish ? job.finish->median : 0);
-    return {std::ranges::min_element(jobs, {}, &ScheduledJob::due)->due, last};
-  }
-  /// The time for which a job had no executor: after its own start while it waited for other jobs, and once submitted.
-  [[nodiscard]] std::optional<double> wait_seconds(std::size_t row) const {
-    const JobTiming& timing = best().night.jobs[row];
-    if (!timing.first_executor || !timing.start) return std::nullopt;
-    return std::max(*timing.first_executor - (jobs[row].row.start ? jobs[row].due : *timing.start), 0.0);
-  }
 };
 
 }  // namespace spillway::results

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "tools/results/shape_result.h"
@@ -37,12 +35,9 @@ void for_each_figure(const auto& visit) {
   visit("unit_hours", &Figures::unit_hours);
 }
 
-/// Times and costs keep six digits, so that a baseline holds them exactly.
-Figures figures_of(const Prediction& prediction);
-
 /// The rules that are no key of an `expect`.
-inline constexpr std::string_view kInconclusiveRule = "inconclusive";
-inline constexpr std::string_view kPolicyRule = "policy";
+inline constexpr const char* kInconclusiveRule = "inconclusive";
+inline constexpr const char* kPolicyRule = "policy";
 
 struct Waived {
   Violation violation;
@@ -57,25 +52,20 @@ struct Outcome {
   Overrides conf;     ///< what the policy set
   std::vector<Violation> violations;
   std::vector<Waived> waived;
+
+  [[nodiscard]] bool failed() const { return !violations.empty(); }
 };
-
-enum class CheckStatus { passed, failed, unreadable };
-inline constexpr std::array<std::string_view, 3> kStatusNames{"passed", "failed", "unreadable"};
-
-CheckStatus status_of(const Outcome& outcome);
 
 /// One log or scenario.
 struct CheckedRun {
   std::string input;
-  std::string job;                   ///< its name, without dates and ids
-  std::optional<std::string> error;  ///< with its fix; when set, nothing below counts
+  std::string error;  ///< why it cannot be read, with the fix; nothing below counts then
+  std::string job;    ///< its name, without dates and ids
   Outcome outcome;
   Outcome before;              ///< under the other policy, or else on its own settings and not judged
   bool part_of_a_run = false;  ///< the log ends before the job does
   bool missing_from_baseline = false;
-  std::vector<std::string> warnings;
-
-  [[nodiscard]] CheckStatus status() const { return error ? CheckStatus::unreadable : status_of(outcome); }
+  std::set<std::string> warnings;
 };
 
 struct CheckResult {
@@ -92,25 +82,15 @@ struct CheckedJob {
   bool failed_before = false;  ///< in any run
 };
 
-struct FleetTotal {
-  double memory_spill_bytes = 0;
-  double disk_spill_bytes = 0;
-  double seconds = 0;
-  double gib_hours = 0;
-  double unit_hours = 0;
-  std::optional<double> cost;  ///< only if every compared job has a price
-};
-
 /// Points into the result that it sums up.
 struct FleetSummary {
   std::vector<CheckedJob> jobs;  ///< by name
   std::vector<const CheckedRun*> unreadable;
   int failed = 0;
   int compared = 0;  ///< the jobs in the totals: those with comparable figures on both sides
-  FleetTotal before;
-  FleetTotal after;
-
-  [[nodiscard]] int passed() const { return static_cast<int>(jobs.size()) - failed; }
+  Figures before{
+      Verdict::fits, 0_B, 0_B, 0, 0, 0, 0};  ///< these two have a cost only if every compared job has a price
+  Figures after = before;
 };
 
 FleetSummary summarise_fleet(const CheckResult& result);

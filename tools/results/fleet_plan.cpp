@@ -6,14 +6,14 @@
 namespace spillway::results {
 namespace {
 
-std::optional<NodePeak> peak_of(const FleetPlan& plan, Placement PlannedJob::* side, RunFigures FleetRun::* figures) {
-  const std::vector<NodeChange> changes = node_changes(plan, figures);
+std::optional<NodePeak> peak_of(const FleetPlan& plan, bool planned) {
+  const std::vector<NodeChange> changes = node_changes(plan, planned);
   if (changes.empty()) return std::nullopt;
   NodePeak peak;
   int all = 0;
   std::map<std::string_view, int> of_type;
   for (const auto& [time, change, job] : changes) {
-    const std::string& type = (plan.jobs[job].*side).node_type;
+    const std::string& type = (planned ? plan.jobs[job].after : plan.jobs[job].before).node_type;
     int& most = peak.by_type[type];
     most = std::max(most, of_type[type] += change);
     all += change;
@@ -26,15 +26,23 @@ void add_range(Ranged<double>& sum, const Ranged<double>& part) {
   sum = {sum.median + part.median, sum.low + part.low, sum.high + part.high};
 }
 
-void add_run(SpendingChange& sum, const PlannedJob& job, const RunFigures& before, const RunFigures& after,
-             double times) {
-  sum.before.add(before.spending, times);
-  sum.after.add(after.spending, times);
+/// A sum is unknown when any part is.
+void add_cost(Cost& sum, const Cost& part, double times) {
+  for (const auto figure : {&Cost::amount, &Cost::node_hours})
+    sum.*figure =
+        only_if(sum.*figure && part.*figure, (sum.*figure).value_or(0) + ((part.*figure).value_or(0) * times));
+  for (const auto figure : {&Cost::core_hours, &Cost::gib_hours, &Cost::unit_hours})
+    sum.*figure += part.*figure * times;
+}
+
+void add_run(CostChange& sum, const PlannedJob& job, const RunFigures& before, const RunFigures& after, double times) {
+  add_cost(sum.before, before.cost, times);
+  add_cost(sum.after, after.cost, times);
   const double cost = job.cost_of(after) * times;
   add_range(sum.cost_after, {cost, cost * after.low, cost * after.high});
 }
 
-void add_month(SpendingChange& sum, const PlannedJob& job) {
+void add_month(CostChange& sum, const PlannedJob& job) {
   const auto counts = [](const FleetRun& run) {
     return run.left_out.empty() && run.before.finishes() && run.after.finishes();
   };
@@ -48,29 +56,18 @@ void add_month(SpendingChange& sum, const PlannedJob& job) {
 
 }  // namespace
 
-void Spending::add(const Spending& other, double times) {
-  const auto sum = [&](std::optional<double> mine, std::optional<double> theirs) {
-    return mine && theirs ? std::optional{*mine + (*theirs * times)} : std::nullopt;
-  };
-  amount = sum(amount, other.amount);
-  node_hours = sum(node_hours, other.node_hours);
-  core_hours += other.core_hours * times;
-  gib_hours += other.gib_hours * times;
-  unit_hours += other.unit_hours * times;
-}
-
-SpendingChange monthly_spending(const PlannedJob& job) {
-  SpendingChange month;
+CostChange monthly_cost(const PlannedJob& job) {
+  CostChange month;
   add_month(month, job);
   return month;
 }
 
-std::vector<NodeChange> node_changes(const FleetPlan& plan, RunFigures FleetRun::* side) {
+std::vector<NodeChange> node_changes(const FleetPlan& plan, bool planned) {
   std::vector<NodeChange> changes;
   for (std::size_t job = 0; job < plan.jobs.size(); ++job) {
     std::optional<double> last_start;  // two copies of one log are one run
     for (const FleetRun& run : plan.jobs[job].runs) {
-      const RunFigures& figures = run.*side;
+      const RunFigures& figures = planned ? run.after : run.before;
       const double seconds = figures.finishes() ? figures.seconds : run.seconds.value_or(figures.seconds);
       if (!run.start || !run.has_time_of_day || !figures.nodes || seconds <= 0 || run.start == last_start) continue;
       last_start = run.start;
@@ -94,8 +91,8 @@ std::optional<std::pair<double, double>> period_of(const std::vector<PlannedJob>
 PlanTotals totals_of(const FleetPlan& plan) {
   PlanTotals totals{
       .priced = std::ranges::any_of(plan.jobs, [](const auto& job) { return job.compared() && job.priced(); }),
-      .peak_before = peak_of(plan, &PlannedJob::before, &FleetRun::before),
-      .peak_after = peak_of(plan, &PlannedJob::after, &FleetRun::after)};
+      .peak_before = peak_of(plan, /*planned=*/false),
+      .peak_after = peak_of(plan, /*planned=*/true)};
   double alone = 0;
   double standard = 0;
   for (const PlannedJob& job : plan.jobs) {
@@ -106,10 +103,10 @@ PlanTotals totals_of(const FleetPlan& plan) {
       for (std::size_t source = 0; source < job.savings.size(); ++source)
         add_range(totals.savings.at(source), job.savings.at(source));
     }
-    if (!job.alone) continue;
+    if (!job.cost_alone) continue;
     // The search is not exhaustive, so a standard size may beat the job's own.
-    alone += std::min(job.alone->spending.cost(), job.after.figures.spending.cost()) * job.weight();
-    standard += job.after.figures.spending.cost() * job.weight();
+    alone += std::min(*job.cost_alone, cost_figure(job.after.figures.cost)) * job.weight();
+    standard += cost_figure(job.after.figures.cost) * job.weight();
   }
   if (!plan.sizes.empty() && alone > 0) totals.standard_premium = (standard / alone) - 1;
   return totals;

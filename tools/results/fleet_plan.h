@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <map>
 #include <optional>
 #include <set>
@@ -19,24 +18,11 @@ inline constexpr double kSecondsPerMonth = 365.25 * 86'400 / 12;
 /// How far ahead growth is followed.
 inline constexpr int kForecastMonths = 36;
 
-struct Spending {
-  std::optional<double> amount;
-  std::optional<double> node_hours;
-  double core_hours = 0;
-  double gib_hours = 0;
-  double unit_hours = 0;
-
-  /// What a search makes least.
-  [[nodiscard]] double cost() const { return amount.value_or(unit_hours); }
-  /// A sum is unknown when any part is.
-  void add(const Spending& other, double times);
-};
-
 /// One run on one shape.
 struct RunFigures {
   Verdict verdict = Verdict::inconclusive;
   double seconds = 0;
-  Spending spending;
+  Cost cost;
   std::optional<int> nodes;  ///< that its executors and driver take
   // The ends of the range of its time and cost, as factors.
   double low = 1;
@@ -71,7 +57,6 @@ struct Placement {
   Overrides conf;
   ExecutorSize size;
   std::optional<int> executors;  ///< absent when dynamic allocation has no limit
-  bool local = false;
   RunFigures figures;
   Margins margins;
   std::string cause;   ///< why it fails or may fail
@@ -91,7 +76,7 @@ struct PlannedJob {
   std::string input;  ///< its largest run
   PlanStatus status = PlanStatus::kept;
   std::string reason;          ///< why it is unreadable, inconclusive, or has no safe shape
-  std::string to_log;          ///< why its room cannot be cut, and what would show that it can
+  std::string to_log;          ///< why it cannot be given less memory, and which log would show that it can
   std::vector<FleetRun> runs;  ///< by start
   Placement before;
   Placement after;
@@ -108,7 +93,7 @@ struct PlannedJob {
   int grade = 0;                           ///< how well the plan meets the goal; less is better
 
   // For standard sizes.
-  std::optional<RunFigures> alone;                ///< on a size of its own; absent for a job that takes no part
+  std::optional<double> cost_alone;               ///< on a size of its own; absent for a job that takes no part
   std::vector<std::optional<double>> size_costs;  ///< on each of FleetPlan::sizes; absent where it is not safe
   std::optional<std::size_t> standard_size;       ///< a position in FleetPlan::sizes
 
@@ -116,17 +101,17 @@ struct PlannedJob {
   [[nodiscard]] bool compared() const {
     return status <= PlanStatus::kept && before.figures.finishes() && after.figures.finishes();
   }
-  [[nodiscard]] bool priced() const { return before.figures.spending.amount && after.figures.spending.amount; }
+  [[nodiscard]] bool priced() const { return before.figures.cost.amount && after.figures.cost.amount; }
   /// Money where both sides have a price, else unit-hours.
-  [[nodiscard]] double cost_of(const RunFigures& figures) const {
-    return priced() ? figures.spending.cost() : figures.spending.unit_hours;
+  [[nodiscard]] double cost_of(const RunFigures& run) const {
+    return priced() ? cost_figure(run.cost) : run.cost.unit_hours;
   }
   /// How many times its figures count, where jobs are weighed against each other.
   [[nodiscard]] double weight() const { return runs_per_month.value_or(1); }
 };
 
 /// What is done next to each job. Between two steps the jobs are looked at together.
-enum class PlanStep { size_alone, size_again, price_sizes, adopt_sizes, done };
+enum class PlanStep { size_alone, price_sizes, adopt_sizes, done };
 
 /// What the planner asked for.
 struct PlanPremises {
@@ -149,10 +134,10 @@ struct FleetPlan {
   PlanPremises premises;
 };
 
-struct SpendingChange {
+struct CostChange {
   int jobs = 0;
-  Spending before{0.0, 0.0};
-  Spending after{0.0, 0.0};
+  Cost before{0.0, 0.0};
+  Cost after{0.0, 0.0};
   Ranged<double> cost_after;  ///< as PlannedJob::cost_of counts
 };
 
@@ -176,9 +161,9 @@ struct PlanTotals {
   [[nodiscard]] bool counts(const PlannedJob& job) const { return job.compared() && job.priced() == priced; }
 
   bool priced = false;
-  Savings savings;         ///< of `total`
-  SpendingChange total;    ///< the largest run of each job that counts
-  SpendingChange monthly;  ///< of those with a schedule
+  Savings savings;     ///< of `total`
+  CostChange total;    ///< the largest run of each job that counts
+  CostChange monthly;  ///< of those with a schedule
   std::optional<NodePeak> peak_before;
   std::optional<NodePeak> peak_after;
   /// What the standard sizes cost beyond a size for each job, as a share.
@@ -186,10 +171,10 @@ struct PlanTotals {
 };
 
 /// The mean of the job's whole runs times its runs in a month. It has no jobs when there is no schedule.
-SpendingChange monthly_spending(const PlannedJob& job);
+CostChange monthly_cost(const PlannedJob& job);
 
-/// For one side of the runs whose time of day is known, in order.
-std::vector<NodeChange> node_changes(const FleetPlan& plan, RunFigures FleetRun::* side);
+/// Today's or the `planned` ones, in order, of the runs whose time of day is known.
+std::vector<NodeChange> node_changes(const FleetPlan& plan, bool planned);
 
 /// The first and the last start of any run.
 std::optional<std::pair<double, double>> period_of(const std::vector<PlannedJob>& jobs);

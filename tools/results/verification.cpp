@@ -9,30 +9,21 @@ namespace {
 /// A figure this close to its range is in it.
 constexpr double kRangeSlack = 0.02;
 
-/// A part over a whole, as both add up.
-struct Ratio {
-  double part = 0;
-  double whole = 0;
+using Runs = std::vector<const VerifiedRun*>;
 
-  void add(double to_part, double to_whole = 1) {
-    part += to_part;
-    whole += to_whole;
-  }
-  void count(bool holds) { add(holds ? 1 : 0); }
-  [[nodiscard]] std::optional<double> value() const { return whole > 0 ? std::optional{part / whole} : std::nullopt; }
-};
+std::optional<double> share_that(const Runs& runs, const auto& holds) {
+  const auto count = static_cast<double>(std::ranges::count_if(runs, holds));
+  return runs.empty() ? std::nullopt : std::optional{count / static_cast<double>(runs.size())};
+}
 
 /// The total miss over the observed total within each job, and then the mean over the jobs that have a total.
-template <typename Miss>
-std::optional<double> error_over_jobs(std::span<const VerifiedRun* const> runs, Compared VerifiedRun::* figure,
-                                      Miss miss) {
-  std::map<std::string_view, Ratio> jobs;
-  for (const VerifiedRun* run : runs) jobs[run->job].add(miss(run->*figure), (run->*figure).observed);
-  Ratio mean;
-  for (const auto& [name, job] : jobs) {
-    if (const auto error = job.value()) mean.add(*error);
-  }
-  return mean.value();
+std::optional<double> error_over_jobs(const Runs& runs, Compared VerifiedRun::* figure, const auto& miss) {
+  std::map<std::string_view, double> totals;
+  for (const VerifiedRun* run : runs) totals[run->job] += (run->*figure).observed;
+  std::erase_if(totals, [](const auto& job) { return job.second <= 0; });
+  double sum = 0;
+  for (const VerifiedRun* run : runs) sum += totals.contains(run->job) ? miss(run->*figure) / totals[run->job] : 0;
+  return totals.empty() ? std::nullopt : std::optional{sum / static_cast<double>(totals.size())};
 }
 
 }  // namespace
@@ -45,34 +36,27 @@ double Compared::miss() const {
 
 Score score_of(std::span<const VerifiedRun> runs, bool repeats) {
   Score score{.runs = static_cast<int>(runs.size())};
-  std::vector<const VerifiedRun*> clean;
-  Ratio out_of_range;
-  Ratio time_out_of_range;
-  Ratio wrong_side;
-  Ratio hedged;
+  Runs scored;
   for (const VerifiedRun& run : runs) {
     score.failures += run.ending == Ending::failed ? 1 : 0;
     score.wrong_safe += run.missed(Ending::failed) ? 1 : 0;
     score.retries_missed += run.missed(Ending::retried) ? 1 : 0;
     score.false_alarms += run.false_alarm() ? 1 : 0;
-    if (run.repeat != repeats || run.ending == Ending::retried) continue;
-    hedged.count(run.verdict == Verdict::at_risk || run.verdict == Verdict::inconclusive);
-    if (run.ending != Ending::succeeded) continue;
-    clean.push_back(&run);
-    if (run.memory.observed > 0) out_of_range.count(!run.memory.in_range());
-    time_out_of_range.count(!run.seconds.in_range());
-    wrong_side.count((run.memory.observed > 0) != (run.memory.predicted > 0));
+    if (run.repeat == repeats && run.ending != Ending::retried) scored.push_back(&run);
   }
+  score.hedged = share_that(scored, [](auto* run) { return !is_safe(run->verdict) && run->verdict != Verdict::fails; });
+  std::erase_if(scored, [](auto* run) { return run->ending != Ending::succeeded; });
   const auto difference = [](const Compared& figure) { return std::abs(figure.predicted - figure.observed); };
   const auto width = [](const Compared& figure) { return figure.high - figure.low; };
-  score.memory_error = error_over_jobs(clean, &VerifiedRun::memory, difference);
-  score.disk_error = error_over_jobs(clean, &VerifiedRun::disk, difference);
-  score.time_error = error_over_jobs(clean, &VerifiedRun::seconds, difference);
-  score.range_width = error_over_jobs(clean, &VerifiedRun::memory, width);
-  score.out_of_range = out_of_range.value();
-  score.time_out_of_range = time_out_of_range.value();
-  score.wrong_side = wrong_side.value();
-  score.hedged = hedged.value();
+  score.memory_error = error_over_jobs(scored, &VerifiedRun::memory, difference);
+  score.disk_error = error_over_jobs(scored, &VerifiedRun::disk, difference);
+  score.time_error = error_over_jobs(scored, &VerifiedRun::seconds, difference);
+  score.range_width = error_over_jobs(scored, &VerifiedRun::memory, width);
+  score.time_out_of_range = share_that(scored, [](auto* run) { return !run->seconds.in_range(); });
+  score.wrong_side =
+      share_that(scored, [](auto* run) { return (run->memory.observed > 0) != (run->memory.predicted > 0); });
+  std::erase_if(scored, [](auto* run) { return run->memory.observed == 0; });
+  score.out_of_range = share_that(scored, [](auto* run) { return !run->memory.in_range(); });
   return score;
 }
 

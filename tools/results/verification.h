@@ -40,15 +40,15 @@ struct VerifiedRun {
   std::string from;     ///< the run that it is predicted from
   double scale = 1;     ///< its input over that run's
   bool repeat = false;  ///< it has that run's settings, and about its input
+  Ending ending = Ending::succeeded;
+  Ending last_ending = Ending::succeeded;
+  std::vector<std::string> failures;  ///< the kinds that the log's error may stand for
+  std::string failed_stage;
   Verdict verdict = Verdict::inconclusive;
   bool has_figures = false;
   std::string predicted_failure;  ///< its kind
   std::string predicted_cause;    ///< why the verdict is not a safe one
   Margins margins;
-  Ending ending = Ending::succeeded;
-  Ending last_ending = Ending::succeeded;
-  std::vector<std::string> failures;  ///< the kinds that the log's error may stand for
-  std::string failed_stage;
   Compared memory;  ///< spill, in bytes
   Compared disk;
   Compared seconds;
@@ -57,14 +57,11 @@ struct VerifiedRun {
   [[nodiscard]] bool false_alarm() const { return ending == Ending::succeeded && verdict == Verdict::fails; }
 };
 
-enum class LeftOutKind { first, changed, stopped, unusable, unreadable };
-inline constexpr std::array<std::string_view, 5> kLeftOutNames{"first", "changed", "stopped", "unusable", "unreadable"};
-
 /// A run that is not predicted.
 struct LeftOutRun {
   std::string job;
   std::string input;
-  LeftOutKind kind = LeftOutKind::first;
+  std::string kind;  ///< "first", "changed", "stopped", "unusable" or "unreadable"
   std::string reason;
 };
 

@@ -3,35 +3,105 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <map>
 
 #include "model/cluster/scheduling/stage_board.h"
 #include "model/cluster/shared/cluster_manager.h"
 #include "model/cluster/shared/replayed_job.h"
-#include "model/cluster/shared/timed_executor.h"
+#include "model/cluster/shared_node.h"
+#include "model/config/spark_conf.h"
 
 namespace spillway {
 namespace {
 
-/// What the applications of a night share.
-struct NightCluster {
-  NightCluster(const SharedCluster& shared, bool counts_cores, const NightOptions& options)
-      : rules{shared},
-        meter{std::numeric_limits<double>::infinity(), options.checkpoint},
-        pool{shared, counts_cores, kernel, outcome, options.samples},
-        manager{shared, pool, kernel} {}
+/// An executor whose tasks take the times that a trial found. As in Executor, all its tasks wait while the node has
+/// not drained the work of one that ends, and here that node also serves other applications.
+class TimedExecutor final : public TaskSlots, sim::Actor {
+ public:
+  /// What the executors of one application share.
+  struct Job {
+    const JobPlan* plan = nullptr;
+    const TaskTimes* times = nullptr;
+    double pace = 1;  ///< this run's times over the trial's
+    sim::Kernel* kernel = nullptr;
+    StageBoard* board = nullptr;
+  };
 
-  SharedNode& node(std::size_t index) {
-    while (nodes.size() <= index) nodes.emplace_back(NodeDisk{});
-    return nodes[index];
+  TimedExecutor(int id, int slots, SharedNode& node, const Job& job) : TaskSlots{id, slots}, node_{&node}, job_{&job} {}
+
+  void launch(TaskSet& set, std::int32_t index, int /*executors*/) override {
+    if (busy_++ == slots_.size()) slots_.emplace_back();
+    const auto slot = std::ranges::find(slots_, false, &Slot::busy);
+    const TaskTimes::Stage& stage = job_->times->stages[set.stage];
+    double seconds = stage.tasks[static_cast<std::size_t>(index)].seconds;
+    if (slot->set != &set) {
+      seconds += stage.warm_up_seconds;
+      const Workload& workload = *job_->plan->workload;
+      wrote_shuffle_ = wrote_shuffle_ || std::holds_alternative<ShuffleWrite>(workload.stages[set.stage].write);
+      wrote_cache_ = wrote_cache_ || std::ranges::count(workload.caches, set.stage, &Cache::producer) > 0;
+    }
+    seconds *= job_->pace;
+    const sim::Time now = job_->kernel->now();
+    *slot = {&set, index, /*busy=*/true, /*drained=*/false, seconds, now, sim::after(now, seconds)};
+    node_->task_started(now);
+    job_->kernel->schedule(slot->due, *this, static_cast<std::uint64_t>(slot - slots_.begin()));
   }
 
+  [[nodiscard]] const ExecutorMemory* home() const override { return nullptr; }
+  [[nodiscard]] bool holds_shuffle_files() const override { return wrote_shuffle_; }
+  [[nodiscard]] bool holds_cached_blocks() const override { return wrote_cache_; }
+
+ private:
+  struct Slot {
+    TaskSet* set = nullptr;  ///< stays after the task, to tell whether the next is of the same stage
+    std::int32_t index = 0;
+    bool busy = false;
+    bool drained = false;
+    double seconds = 0;
+    sim::Time launched{0};
+    sim::Time due{0};
+  };
+
+  void wake(std::uint64_t number) override {
+    Slot& slot = slots_[number];
+    const sim::Time now = job_->kernel->now();
+    if (slot.due == now && !std::exchange(slot.drained, true)) drain(slot);
+    if (slot.due > now) return job_->kernel->schedule(slot.due, *this, number);
+    slot.busy = false;
+    --busy_;
+    node_->task_left(slot.launched);
+    TaskSet& set = *slot.set;  // the slot may take another task meanwhile
+    job_->board->task_succeeded(set, slot.index, *this);
+    job_->board->scheduler_of(set.stage).slot_freed(*this);
+  }
+
+  void drain(Slot& slot) {
+    // Loads are kept to seven digits, so a node that is exactly full may seem to be a little behind.
+    constexpr double kRoundingOfLoads = 1e-3;
+    const auto& load = job_->times->stages[slot.set->stage].tasks[static_cast<std::size_t>(slot.index)].node_load;
+    const double wait =
+        node_->drain(slot.due, {load[0] * slot.seconds, load[1] * slot.seconds, load[2] * slot.seconds});
+    if (wait < kRoundingOfLoads) return;
+    for (Slot& each : slots_) each.due = sim::after(each.due, wait);
+  }
+
+  SharedNode* node_;
+  const Job* job_;
+  std::vector<Slot> slots_;  ///< those that have been used
+  bool wrote_shuffle_ = false;
+  bool wrote_cache_ = false;
+};
+
+/// What the applications of a night share.
+struct NightCluster {
   const SharedCluster& rules;
-  NightOutcome outcome;
-  sim::Kernel kernel;
-  WorkMeter meter;
-  NodePool pool;
-  ClusterManager manager;
-  std::deque<SharedNode> nodes;
+  const NightOptions& options;
+  bool counts_cores = true;
+  NightOutcome outcome{};
+  sim::Kernel kernel{};
+  WorkMeter meter{std::numeric_limits<double>::infinity(), options.checkpoint};
+  ClusterManager manager{rules, counts_cores, kernel, outcome, options.samples};
+  std::map<std::size_t, SharedNode> nodes{};
   std::uint64_t arrivals = 0;
 };
 
@@ -43,11 +113,7 @@ class SharedApplication final : Application, sim::Actor {
       : submission_{submission},
         job_{*submission.job},
         cluster_{cluster},
-        tasks_{&job_.plan, times, pace, &cluster.kernel,
-               [this](TimedExecutor& executor, TaskSet& set, std::int32_t index) {
-                 board_.task_succeeded(set, index, executor);
-                 board_.scheduler_of(set.stage).slot_freed(executor);
-               }},
+        tasks_{&job_.plan, times, pace, &cluster.kernel, &board_},
         board_{job_.plan,
                {&cluster.kernel, &cluster.meter, this, times != nullptr ? times->late_executor_seconds : 0},
                nullptr},
@@ -98,19 +164,20 @@ class SharedApplication final : Application, sim::Actor {
     outcome_.submitted = now();
     if (tasks_.times == nullptr) return job_finished();
     const std::uint64_t arrival = cluster_.arrivals++;
-    const auto add_request = [&](Resources size, bool is_driver) {
-      requests_.push_back({size, is_driver, submission_.queue, arrival,
-                           [this, request = requests_.size()](std::size_t node) { granted(request, node); }});
+    const auto add_request = [&](const Booking& booking, bool is_driver) {
+      // The threads of a local application may outnumber the machine's cores.
+      const double cores = std::min(booking.cores, job_.plan.cluster.node.cores.value_or(booking.cores));
+      const auto on_grant = std::bind_front(&SharedApplication::granted, this, requests_.size());
+      requests_.push_back({Resources::of(cores, booking.memory), is_driver, submission_.queue, arrival, on_grant});
+      on_new_nodes_.push_back(0);
     };
-    for (const Resources size : job_.demand.executors) add_request(size, false);
-    if (job_.demand.driver) add_request(*job_.demand.driver, true);
-    on_new_nodes_.resize(requests_.size());
-    if (!job_.demand.driver) return board_.start();
+    for (const JobPlan::Profile& profile : job_.plan.profiles) add_request(profile.layout.executor_booking, false);
+    if (job_.plan.layout().driver_booking.name.empty()) return board_.start();
+    add_request(job_.plan.layout().driver_booking, true);
     cluster_.manager.ask(requests_.back(), 1);
   }
 
-  void granted(std::size_t request, std::size_t node) {
-    const sim::Time ready = cluster_.pool.ready_at(node);
+  void granted(std::size_t request, std::size_t node, sim::Time ready) {
     const sim::Time from = std::max(cluster_.kernel.now(), nodes_ready_);
     nodes_ready_ = std::max(from, ready);
     seconds_short_of(Shortage::new_node) += sim::to_seconds(nodes_ready_ - from);
@@ -125,7 +192,7 @@ class SharedApplication final : Application, sim::Actor {
 
   [[nodiscard]] int most_executors(std::size_t profile) const override {
     const Layout& layout = job_.plan.profiles[profile].layout;
-    if (!job_.demand.takes_every_worker) return layout.executors_granted;
+    if (!takes_every_worker_) return layout.executors_granted;
     std::int64_t most = std::int64_t{cluster_.rules.nodes} * layout.executors_per_node.value_or(1);
     // An autoscaler adds nodes only for tasks that wait.
     if (cluster_.rules.autoscaler) {
@@ -143,8 +210,9 @@ class SharedApplication final : Application, sim::Actor {
   TaskSlots& start_executor(std::size_t profile) override {
     const std::size_t container = container_of_executor_.emplace_back(unstarted_[profile].front());
     unstarted_[profile].pop_front();
-    return executors_.emplace_back(static_cast<int>(executors_.size()), job_.plan.profiles[profile].layout.slots,
-                                   cluster_.node(containers_[container].node), tasks_);
+    SharedNode& node = cluster_.nodes.try_emplace(containers_[container].node, NodeDisk{}).first->second;
+    const int slots = job_.plan.profiles[profile].layout.slots;
+    return executors_.emplace_back(static_cast<int>(executors_.size()), slots, node, tasks_);
   }
 
   void executor_left(const TaskSlots& executor) override {
@@ -173,6 +241,9 @@ class SharedApplication final : Application, sim::Actor {
 
   const Submission& submission_;
   const ReplayedJob& job_;
+  bool takes_every_worker_ = job_.plan.cluster.manager == Manager::standalone && !job_.plan.cluster.platform &&
+                             !job_.plan.conf().settings.text("spark.cores.max") &&
+                             !job_.plan.conf().scheduling.dynamic.enabled;
   NightCluster& cluster_;
   TimedExecutor::Job tasks_;
   StageBoard board_;
@@ -193,8 +264,8 @@ class SharedApplication final : Application, sim::Actor {
 
 NightOutcome simulate_night(std::span<const Submission> submissions, const SharedCluster& cluster,
                             const NightOptions& options) {
-  const auto by_memory_alone = [](const Submission& each) { return each.job->demand.by_memory_alone; };
-  NightCluster night{cluster, std::ranges::none_of(submissions, by_memory_alone), options};
+  const auto by_memory_alone = [](const Submission& each) { return each.job->plan.layout().packs_by_memory; };
+  NightCluster night{cluster, options, std::ranges::none_of(submissions, by_memory_alone)};
   std::deque<SharedApplication> applications;
   for (const Submission& submission : submissions) {
     const std::vector<TaskTimes>& trials = submission.job->trials;

@@ -65,6 +65,7 @@ inline constexpr double kDriverLaunchSeconds = 4;
 /// What an application can wait for. A queue also stands for its limit on application masters.
 enum class Shortage : std::uint8_t { cores, memory, queue, new_node, job };
 inline constexpr std::array<std::string_view, 5> kShortageNames{"cores", "memory", "queue", "new_node", "job"};
+constexpr std::string_view name_of(Shortage cause) { return kShortageNames.at(static_cast<std::size_t>(cause)); }
 using ShortageSeconds = std::array<double, kShortageNames.size()>;
 
 struct SubmissionOutcome {

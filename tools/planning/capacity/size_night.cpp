@@ -1,8 +1,8 @@
-#include "tools/planning/capacity/size_night.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "tools/planning/capacity/capacity.h"
 
 namespace spillway::planning {
 namespace {
@@ -29,7 +29,6 @@ std::optional<Shortage> longest_wait(const JobTiming& timing, bool has_own_start
 }
 
 JobTiming timing_of(std::size_t row, const results::ScheduledJob& job, std::span<const NightOutcome> trials) {
-  const std::optional<double> deadline = job.deadline;
   const auto count = static_cast<double>(trials.size());
   const auto ranged = [&](std::optional<double> SubmissionOutcome::* moment) -> std::optional<Ranged<double>> {
     std::vector<double> values;
@@ -46,22 +45,21 @@ JobTiming timing_of(std::size_t row, const results::ScheduledJob& job, std::span
   JobTiming timing{.finish = ranged(&SubmissionOutcome::finished)};
   if (const auto start = ranged(&SubmissionOutcome::submitted)) timing.start = start->median;
   if (const auto granted = ranged(&SubmissionOutcome::first_executor)) timing.first_executor = granted->median;
-  if (timing.finish && deadline) timing.late_seconds = std::max(timing.finish->high - *deadline, 0.0);
+  if (timing.finish && job.deadline) timing.late_seconds = std::max(timing.finish->high - *job.deadline, 0.0);
   for (const NightOutcome& trial : trials) {
     const SubmissionOutcome& outcome = trial.submissions[row];
-    if (outcome.finished && *outcome.finished <= deadline.value_or(HUGE_VAL)) ++timing.on_time;
+    if (outcome.finished && *outcome.finished <= job.deadline.value_or(HUGE_VAL)) ++timing.on_time;
     std::ranges::transform(timing.short_of, outcome.short_of, timing.short_of.begin(),
                            [&](double mean, double seconds) { return mean + (seconds / count); });
   }
   timing.on_time /= count;
-  timing.waited_for = longest_wait(timing, job.row.start.has_value());
+  timing.waited_for = longest_wait(timing, job.start.has_value());
   return timing;
 }
 
 /// The least count up to `high` that `suffices`, given that `high` does. It moves from `guess` in steps that double,
 /// and then halves what is left, so it has always asked about the count below its answer.
-template <typename Suffices>
-int least_that(const Suffices& suffices, int guess, int high) {
+int least_that(const auto& suffices, int guess, int high) {
   int low = 0;
   for (int step = 1, next = std::min(guess, high - 1); high - low > 1; step = std::min(2 * step, kMostNodes)) {
     if (next <= low || next >= high) next = (low + high) / 2;
@@ -74,9 +72,14 @@ int least_that(const Suffices& suffices, int guess, int high) {
   return high;
 }
 
+double last_deadline(const results::Capacity& result) {
+  return std::ranges::max_element(result.jobs, {}, &results::ScheduledJob::deadline)->deadline.value_or(0);
+}
+
 /// Plays a night on clusters of several sizes, and keeps those that had all trials in `answer.sizes`.
 struct NightSizer {
-  const NightQuestion& question;
+  std::span<const Submission> submissions;
+  int most;  ///< nodes that can be had
   const results::Capacity& result;
   const SimulationOptions& options;
   const ReportProgress& progress;
@@ -88,9 +91,8 @@ struct NightSizer {
     cluster.nodes = nodes == kAmpleNodes ? kMostNodes : nodes;
     if (nodes == kAmpleNodes && !cluster.autoscaler)
       cluster.autoscaler = Autoscaler{.start_seconds = 0, .idle_seconds = 0};
-    return simulate_night(
-        question.submissions, cluster,
-        {sim::Draws{options.seed, static_cast<int>(trial), trials}, trial, samples, options.checkpoint});
+    const sim::Draws draws{options.seed, static_cast<int>(trial), trials};
+    return simulate_night(submissions, cluster, {draws, trial, samples, options.checkpoint});
   }
 
   [[nodiscard]] SizedNight play(int nodes, int trials) const {
@@ -100,12 +102,10 @@ struct NightSizer {
                    [&](std::size_t trial) { outcomes[trial] = play_trial(nodes, trial, trials, false); });
 
     SizedNight night{.nodes = nodes};
-    double first_start = HUGE_VAL;
-    double last_deadline = 0;
     for (const results::ScheduledJob& job : result.jobs) {
-      night.jobs.push_back(timing_of(night.jobs.size(), job, outcomes));
-      first_start = std::min(first_start, job.due);
-      last_deadline = std::max(last_deadline, job.deadline.value_or(0));
+      const JobTiming& timing = night.jobs.emplace_back(timing_of(night.jobs.size(), job, outcomes));
+      night.late_seconds = std::max(night.late_seconds, timing.late_seconds);
+      if (timing.finish) night.last_finish = std::max(night.last_finish, timing.finish->median);
     }
     std::vector<std::pair<double, std::size_t>> ends;
     for (const NightOutcome& outcome : outcomes) {
@@ -117,7 +117,7 @@ struct NightSizer {
     std::ranges::sort(ends);
     night.typical_trial = ends[ends.size() / 2].second;
     const NightOutcome& typical = outcomes[night.typical_trial];
-    const double held = std::max({typical.end_seconds, last_deadline, first_start}) - first_start;
+    const double held = std::max({typical.end_seconds, last_deadline(result), result.from}) - result.from;
     night.node_hours = ((typical.last_nodes * held) + typical.added_node_seconds) / 3600;
     if (const auto price = answer.node.price_per_hour) night.cost = night.node_hours * *price;
     return night;
@@ -134,18 +134,15 @@ struct NightSizer {
     for (std::size_t row = 0; row < night.jobs.size(); ++row) {
       if (night.jobs[row].is_late() && !answer.jobs[row].never_on_time) return false;
     }
-    return night.deadlock <= 1 - results::kWantedOnTime;
+    return !night.deadlocks();
   }
 
   /// One trial finds the neighbourhood cheaply. Beyond twice the `peak`, more nodes only raise a queue's limits.
   int fewest_nodes(int peak) {
-    const int most = question.most_nodes;
     const auto may_gain = [&](const SizedNight& night) {
-      const auto by_queue = [](const JobTiming& job) {
-        return job.short_of[static_cast<std::size_t>(Shortage::queue)] > 0;
-      };
-      return night.nodes < most && !is_enough(night) &&
-             (night.nodes < 2 * peak || std::ranges::any_of(night.jobs, by_queue));
+      const auto by_queue = [](auto& job) { return job.short_of[static_cast<std::size_t>(Shortage::queue)] > 0; };
+      const bool may_help = night.nodes < 2 * peak || std::ranges::any_of(night.jobs, by_queue);
+      return night.nodes < most && !is_enough(night) && may_help;
     };
     int high = std::clamp(peak, 1, most);
     while (may_gain(play(high, 1))) high = std::min(2 * high, most);
@@ -163,22 +160,19 @@ struct NightSizer {
 
 }  // namespace
 
-void size_night(const NightQuestion& question, NodeAnswer answer, const SimulationOptions& options,
-                const ReportProgress& progress, results::Capacity& result) {
-  NightSizer sizer{question, result, options, progress, answer};
+void size_night(std::span<const Submission> submissions, NodeAnswer answer, int most_nodes,
+                const SimulationOptions& options, const ReportProgress& progress, results::Capacity& result) {
+  NightSizer sizer{submissions, most_nodes, result, options, progress, answer};
   const SizedNight roomy = sizer.play(kAmpleNodes, options.trials);
-  // Without any deadline one node would always do, so a search then holds each job near its time with room.
-  const bool implied =
-      !question.nodes && std::ranges::none_of(result.jobs, [](const auto& job) { return job.deadline.has_value(); });
-  if (implied) result.allowed_slowdown = question.slowdown;
   for (std::size_t row = 0; row < result.jobs.size(); ++row) {
     results::ScheduledJob& job = result.jobs[row];
     answer.jobs[row].never_on_time = roomy.jobs[row].is_late();
     const auto& finish = roomy.jobs[row].finish;
     if (finish) answer.jobs[row].earliest_finish = finish->high;
-    if (finish && implied) job.deadline = job.due + ((finish->high - job.due) * (1 + question.slowdown));
+    if (finish && result.allowed_slowdown && !job.deadline)
+      job.deadline = job.due + ((finish->high - job.due) * (1 + *result.allowed_slowdown));
   }
-  const int nodes = question.nodes ? *question.nodes : sizer.fewest_nodes(roomy.peak_nodes);
+  const int nodes = result.given_nodes ? *result.given_nodes : sizer.fewest_nodes(roomy.peak_nodes);
   answer.night = sizer.night_on(nodes);
   // With nodes to spare, tasks share fewer disks than on that densely packed cluster.
   for (std::size_t row = 0; row < result.jobs.size(); ++row)
@@ -192,9 +186,15 @@ void size_night(const NightQuestion& question, NodeAnswer answer, const Simulati
   if (place == result.answers.begin()) {
     // The report draws the best answer's typical trial, and sizes on either side of it.
     for (const int other : {nodes / 2, nodes * 3 / 4, nodes + std::max(nodes / 4, 1)}) {
-      if (other > 0 && other <= question.most_nodes) sizer.night_on(other);
+      if (other > 0 && other <= most_nodes) sizer.night_on(other);
     }
     result.samples = sizer.play_trial(nodes, answer.night.typical_trial, options.trials, true).samples;
+    result.to = std::max(last_deadline(result), answer.night.last_finish);
+    for (std::size_t row = 0; row < result.jobs.size(); ++row) {
+      result.jobs[row].timing = answer.night.jobs[row];
+      result.jobs[row].condition = answer.jobs[row];
+      result.to = std::max(result.to, result.jobs[row].due + 1);
+    }
   }
   result.answers.insert(place, std::move(answer));
 }

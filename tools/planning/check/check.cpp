@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <list>
-#include <set>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/settings_catalog.h"
 #include "tools/planning/check/expectations.h"
-#include "tools/planning/fleet/run_name.h"
+#include "tools/planning/fleet/history.h"
 
 namespace spillway::planning {
 namespace {
@@ -17,43 +17,46 @@ namespace {
 using results::Outcome;
 using results::Violation;
 
-Outcome unjudged(const Prediction& prediction) {
-  return {results::figures_of(prediction), prediction.failure ? std::optional{prediction.failure->kind} : std::nullopt,
-          cause_in_brief(prediction)};
+/// Times and costs keep six digits, so that a baseline holds them exactly.
+std::optional<double> six_digits(std::optional<double> value) {
+  return value ? std::optional{std::strtod(fmt::format("{:.6g}", *value).c_str(), nullptr)} : std::nullopt;
 }
 
-void apply_waivers(Outcome& outcome, const policy::Policy& policy, const policy::JobName& job) {
-  for (Violation& violation : std::exchange(outcome.violations, {})) {
-    if (const policy::Waiver* waiver = policy::find_waiver(policy, job, violation.rule)) {
-      outcome.waived.push_back({std::move(violation), waiver->reason});
-    } else {
-      outcome.violations.push_back(std::move(violation));
-    }
-  }
+Outcome unjudged(const Prediction& prediction) {
+  Outcome outcome{.figures = {prediction.verdict}, .cause = cause_in_brief(prediction)};
+  if (prediction.failure) outcome.failure = prediction.failure->kind;
+  if (!results::has_figures(prediction)) return outcome;
+  outcome.figures = {prediction.verdict,
+                     prediction.spill.memory.median,
+                     prediction.spill.disk.median,
+                     six_digits(prediction.seconds.median),
+                     six_digits(prediction.cost.gib_hours),
+                     six_digits(prediction.cost.amount),
+                     six_digits(prediction.cost.unit_hours)};
+  return outcome;
 }
 
 /// The policy could not say what a job's settings are.
-struct PolicyFault : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct PolicyFault : InputError {
+  using InputError::InputError;
 };
 
 class JobCheck {
  public:
-  JobCheck(const input::Input& job, const CheckOptions& options)
-      : job_{job}, name_{job.name, recurring_name(job)}, options_{options} {}
+  JobCheck(const input::Input& job, const CheckOptions& options, const SimulationOptions& simulation)
+      : job_{job}, name_{job.name, identify_run(job).job}, options_{options}, simulation_{simulation} {}
 
   results::CheckedRun run() {
     results::CheckedRun run{.input = job_.source, .job = job_of_run(job_.name)};
     run.part_of_a_run = results::is_part_of_a_run(job_.workload.assumptions);
     if (options_.against) run.before = under(*options_.against, std::nullopt);
-    if (options_.against) apply_waivers(run.before, *options_.against, name_);
+    if (options_.against) policy::apply_waivers(*options_.against, name_, run.before);
     warnings_ = job_.warnings;
     run.outcome = under(options_.policy, options_.command);
     if (!options_.against) run.before = unjudged(predict(own_shape()));
     hold_to_baseline(run);
-    apply_waivers(run.outcome, options_.policy, name_);
-    const std::set<std::string> distinct{warnings_.begin(), warnings_.end()};
-    run.warnings.assign(distinct.begin(), distinct.end());
+    policy::apply_waivers(options_.policy, name_, run.outcome);
+    run.warnings.insert(warnings_.begin(), warnings_.end());
     return run;
   }
 
@@ -63,7 +66,7 @@ class JobCheck {
   /// The job's own settings on today's nodes. Where nothing describes those, the policy's stand in, so that costs can
   /// be compared.
   [[nodiscard]] Shape own_shape() const {
-    Shape shape = policy::on_todays_cluster(options_.policy, job_.unchanged);
+    Shape shape = policy::with_clusters(options_.policy, {}, job_.unchanged);
     const Cluster flagged = options_.changes.applied_to(shape).cluster;
     const Cluster& known = flagged.node == Node{} && checked_on_ ? *checked_on_ : flagged;
     shape.cluster.node = known.node;
@@ -74,11 +77,11 @@ class JobCheck {
   const Prediction& predict(const Shape& shape) {
     const auto found = std::ranges::find(predicted_, shape, &std::pair<Shape, Prediction>::first);
     if (found != predicted_.end()) return found->second;
-    return predicted_.emplace_back(shape, simulate(job_.workload, shape, options_.simulation)).second;
+    return predicted_.emplace_back(shape, simulate(job_.workload, shape, simulation_)).second;
   }
 
   [[nodiscard]] Shape with_policy(Shape shape, const policy::Decision& decision) const {
-    shape = policy::on_decided_cluster(decision, policy::on_todays_cluster(options_.policy, std::move(shape)));
+    shape = policy::with_clusters(options_.policy, decision, std::move(shape));
     Settings set;
     for (const auto& [key, value] : decision.conf) {
       if (value) {
@@ -95,8 +98,8 @@ class JobCheck {
                           const Shape& shape) {
     const auto facts_under = [&](const policy::Decision& so_far) {
       if (facts_.values.empty()) {
-        const double scale = options_.simulation.scale;
-        const auto grown = with_growth(job_.workload, scale, options_.simulation.table_scales);
+        const double scale = simulation_.scale;
+        const auto grown = with_growth(job_.workload, scale, simulation_.table_scales);
         facts_ = policy::job_facts(job_.name, grown ? *grown : job_.workload, scale, predict(own_shape()));
       }
       return policy::with_shape(facts_, with_policy(shape, so_far));
@@ -106,7 +109,7 @@ class JobCheck {
       if (command) policy::lay_over(decision.conf, policy::ask(*command, facts_under(decision), warnings_));
       return decision;
     } catch (const InputError& error) {
-      throw PolicyFault{with_fix(error)};
+      throw PolicyFault{with_fix(error), ""};
     }
   }
 
@@ -116,7 +119,7 @@ class JobCheck {
       const Shape shape = with_policy(job_.shape, decision);
       if (&policy == &options_.policy) checked_on_ = shape.cluster;
       const Prediction& prediction = predict(shape);
-      if (job_.expect) decision.expect.push_back(&*job_.expect);
+      decision.expect.push_back(job_.expect ? &*job_.expect : nullptr);
       Outcome outcome = unjudged(prediction);
       outcome.violations = violations_of(decision.expect, prediction);
       // Read back from the shape, which holds no secret.
@@ -125,22 +128,19 @@ class JobCheck {
       }
       if (!decision.conf.empty()) std::ranges::move(ignored_overrides(shape), std::back_inserter(warnings_));
       for (const auto& named : job_.shapes) {
-        if (named.expect) judge_shape(named, *named.expect, decide(policy, command, named.shape), outcome);
+        if (named.expect) judge_shape(named, decide(policy, command, named.shape), outcome);
       }
       return outcome;
     } catch (const PolicyFault& fault) {
-      return {.cause = fault.what(),
-              .violations = {{std::string{results::kPolicyRule}, "", std::string{"no settings"}, std::string{"some"}}}};
+      return {.cause = fault.what(), .violations = {{results::kPolicyRule, "", "no settings", "some"}}};
     }
   }
 
-  void judge_shape(const scenario::NamedShape& named, const scenario::Expectations& expect,
-                   const policy::Decision& decision, Outcome& outcome) const {
-    const Prediction prediction = simulate(named.workload ? *named.workload : job_.workload,
-                                           with_policy(named.shape, decision), options_.simulation);
-    for (Violation& violation : violations_of({&expect}, prediction)) {
-      violation.subject =
-          fmt::format("{}{}shape {}", violation.subject, violation.subject.empty() ? "" : " in ", named.name);
+  void judge_shape(const scenario::NamedShape& named, const policy::Decision& decision, Outcome& outcome) const {
+    const Workload& workload = named.workload ? *named.workload : job_.workload;
+    const Prediction prediction = simulate(workload, with_policy(named.shape, decision), simulation_);
+    for (Violation& violation : violations_of({&*named.expect}, prediction)) {
+      violation.subject += (violation.subject.empty() ? "shape " : " in shape ") + named.name;
       outcome.violations.push_back(std::move(violation));
     }
   }
@@ -159,6 +159,7 @@ class JobCheck {
   const input::Input& job_;
   policy::JobName name_;
   const CheckOptions& options_;
+  const SimulationOptions& simulation_;
   std::list<std::pair<Shape, Prediction>> predicted_;
   policy::Facts facts_;
   std::optional<Cluster> checked_on_;
@@ -169,27 +170,22 @@ class JobCheck {
 
 std::string job_of_run(const std::string& name) { return parse_run_name(name).job; }
 
-Shape shape_under_policy(const input::Input& job, const CheckOptions& options) {
-  try {
-    return JobCheck{job, options}.decided_shape();
-  } catch (const PolicyFault& fault) {
-    throw InputError{"", "", fault.what(), ""};
-  }
+Shape shape_under_policy(const input::Input& job, const CheckOptions& options, const SimulationOptions& simulation) {
+  return JobCheck{job, options, simulation}.decided_shape();
 }
 
-std::vector<results::CheckedRun> check_fleet(std::span<const std::string> sources, const LoadJob& load,
-                                             const CheckOptions& options, const ReportProgress& progress) {
+std::vector<results::CheckedRun> check_fleet(const std::vector<std::string>& sources, const CheckOptions& options,
+                                             const PlanOptions& fleet) {
   std::vector<results::CheckedRun> runs(sources.size());
-  const auto errors = for_each_input("Checking", {sources.begin(), sources.end()}, options.simulation, progress,
-                                     [&](std::size_t index) {
-                                       runs[index].input = eventlog::display_name(sources[index]);
-                                       input::Input job = load(sources[index]);
-                                       input::require_workload(job);
-                                       JobCheck check{job, options};
-                                       job.log.reset();
-                                       runs[index] = check.run();
-                                     });
-  for (std::size_t index = 0; index < runs.size(); ++index) runs[index].error = errors[index];
+  const auto errors = for_each_input("Checking", sources, fleet.simulation, fleet.progress, [&](std::size_t index) {
+    input::Input job = load_run(sources[index], fleet);
+    JobCheck check{job, options, fleet.simulation};
+    job.log.reset();
+    runs[index] = check.run();
+  });
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    if (errors[index]) runs[index] = {eventlog::display_name(sources[index]), *errors[index]};
+  }
   return runs;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/planning/evaluate.h"
+#include "tools/planning/fleet/plan.h"
 #include "tools/policy/policy.h"
 #include "tools/results/check_result.h"
 
@@ -12,21 +12,17 @@ struct CheckOptions {
   std::optional<policy::Policy> against;
   std::optional<policy::Baseline> baseline;
   input::Changes changes;  ///< beat the settings of both policies
-  SimulationOptions simulation;
 };
 
 /// The shape on which a job is judged. Throws InputError where the policy cannot say what its settings are.
-Shape shape_under_policy(const input::Input& job, const CheckOptions& options);
-
-/// Reads one source, with the changes of the options. Any thread may call it.
-using LoadJob = std::function<input::Input(const std::string& source)>;
+Shape shape_under_policy(const input::Input& job, const CheckOptions& options, const SimulationOptions& simulation);
 
 /// The name without dates and ids, as `plan` has it. Unlike there the runs of a shell share one, so a baseline holds
 /// them.
 std::string job_of_run(const std::string& name);
 
 /// Judges each source, in parallel, with one job in memory for each thread. One that cannot be read stops no other.
-std::vector<results::CheckedRun> check_fleet(std::span<const std::string> sources, const LoadJob& load,
-                                             const CheckOptions& options, const ReportProgress& progress);
+std::vector<results::CheckedRun> check_fleet(const std::vector<std::string>& sources, const CheckOptions& options,
+                                             const PlanOptions& fleet);
 
 }  // namespace spillway::planning

@@ -38,9 +38,8 @@ struct Judge {
   template <typename Enum>
   void one_of(const std::string& rule, const std::vector<Enum>& allowed, const std::optional<Enum>& actual) const {
     if (allowed.empty() || std::find(allowed.begin(), allowed.end(), actual) != allowed.end()) return;
-    std::vector<std::string> names;
-    names.reserve(allowed.size());
-    for (const Enum value : allowed) names.emplace_back(name_of(value));
+    std::vector<std::string> names(allowed.size());
+    std::ranges::transform(allowed, names.begin(), [](Enum value) { return name_of(value); });
     violations.push_back({rule, subject, actual ? Quantity{std::string{name_of(*actual)}} : Quantity{}, names});
   }
 };
@@ -59,7 +58,7 @@ void judge_stages(const scenario::Expectations& expect, const Prediction& predic
       if (figure.of_stage != nullptr) judge.bound(figure.key, figure.unit, only_if(known, figure.of_stage(stage)));
     }
   }
-  if (!found) violations.push_back({"stages", "", std::string{"no such stage"}, expect.stage});
+  if (!found) violations.push_back({"stages", "", "no such stage", expect.stage});
 }
 
 }  // namespace
@@ -89,24 +88,20 @@ std::vector<results::Violation> unmet_expectations(const scenario::Expectations&
   return violations;
 }
 
-std::vector<results::Violation> violations_of(const std::vector<const scenario::Expectations*>& expected,
+std::vector<results::Violation> violations_of(std::vector<const scenario::Expectations*> expected,
                                               const Prediction& prediction) {
-  if (prediction.verdict == Verdict::inconclusive) {
-    return {{std::string{results::kInconclusiveRule}, "", std::string{"no verdict"}, std::string{"one"}}};
-  }
+  if (prediction.verdict == Verdict::inconclusive) return {{results::kInconclusiveRule, "", "no verdict", "one"}};
+  std::erase(expected, nullptr);
   const bool speaks_of_safety = std::ranges::any_of(expected, [](const scenario::Expectations* expect) {
     return !expect->verdict.empty() || !expect->failure.empty() || expect->bounds.contains("max_failure_probability");
   });
   std::vector<results::Violation> violations;
   if (!speaks_of_safety) violations = unmet_expectations({.verdict = {Verdict::fits, Verdict::spills}}, prediction);
   // A job that fails again gets no further than its log did, so only then is nothing missing.
-  if (results::is_part_of_a_run(prediction.assumptions) && prediction.verdict < Verdict::fails) {
-    violations.push_back({std::string{results::kInconclusiveRule}, "", std::string{"a part of a run"},
-                          std::string{"a run that reached its end"}});
-  }
-  for (const auto* expect : expected) {
+  if (results::is_part_of_a_run(prediction.assumptions) && prediction.verdict < Verdict::fails)
+    violations.push_back({results::kInconclusiveRule, "", "a part of a run", "a run that reached its end"});
+  for (const auto* expect : expected)
     std::ranges::move(unmet_expectations(*expect, prediction), std::back_inserter(violations));
-  }
   return violations;
 }
 

@@ -14,7 +14,8 @@ namespace spillway::planning {
 std::vector<results::Violation> unmet_expectations(const scenario::Expectations& expect, const Prediction& prediction);
 
 /// What `check` holds against a job. It must also be whole and safe, unless an expectation says how unsafe it may be.
-std::vector<results::Violation> violations_of(const std::vector<const scenario::Expectations*>& expected,
+/// Null entries are passed over.
+std::vector<results::Violation> violations_of(std::vector<const scenario::Expectations*> expected,
                                               const Prediction& prediction);
 
 /// Why it fails, spills or has no verdict, as a clause.

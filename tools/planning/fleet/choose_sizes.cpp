@@ -30,14 +30,12 @@ std::pair<int, double> shortfall_of(std::span<const PlannedJob> jobs, const std:
 /// Puts the best size at `place`, and says whether that is another one.
 bool improve_choice(const results::FleetPlan& plan, std::vector<std::size_t>& chosen, std::size_t place) {
   const std::size_t before = chosen[place];
-  auto least = shortfall_of(plan.jobs, chosen);
-  std::vector<std::size_t> trial = chosen;
-  for (trial[place] = 0; trial[place] < plan.sizes.size(); ++trial[place]) {
-    if (const auto shortfall = shortfall_of(plan.jobs, trial); shortfall < least) {
-      least = shortfall;
-      chosen = trial;
-    }
+  std::pair best{shortfall_of(plan.jobs, chosen), before};
+  for (chosen[place] = 0; chosen[place] < plan.sizes.size(); ++chosen[place]) {
+    if (const auto shortfall = shortfall_of(plan.jobs, chosen); shortfall < best.first)
+      best = {shortfall, chosen[place]};
   }
+  chosen[place] = best.second;
   return chosen[place] != before;
 }
 
@@ -49,17 +47,16 @@ std::vector<ExecutorSize> candidate_sizes(std::span<const PlannedJob> jobs, int 
   std::vector<Bytes> overheads_per_core;
   ExecutorSize largest{.cores = 1};
   for (const PlannedJob& job : jobs) {
-    if (!job.alone) continue;
+    if (!job.cost_alone) continue;
     const ExecutorSize& own = job.after.size;
-    costs[own] += job.alone->spending.cost() * job.weight();
+    costs[own] += *job.cost_alone * job.weight();
     heaps_per_core.push_back(own.heap / own.cores);
     overheads_per_core.push_back(extra_overhead_per_core(own));
     largest = {1, std::max(largest.heap, own.heap), std::max(largest.overhead, own.overhead)};
   }
   if (costs.empty()) return {};
   std::vector<ExecutorSize> sizes;
-  sizes.reserve(costs.size());
-  for (const auto& [size, cost] : costs) sizes.push_back(size);
+  std::ranges::transform(costs, std::back_inserter(sizes), [](const auto& entry) { return entry.first; });
   std::ranges::stable_sort(sizes, std::greater{}, [&](const ExecutorSize& size) { return costs.at(size); });
   sizes.resize(std::min(sizes.size(), std::max(kLeastOwnSizes, 2 * static_cast<std::size_t>(wanted))));
 
@@ -72,9 +69,8 @@ std::vector<ExecutorSize> candidate_sizes(std::span<const PlannedJob> jobs, int 
   std::ranges::sort(overheads_per_core);
   const std::size_t last = heaps_per_core.size() - 1;
   for (const int cores : {1, 2, 4, 7}) {
-    for (const std::size_t rank : {last / 2, last * 9 / 10, last}) {
+    for (const std::size_t rank : {last / 2, last * 9 / 10, last})
       add(cores, heaps_per_core[rank] * cores, overheads_per_core[rank] * cores);
-    }
     // A broadcast takes the same heap however few the cores are.
     add(cores, std::max(largest.heap, heaps_per_core[last] * cores), overheads_per_core[last] * cores);
   }
@@ -82,14 +78,9 @@ std::vector<ExecutorSize> candidate_sizes(std::span<const PlannedJob> jobs, int 
 }
 
 void choose_sizes(results::FleetPlan& plan, int wanted) {
-  std::vector<std::size_t> chosen;
-  while (std::ssize(chosen) < wanted && chosen.size() < plan.sizes.size()) {
-    chosen.push_back(chosen.empty() ? 0 : chosen.back());
-    improve_choice(plan, chosen, chosen.size() - 1);
-  }
+  std::vector<std::size_t> chosen(std::min(static_cast<std::size_t>(wanted), plan.sizes.size()));
   for (bool improved = true; std::exchange(improved, false);) {
-    for (std::size_t place = 0; place < chosen.size(); ++place)
-      improved = improve_choice(plan, chosen, place) || improved;
+    for (std::size_t place = 0; place < chosen.size(); ++place) improved |= improve_choice(plan, chosen, place);
   }
   std::ranges::sort(chosen, {}, [&](std::size_t size) { return plan.sizes[size]; });
   for (std::size_t place = chosen.size(); place-- > 0;) {

@@ -1,16 +1,27 @@
 #pragma once
 
-#include "tools/planning/fleet/plan_options.h"
+#include "tools/input/input.h"
 #include "tools/results/fleet_plan.h"
 
-// The runs of a job, in the order of their starts, and what they say together.
+// Which runs belong to one job, and what they say together. A job's runs are in the order of their starts.
 namespace spillway::planning {
 
-/// A job with this one run, not yet planned. Throws InputError.
-results::PlannedJob survey_run(const std::string& source, const PlanOptions& options);
+struct RunName {
+  std::string job;              ///< the name without dates, times and ids
+  std::optional<double> start;  ///< its first date, as UTC, in seconds since the epoch
+  bool has_time_of_day = false;
+};
+RunName parse_run_name(const std::string& name);
 
-/// Joins the jobs that share a name, and finds each one's largest run, schedule and growth.
-std::vector<results::PlannedJob> group_runs(std::vector<results::PlannedJob> jobs);
+/// The same for a run, whose log knows its start better than its name does. A name that Spark gives to every shell
+/// says nothing of the job, so it gets the application's id and stands alone.
+RunName identify_run(const input::Input& run);
+
+/// A job with this one run, not yet planned. The run was read from `source`.
+results::PlannedJob survey_run(const input::Input& input, const std::string& source);
+
+/// Joins neighbouring jobs that share a name, and finds each one's largest run, schedule and growth.
+void group_runs(std::vector<results::PlannedJob>& jobs);
 const results::FleetRun& largest_run(const results::PlannedJob& job);
 
 /// Its runs over the `period` that the whole fleet's runs cover, in seconds. Needs three starts, and most of a day.

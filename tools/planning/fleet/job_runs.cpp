@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/units.h"
@@ -12,7 +13,7 @@
 #include "tools/planning/recommend/shape_search.h"
 #include "tools/planning/sizing.h"
 #include "tools/planning/verify/verify.h"
-#include "tools/results/limits.h"
+#include "tools/results/check_result.h"
 
 namespace spillway::planning {
 namespace {
@@ -31,10 +32,8 @@ struct ReplayedRun {
 };
 
 std::set<std::string> rules_broken(const std::optional<scenario::Expectations>& expect, const Prediction& prediction) {
-  std::vector<const scenario::Expectations*> expected;
-  if (expect) expected.push_back(&*expect);
   std::set<std::string> rules;
-  for (const auto& violation : violations_of(expected, prediction)) rules.insert(violation.rule);
+  for (const auto& violation : violations_of({expect ? &*expect : nullptr}, prediction)) rules.insert(violation.rule);
   return rules;
 }
 
@@ -59,8 +58,8 @@ ReplayedRun replay_run(const RunToday& today, const Relocation& to, const Simula
   for (const auto& named : run.shapes) {
     if (!named.expect) continue;
     const Workload& workload = named.workload ? *named.workload : run.workload;
-    replayed.broken_rules.merge(
-        rules_broken(named.expect, try_simulate(workload, to.applied_to(named.shape), options)));
+    const Prediction on_named = try_simulate(workload, to.applied_to(named.shape), options);
+    replayed.broken_rules.merge(rules_broken(named.expect, on_named));
   }
   return replayed;
 }
@@ -74,16 +73,11 @@ SavingSource source_of(std::string_view key) {
 
 class JobRuns {
  public:
-  JobRuns(results::PlannedJob& job, const PlanOptions& options)
-      : job_{job},
-        options_{options},
-        largest_{largest_run(job)},
-        today_{largest_.source, options},
-        goal_{own_goal()},
-        search_{today_.input, goal_, options.simulation, today_.replay, kNoProgress} {
+  JobRuns(results::PlannedJob& job, const PlanOptions& options) : job_{job}, options_{options} {
     today_.input.log.reset();
   }
 
+  /// Finds the cheapest shape and node on which every run of the job is safe.
   void size_alone() {
     const bool again = !job_.before.result.empty();
     job_.before = placement({}, today_.replay);
@@ -94,19 +88,12 @@ class JobRuns {
       return;
     }
     const Candidate as_is = move_as_is(true);
-    const Shape& shape = today_.input.shape;
     const Sizing smaller{.heap = 1_MiB * (today_.replay.layout.heap * 3 / 4 / 1_MiB)};
-    job_.to_log = try_simulate(today_.input.workload, with_overrides(shape, sizing_overrides(shape, smaller)),
-                               with_trials(1, options_.simulation))
-                      .reason;
+    const Shape tighter = with_overrides(shape_, sizing_overrides(shape_, smaller));
+    job_.to_log = try_simulate(workload_, tighter, with_trials(1, options_.simulation)).reason;
 
-    std::vector<std::string> logs;
-    for (const FleetRun& run : job_.runs) {
-      if (run.seconds) logs.push_back(run.source);
-    }
     // Where today's settings do not hold for every run, the search has to find some that do.
-    if (const std::string miss = past_miss(logs, options_.load, options_.simulation);
-        !miss.empty() && adopt(as_is) == nullptr) {
+    if (const std::string miss = past_miss(job_.runs, options_); !miss.empty() && adopt(as_is) == nullptr) {
       job_.to_log = miss;
       return;
     }
@@ -129,9 +116,32 @@ class JobRuns {
       added.back().log.reset();
     }
     job_.reason.clear();
-    if (!job_.after.local && !goal_.keeps({"spark.executor.memory"})) job_.alone = job_.after.figures;
+    if (effective_cluster(shape_).manager != Manager::local && !goal_.keeps({"spark.executor.memory"}))
+      job_.cost_alone = results::cost_figure(job_.after.figures.cost);
   }
 
+  /// Fills in what the largest run costs on each size.
+  void price(std::span<const ExecutorSize> sizes) {
+    job_.size_costs.assign(sizes.size(), std::nullopt);
+    for_each_index(options_.simulation, sizes.size(), [&](std::size_t index) {
+      if (const auto on = on_size(sizes[index])) job_.size_costs[index] = results::cost_figure(on->prediction.cost);
+    });
+  }
+
+  /// Moves the job to the cheapest size on which all its runs are safe. If there is none, it keeps its own.
+  void adopt_cheapest(std::span<const ExecutorSize> sizes) {
+    std::multimap<double, std::size_t> by_cost;
+    for (std::size_t index = 0; index < job_.size_costs.size(); ++index) {
+      if (const auto cost = job_.size_costs[index]) by_cost.emplace(*cost, index);
+    }
+    for (const auto& [cost, index] : by_cost) {
+      if (const auto on = on_size(sizes[index]); !on || adopt(*on) != nullptr) continue;
+      job_.standard_size = index;
+      return;
+    }
+  }
+
+ private:
   /// The job, which has been sized alone, on another size of executor: with its other settings, on the cheapest node,
   /// and with as many cores in all, or more if it would be too slow.
   [[nodiscard]] std::optional<Candidate> on_size(const ExecutorSize& size) const {
@@ -139,14 +149,13 @@ class JobRuns {
     constexpr Bytes kTrustedHeapPerCore = 1_GiB;
     const ExecutorSize& own = job_.after.size;
     const Relocation alone{find_node_type(goal_.node_types, job_.after.node_type), job_.after.conf};
-    if (size.cores == own.cores && size.heap == own.heap && (size.overhead == own.overhead || own.overhead == 0_B)) {
+    if (own == ExecutorSize{size.cores, size.heap, own.overhead > 0_B ? size.overhead : 0_B})
       return search_.as_given(alone);
-    }
     if (size.heap / size.cores < std::min(own.heap / own.cores, kTrustedHeapPerCore) ||
         size.overhead < std::max(extra_overhead_per_core(own) * size.cores, std::min(own.overhead, 1_B))) {
       return std::nullopt;
     }
-    const MoveStart from{today_.input.workload, alone.applied_to(today_.input.shape)};
+    const MoveStart from{workload_, alone.applied_to(shape_)};
     Sizing sizing = with_slots_each(from.layout, std::max(size.cores / from.conf.scheduling.task_cpus, 1));
     results::Overrides conf = sizing_overrides(from.shape, {size.heap, size.cores, sizing.executors});
     if (own.overhead > 0_B) conf["spark.executor.memoryOverhead"] = to_spark_size(size.overhead);
@@ -189,7 +198,7 @@ class JobRuns {
     job_.after = placement(chosen.to, chosen.prediction);
     job_.grade = static_cast<int>(chosen.standing.grade);
     job_.status = job_.after.conf == job_.before.conf ? results::PlanStatus::kept : results::PlanStatus::planned;
-    job_.notes = notes_on_nodes(today_.input.shape, today_.node ? today_.node->node : Node{}, chosen.to, options_.goal);
+    job_.notes = notes_on_nodes(shape_, today_.node ? today_.node->node : Node{}, chosen.to, options_.goal);
     job_.notes.insert(job_.notes.end(), today_.notes.begin(), today_.notes.end());
     if (search_.cut_short())
       job_.warnings.emplace("The search stopped at its limit on work, and this is its best so far.");
@@ -200,7 +209,6 @@ class JobRuns {
     return nullptr;
   }
 
- private:
   [[nodiscard]] Goal own_goal() const {
     Goal goal = options_.goal;
     // A larger run that cannot be replayed whole counts as growth.
@@ -208,18 +216,17 @@ class JobRuns {
     if (largest_.rows > 0 && most_rows > largest_.rows)
       goal.growth = ((1 + goal.growth) * most_rows / largest_.rows) - 1;
     if (goal.deadline) *goal.deadline /= today_.correction;
-    if (goal.node_types.empty() && today_.node && today_.input.shape.cluster.node == Node{})
-      goal.node_types = {*today_.node};
+    if (goal.node_types.empty() && logged_node_ != nullptr) goal.node_types = {*logged_node_};
     if (job_.node_limits.contains("")) goal.most_nodes = job_.node_limits.at("");
     for (scenario::NodeType& type : goal.node_types) {
       if (job_.node_limits.contains(type.name)) type.nodes = job_.node_limits.at(type.name);
     }
-    return goal_for(std::move(goal), today_.input.shape);
+    return goal_for(std::move(goal), shape_);
   }
 
   [[nodiscard]] results::Placement placement(const Relocation& to, const Prediction& replay) const {
-    const Shape shape = to.applied_to(today_.input.shape);
-    const bool stays = shape == today_.input.shape;
+    const Shape shape = to.applied_to(shape_);
+    const bool stays = shape == shape_;
     Prediction prediction = stays ? today_.measured : today_.corrected(replay);
     if (!largest_.left_out.empty() && is_safe(prediction.verdict)) {
       prediction.verdict = Verdict::inconclusive;
@@ -232,11 +239,10 @@ class JobRuns {
                               .conf = shape.overrides,
                               .size = {layout.cores, layout.heap, layout.overhead},
                               .executors = results::only_if(executors < kMaxExecutors, executors),
-                              .local = effective_cluster(shape).manager == Manager::local,
                               .figures = stays ? today_.figures : run_figures(prediction, shape),
+                              .margins = results::margins_of(prediction),
                               .cause = prediction.failure ? cause_in_brief(prediction) : ""};
     placed.figures.verdict = prediction.verdict;
-    placed.margins = results::margins_of(prediction);
     if (results::RunFigures& figures = placed.figures; !stays) {
       widen_by_spread(1, run_to_run_spread(job_.runs), figures.low, figures.high);
       prediction.seconds = {figures.seconds, figures.seconds * figures.low, figures.seconds * figures.high};
@@ -254,7 +260,7 @@ class JobRuns {
     const auto sharing = [](const Layout& each) {
       return std::max(1, std::min(each.executors_per_node.value_or(1), each.executors_granted));
     };
-    const Layout had = compute_layout(Relocation{&*today_.node}.applied_to(today_.input.shape));
+    const Layout had = compute_layout(Relocation{&*today_.node}.applied_to(shape_));
     return *moved.to.node->node.disk / sharing(moved.prediction.layout) >= *today_.node->node.disk / sharing(had);
   }
 
@@ -271,9 +277,9 @@ class JobRuns {
       const bool no_worse =
           is_safe(verdict) || (verdict == today_.replay.verdict && results::has_figures(today_.replay));
       if (to.node == nullptr || (has_verdict ? no_worse : keeps_disk(moved))) return moved;
-      if (!fault.empty()) continue;
-      fault = fmt::format("on {}, {}", to.node->name,
-                          has_verdict ? cause_in_brief(moved.prediction) : "its executors have less disk than today");
+      const std::string why =
+          has_verdict ? cause_in_brief(moved.prediction) : "its executors have less disk than today";
+      if (fault.empty()) fault = fmt::format("on {}, {}", to.node->name, why);
     }
     job_.breaks_as_is = fault;
     return {.prediction = today_.replay};
@@ -281,11 +287,10 @@ class JobRuns {
 
   /// What `to` changes of the `made` sources, and nothing else.
   [[nodiscard]] Relocation part_of(const Relocation& to, const std::set<SavingSource>& made) const {
-    Relocation part{made.contains(SavingSource::node) ? to.node : nullptr, to.conf};
-    if (part.node == nullptr && today_.node && today_.input.shape.cluster.node == Node{}) part.node = &*today_.node;
+    Relocation part{made.contains(SavingSource::node) && to.node != nullptr ? to.node : logged_node_, to.conf};
     std::erase_if(part.conf, [&](const auto& change) { return !made.contains(source_of(change.first)); });
     const Layout& had = today_.replay.layout;
-    const Shape shape = part.applied_to(today_.input.shape);
+    const Shape shape = part.applied_to(shape_);
     const int slots = compute_layout(shape).slots;
     if (made.contains(SavingSource::idle) || slots == had.slots || !made.contains(SavingSource::memory)) return part;
     return part.with(sizing_overrides(shape, with_slots_each(had, slots)));
@@ -307,8 +312,8 @@ class JobRuns {
     };
     std::set<SavingSource> made;
     const auto try_to_book = [&](SavingSource source) {
-      const Shape shape = part_of(to, made).applied_to(today_.input.shape);
-      const Prediction prediction = try_simulate(today_.input.workload, shape, options_.simulation);
+      const Shape shape = part_of(to, made).applied_to(shape_);
+      const Prediction prediction = try_simulate(workload_, shape, options_.simulation);
       if (results::finishes(prediction)) book(source, run_figures(today_.corrected(prediction), shape));
       return results::finishes(prediction);
     };
@@ -336,66 +341,48 @@ class JobRuns {
     if (growth <= 0 || !is_safe(job_.after.figures.verdict)) return;
     // The largest run has been growing since it ran, and the months count from the latest.
     const double since = (job_.runs.back().start.value_or(0) - largest_.start.value_or(0)) / results::kSecondsPerMonth;
-    const Shape shape = to.applied_to(today_.input.shape);
+    const Shape shape = to.applied_to(shape_);
     const auto holds_after = [&](int months) {
       const double scale = std::pow(1 + growth, months + (largest_.start ? since : 0));
       SimulationOptions grown = options_.simulation;
       grown.scale *= scale;
-      return scale <= kFurthestScale && is_safe(try_simulate(today_.input.workload, shape, grown).verdict);
+      return scale <= kFurthestScale && is_safe(try_simulate(workload_, shape, grown).verdict);
     };
     int held = 0;
     for (const int months : {1, 2, 3, 6, 9, 12, 18, 24, 30, results::kForecastMonths}) {
-      if (holds_after(months)) {
-        held = months;
-        continue;
+      if (!holds_after(months)) {
+        while (held + 1 < months && holds_after(held + 1)) ++held;
+        job_.months_left = held;
+        return;
       }
-      while (held + 1 < months && holds_after(held + 1)) ++held;
-      job_.months_left = held;
-      return;
+      held = months;
     }
   }
 
   results::PlannedJob& job_;
   const PlanOptions& options_;
-  const FleetRun& largest_;
-  RunToday today_;
-  Goal goal_;
-  ShapeSearch search_;
+  const FleetRun& largest_ = largest_run(job_);
+  RunToday today_{largest_.source, options_};
+  const Workload& workload_ = today_.input.workload;
+  const Shape& shape_ = today_.input.shape;
+  /// Today's node, where a log's shape has none.
+  const scenario::NodeType* logged_node_ = today_.node && shape_.cluster.node == Node{} ? &*today_.node : nullptr;
+  Goal goal_ = own_goal();
+  ShapeSearch search_{today_.input, goal_, options_.simulation, today_.replay, kNoProgress};
 };
 
 }  // namespace
 
-void size_alone(results::PlannedJob& job, const PlanOptions& options) {
-  if (std::exchange(job.to_size, false)) JobRuns{job, options}.size_alone();
-}
-
-void price_sizes(results::PlannedJob& job, std::span<const ExecutorSize> sizes, const PlanOptions& options) {
+void plan_job(results::PlannedJob& job, results::PlanStep step, std::span<const ExecutorSize> sizes,
+              const PlanOptions& options) {
   constexpr int kPricingTrials = 3;
-  if (!job.alone) return;
+  using enum results::PlanStep;
+  if (step == size_alone && std::exchange(job.to_size, false)) JobRuns{job, options}.size_alone();
+  if (step == adopt_sizes && job.cost_alone) JobRuns{job, options}.adopt_cheapest(sizes);
+  if (step != price_sizes || !job.cost_alone) return;
   PlanOptions quick = options;
-  if (quick.simulation.trials == 0 || quick.simulation.trials > kPricingTrials)
-    quick.simulation.trials = kPricingTrials;
-  const JobRuns runs{job, quick};
-  job.size_costs.assign(sizes.size(), std::nullopt);
-  for_each_index(options.simulation, sizes.size(), [&](std::size_t index) {
-    if (const auto sized = runs.on_size(sizes[index]))
-      job.size_costs[index] = results::cost_figure(sized->prediction.cost);
-  });
-}
-
-void adopt_size(results::PlannedJob& job, std::span<const ExecutorSize> sizes, const PlanOptions& options) {
-  std::multimap<double, std::size_t> by_cost;
-  for (std::size_t index = 0; index < job.size_costs.size(); ++index) {
-    if (const auto cost = job.size_costs[index]) by_cost.emplace(*cost, index);
-  }
-  if (by_cost.empty()) return;
-  JobRuns runs{job, options};
-  for (const auto& [cost, index] : by_cost) {
-    const auto sized = runs.on_size(sizes[index]);
-    if (!sized || runs.adopt(*sized) != nullptr) continue;
-    job.standard_size = index;
-    return;
-  }
+  if (int& trials = quick.simulation.trials; trials == 0 || trials > kPricingTrials) trials = kPricingTrials;
+  JobRuns{job, quick}.price(sizes);
 }
 
 }  // namespace spillway::planning

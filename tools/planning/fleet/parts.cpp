@@ -1,10 +1,10 @@
-// Unfinished answers as JSON, on their way between the machines that share the work. Only one version reads its own.
+#include "tools/planning/fleet/parts.h"
+
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "tools/planning/fleet/plan_part.h"
-#include "tools/planning/verify/verify.h"
+#include "model/config/input_error.h"
 
 template <typename T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -14,47 +14,92 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
 };
 
-template <>
-struct nlohmann::adl_serializer<spillway::Bytes> {
-  static void to_json(json& out, spillway::Bytes size) { out = size.count(); }
-  static void from_json(const json& in, spillway::Bytes& size) { size = spillway::Bytes::checked(in.get<double>()); }
-};
-
 namespace spillway {
-// NOLINTNEXTLINE(misc-use-internal-linkage)
+
+void to_json(nlohmann::json& out, Bytes size) { out = size.count(); }
+void from_json(const nlohmann::json& in, Bytes& size) { size = Bytes::checked(in.get<double>()); }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ranged<double>, median, low, high)
-}  // namespace spillway
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, amount, node_hours, core_hours, gib_hours, unit_hours)
 
-namespace spillway::results {
+namespace results {
 
-// NOLINTBEGIN(misc-use-internal-linkage)
 NLOHMANN_JSON_SERIALIZE_ENUM(PlanStep, {{PlanStep::done, "done"},
                                         {PlanStep::size_alone, "size_alone"},
-                                        {PlanStep::size_again, "size_again"},
                                         {PlanStep::price_sizes, "price_sizes"},
                                         {PlanStep::adopt_sizes, "adopt_sizes"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spending, amount, node_hours, core_hours, gib_hours, unit_hours)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFigures, verdict, seconds, spending, nodes, low, high)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFigures, verdict, seconds, cost, nodes, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetRun, input, start, has_time_of_day, seconds, rows, left_out, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecutorSize, cores, heap, overhead)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, node_type, conf, size, executors, local, figures, margins, cause, result)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, node_type, conf, size, executors, figures, margins, cause, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedJob, name, input, status, reason, to_log, runs, before, after, breaks_as_is,
                                    runs_per_month, growth_per_month, months_left, broken_rules, warnings, notes,
-                                   savings, node_limits, to_size, grade, alone, size_costs, standard_size)
+                                   savings, node_limits, to_size, grade, cost_alone, size_costs, standard_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetPlan, next, jobs, sizes, skipped, rounds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compared, predicted, low, high, observed, last, stage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VerifiedRun, job, input, from, scale, repeat, verdict, has_figures,
-                                   predicted_failure, predicted_cause, ending, last_ending, failures, failed_stage,
-                                   memory, disk, seconds)
+                                   predicted_failure, predicted_cause, margins, ending, last_ending, failures,
+                                   failed_stage, memory, disk, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LeftOutRun, job, input, kind, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rollout, name, status, reason, runs, priced, promised_seconds, promised_cost,
                                    realised_seconds, realised_cost, growth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verification, inputs, plan, starts, runs, left_out, rollouts)
-// NOLINTEND(misc-use-internal-linkage)
 
-}  // namespace spillway::results
+namespace {
 
-namespace spillway::planning {
+std::string text_or_empty(const nlohmann::json& in) { return in.is_null() ? "" : in.get<std::string>(); }
+
+template <typename Enum>
+Enum enum_named(const nlohmann::json& name, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, name.get<std::string>());
+  if (found == names.end()) throw std::out_of_range{"no such name"};
+  return static_cast<Enum>(found - names.begin());
+}
+
+Quantity quantity_in(const nlohmann::json& in, const std::string& unit) {
+  if (in.is_null()) return {};
+  if (in.is_array()) return in.get<std::vector<std::string>>();
+  if (in.is_string()) return in.get<std::string>();
+  if (unit == "bytes") return in.get<Bytes>();
+  if (unit == "seconds") return Seconds{in.get<double>()};
+  return unit == "share" ? Share{in.get<double>()} : Quantity{in.get<double>()};
+}
+
+}  // namespace
+
+void from_json(const nlohmann::json& in, Violation& violation) {
+  const std::string unit = text_or_empty(in.at("unit"));
+  violation = {in.at("rule"), text_or_empty(in.at("subject")), quantity_in(in.at("actual"), unit),
+               quantity_in(in.at("limit"), unit)};
+}
+
+void from_json(const nlohmann::json& in, Waived& waived) { waived = {in, in.at("reason")}; }
+
+void from_json(const nlohmann::json& in, Outcome& outcome) {
+  outcome = {.figures = {enum_named<Verdict>(in.at("verdict"), kVerdictNames)},
+             .cause = text_or_empty(in.at("cause")),
+             .conf = in.at("conf"),
+             .violations = in.at("violations"),
+             .waived = in.at("waived")};
+  for_each_figure([&](auto key, auto member) { in.at(key).get_to(outcome.figures.*member); });
+  if (!in.at("failure").is_null()) outcome.failure = enum_named<FailureKind>(in.at("failure"), kFailureNames);
+}
+
+void from_json(const nlohmann::json& in, CheckedRun& run) {
+  run = {.input = in.at("input"), .error = text_or_empty(in.at("error"))};
+  if (!run.error.empty()) return;
+  run = {run.input, "", in.at("job"), in, in.at("before"), in.at("part_of_a_run"), in.at("missing_from_baseline")};
+  in.at("warnings").get_to(run.warnings);
+}
+
+void from_json(const nlohmann::json& in, CheckResult& result) {
+  result = {.runs = in.at("results"), .skipped = in.at("skipped")};
+  in.at("policy").get_to(result.policy);
+  in.at("against").get_to(result.against);
+}
+
+}  // namespace results
+
+namespace planning {
 namespace {
 
 std::string part_text(const nlohmann::json& part) {
@@ -69,47 +114,67 @@ template <typename Part>
 Part read_part(const std::string& path, const std::string& command) {
   try {
     return nlohmann::json::parse(std::ifstream{path}).get<Part>();
-  } catch (const nlohmann::json::exception&) {
+  } catch (const std::exception&) {
     throw damaged_part(path, command);
   }
 }
 
+void move_to_end(auto& from, auto& to) { std::ranges::move(from, std::back_inserter(to)); }
+
 }  // namespace
 
-std::string write_plan_part(const results::FleetPlan& plan) { return part_text(plan); }
-std::string write_verification_part(const results::Verification& part) { return part_text(part); }
+std::string write_part(const results::FleetPlan& part) { return part_text(part); }
+std::string write_part(const results::Verification& part) { return part_text(part); }
 
-results::FleetPlan read_plan_part(const std::string& path) {
-  auto plan = read_part<results::FleetPlan>(path, "plan");
-  for (results::PlannedJob& job : plan.jobs) {
-    for (results::FleetRun& run : job.runs) run.source = run.input;
-    const bool priced = job.size_costs.empty() || job.size_costs.size() == plan.sizes.size();
-    const bool sized = !job.alone || job.after.size.cores > 0;
-    if (!priced || !sized || job.standard_size >= plan.sizes.size()) throw damaged_part(path, "plan");
+results::CheckResult read_check_parts(std::span<const std::string> paths) {
+  auto whole = read_part<results::CheckResult>(paths.front(), "check");
+  for (const std::string& path : paths.subspan(1)) {
+    auto part = read_part<results::CheckResult>(path, "check");
+    if (part.policy != whole.policy || part.against != whole.against)
+      throw InputError{path, "", "it was checked under another policy than " + paths.front(), "use the same for all"};
+    move_to_end(part.runs, whole.runs);
+    move_to_end(part.skipped, whole.skipped);
   }
-  if (std::ranges::any_of(plan.sizes, [](const auto& size) { return size.cores < 1; }))
-    throw damaged_part(path, "plan");
-  return plan;
+  std::ranges::stable_sort(whole.runs, {}, &results::CheckedRun::input);
+  std::ranges::sort(whole.skipped);
+  return whole;
 }
 
-results::Verification join_verification_parts(std::span<const std::string> paths) {
-  results::Verification whole;
-  for (const std::string& path : paths) {
+results::FleetPlan read_plan_parts(std::span<const std::string> paths) {
+  auto whole = read_part<results::FleetPlan>(paths.front(), "plan");
+  for (const std::string& path : paths.subspan(1)) {
+    auto part = read_part<results::FleetPlan>(path, "plan");
+    if (part.next != whole.next || part.sizes != whole.sizes)
+      throw InputError{path, "", "it is from another step than " + paths.front(), "merge the parts of one step"};
+    move_to_end(part.jobs, whole.jobs);
+    move_to_end(part.skipped, whole.skipped);
+  }
+  bool sound = std::ranges::all_of(whole.sizes, [](const auto& size) { return size.cores > 0; });
+  for (results::PlannedJob& job : whole.jobs) {
+    for (results::FleetRun& run : job.runs) run.source = run.input;
+    sound = sound && (job.size_costs.empty() || job.size_costs.size() == whole.sizes.size()) &&
+            (!job.cost_alone || job.after.size.cores > 0) && job.standard_size < whole.sizes.size();
+  }
+  if (!sound) throw damaged_part(paths.size() == 1 ? paths.front() : "one of the inputs", "plan");
+  std::ranges::sort(whole.skipped);
+  return whole;
+}
+
+results::Verification read_verification_parts(std::span<const std::string> paths) {
+  auto whole = read_part<results::Verification>(paths.front(), "verify");
+  for (const std::string& path : paths.subspan(1)) {
     auto part = read_part<results::Verification>(path, "verify");
-    if (whole.plan.empty()) whole.plan = part.plan;
-    for (const std::string& input : part.inputs) {
-      if (std::ranges::count(whole.inputs, input) == 0) whole.inputs.push_back(input);
-    }
-    std::ranges::move(part.starts, std::back_inserter(whole.starts));
-    std::ranges::move(part.runs, std::back_inserter(whole.runs));
-    std::ranges::move(part.left_out, std::back_inserter(whole.left_out));
+    if (part.rollouts.size() != whole.rollouts.size())
+      throw InputError{path, "", "it was held against another plan than " + paths.front(), "use the same for all"};
+    std::erase_if(part.inputs, [&](const std::string& input) { return std::ranges::count(whole.inputs, input) > 0; });
+    move_to_end(part.inputs, whole.inputs);
+    move_to_end(part.starts, whole.starts);
+    move_to_end(part.runs, whole.runs);
+    move_to_end(part.left_out, whole.left_out);
     // Every part lists all the plan's jobs, and one has the job's runs.
-    whole.rollouts.resize(std::max(whole.rollouts.size(), part.rollouts.size()));
     for (std::size_t job = 0; job < part.rollouts.size(); ++job) {
       const results::Rollout& rollout = part.rollouts[job];
-      if (whole.rollouts[job].name.empty() || rollout.status != results::RolloutStatus::no_runs ||
-          !rollout.runs.empty())
-        whole.rollouts[job] = rollout;
+      if (rollout.status != results::RolloutStatus::no_runs || !rollout.runs.empty()) whole.rollouts[job] = rollout;
     }
   }
   std::ranges::stable_sort(whole.runs, {}, &results::VerifiedRun::job);
@@ -117,4 +182,5 @@ results::Verification join_verification_parts(std::span<const std::string> paths
   return whole;
 }
 
-}  // namespace spillway::planning
+}  // namespace planning
+}  // namespace spillway

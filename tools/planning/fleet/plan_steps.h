@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/planning/fleet/plan_options.h"
-#include "tools/results/fleet_plan.h"
+#include "tools/planning/fleet/plan.h"
 
 // The steps of a plan. Those that replay a job hold its largest run in memory, and read the others as they are needed.
 namespace spillway::planning {
@@ -27,8 +26,9 @@ struct RunToday {
 
 results::RunFigures run_figures(const Prediction& prediction, const Shape& shape);
 
-/// Finds the cheapest shape and node on which every run of the job is safe, if it is still to be sized.
-void size_alone(results::PlannedJob& job, const PlanOptions& options);
+/// Takes one step for one job. `sizes` are the plan's.
+void plan_job(results::PlannedJob& job, results::PlanStep step, std::span<const results::ExecutorSize> sizes,
+              const PlanOptions& options);
 
 /// What Spark gives a JVM job on YARN and Kubernetes.
 inline Bytes default_overhead(Bytes heap) { return std::max(384_MiB, heap / 10); }
@@ -42,13 +42,7 @@ inline Bytes extra_overhead_per_core(const results::ExecutorSize& size) {
 std::vector<results::ExecutorSize> candidate_sizes(std::span<const results::PlannedJob> jobs, int wanted);
 
 /// Keeps at most `wanted` of the plan's sizes, with their costs: those that leave the fewest jobs without a size, and
-/// then cost the least. It adds the best size in turn, and exchanges sizes while that helps.
+/// then cost the least. It exchanges one size at a time, for as long as that helps.
 void choose_sizes(results::FleetPlan& plan, int wanted);
-
-/// Fills in what the job's largest run costs on each size.
-void price_sizes(results::PlannedJob& job, std::span<const results::ExecutorSize> sizes, const PlanOptions& options);
-
-/// Moves the job to the cheapest size on which all its runs are safe. If there is none, it keeps its own.
-void adopt_size(results::PlannedJob& job, std::span<const results::ExecutorSize> sizes, const PlanOptions& options);
 
 }  // namespace spillway::planning

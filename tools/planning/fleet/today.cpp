@@ -59,9 +59,10 @@ LoggedHosts hosts_of(const eventlog::ObservedRun& run) {
 }
 
 /// What the log shows that does not go with nodes of this type.
-std::string contradiction(const LoggedHosts& hosts, const Layout& on_node, const Node& node, const std::string& name) {
+std::string contradiction(const LoggedHosts& hosts, const Layout& on_node, const scenario::NodeType& type) {
+  const std::string name = type.name.empty() ? "the node that you gave" : type.name;
   const int fitting = std::min(on_node.executors_per_node.value_or(kMaxExecutors),
-                               static_cast<int>(node.cores.value_or(kMaxExecutors)) / on_node.cores);
+                               static_cast<int>(type.node.cores.value_or(kMaxExecutors)) / on_node.cores);
   if (hosts.crowding > fitting) {
     return fmt::format(
         "The log has {} executors on one host, and {} has the cores and memory for {}. Today's cost is that of the "
@@ -92,10 +93,7 @@ const scenario::NodeType* find_node_type(const std::vector<scenario::NodeType>& 
 }
 
 results::RunFigures run_figures(const Prediction& prediction, const Shape& shape) {
-  const Cost& cost = prediction.cost;
-  results::RunFigures figures{prediction.verdict,
-                              prediction.seconds.median,
-                              {cost.amount, cost.node_hours, cost.core_hours, cost.gib_hours, cost.unit_hours}};
+  results::RunFigures figures{prediction.verdict, prediction.seconds.median, prediction.cost};
   if (figures.seconds > 0) {
     figures.low = prediction.seconds.low / figures.seconds;
     figures.high = prediction.seconds.high / figures.seconds;
@@ -121,13 +119,12 @@ RunToday::RunToday(const std::string& source, const PlanOptions& options) : inpu
   if (shape.cluster.node != Node{}) node = {options.from ? options.from->name : "", shape.cluster.node};
   if (const std::string named = named_node_type(input); !named.empty()) {
     const scenario::NodeType* listed = find_node_type(options.price_list, named);
-    if (node && listed == nullptr)
-      notes.push_back(fmt::format(
-          "The log ran on {}, which is not among the node types. Today's cost takes the price that you gave.",
-          quote(named)));
-    if (node && listed != nullptr && listed->node != node->node)
-      notes.push_back(fmt::format("The log ran on {}, and not on the node that you gave. Today's cost follows the log.",
-                                  quote(named)));
+    if (node && (listed == nullptr || listed->node != node->node)) {
+      notes.push_back("The log ran on " + quote(named) +
+                      (listed == nullptr
+                           ? ", which is not among the node types. Today's cost takes the price that you gave."
+                           : ", and not on the node that you gave. Today's cost follows the log."));
+    }
     if (listed != nullptr) node = *listed;
   }
   const Cluster cluster = effective_cluster(shape);
@@ -151,25 +148,20 @@ RunToday::RunToday(const std::string& source, const PlanOptions& options) : inpu
   const eventlog::ObservedRun& run = input.log->run;
   if (is_as_logged(input, options.simulation)) {
     const double seconds = eventlog::totals_of(run).overall.seconds;
-    if (results::finishes(replay) && run.outcome == eventlog::RunOutcome::succeeded &&
-        seconds * replay.seconds.median > 0) {
-      correction = seconds / replay.seconds.median;
-    }
+    const bool both_finish = results::finishes(replay) && run.outcome == eventlog::RunOutcome::succeeded;
+    if (both_finish && seconds * replay.seconds.median > 0) correction = seconds / replay.seconds.median;
     measured = corrected(replay);
     measured.seconds = {seconds, seconds, seconds};
   }
   const Layout packed = compute_layout(on_node);
-  LoggedHosts hosts = hosts_of(run);
+  const LoggedHosts hosts = hosts_of(run);
   std::optional<int> nodes = run_figures({.verdict = Verdict::inconclusive, .layout = packed}, on_node).nodes;
   double mean_nodes = nodes.value_or(0);
   // On Kubernetes a log shows each pod's address, and not its node.
   if (hosts.most > 0 && cluster.manager != Manager::kubernetes && billing_of(cluster).sold != Sold::resources) {
     nodes = hosts.most + nodes_beside_workers(cluster);
     mean_nodes = hosts.mean + nodes_beside_workers(cluster);
-    if (node)
-      notes.push_back(
-          contradiction(hosts, packed, node->node, node->name.empty() ? "the node that you gave" : node->name));
-    std::erase(notes, "");
+    if (const std::string note = node ? contradiction(hosts, packed, *node) : ""; !note.empty()) notes.push_back(note);
   }
   measured.cost.node_hours = results::only_if(nodes.has_value(), mean_nodes * measured.seconds.median / 3600);
   measured.cost.amount = billed(measured.cost, effective_cluster(on_node), measured.seconds.median).amount;

@@ -7,7 +7,7 @@
 #include "model/config/settings_catalog.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
-#include "tools/planning/fleet/run_name.h"
+#include "tools/planning/fleet/history.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/symptoms/symptoms.h"
 
@@ -66,13 +66,12 @@ Submitted submitted_as(const input::Input& input, Ending ending) {
   for (const Stage& stage : input.workload.stages) {
     for (const auto& [key, value] : stage.conf) submitted.settings[key] = submitted.in_code[key] = value;
     for (const Operator& op : stage.operators) {
-      const auto* files = std::get_if<FileRead>(&op.kind);
-      const auto* parts = std::get_if<PartitionRead>(&op.kind);
-      if (files == nullptr && parts == nullptr) continue;
-      const Volume& volume = files != nullptr ? files->volume : parts->volume;
       // A table that is named for its day is the same table on the next.
-      submitted.reads[parse_run_name(volume.source).job].push_back(
-          {.bytes = files != nullptr ? files->bytes : 0_B, .volume = volume});
+      const auto add = [&](const FileRead& read) {
+        submitted.reads[parse_run_name(read.volume.source).job].push_back(read);
+      };
+      if (const auto* files = std::get_if<FileRead>(&op.kind)) add({.bytes = files->bytes, .volume = files->volume});
+      if (const auto* parts = std::get_if<PartitionRead>(&op.kind)) add({.volume = parts->volume});
     }
   }
   return submitted;
@@ -101,12 +100,9 @@ PastRun past_run(input::Input input) {
   if (!input.log || input.unchanged.cluster != input.log->shape.cluster || !input.unchanged.overrides.empty())
     throw InputError{input.source, "", "a scenario has no real run to compare with", "give event logs"};
   const eventlog::ObservedRun& run = input.log->run;
-  PastRun past{.job = recurring_name(input),
-               .input = input.source,
-               .start = run.start > 0 ? eventlog::seconds_between(0, run.start.value_or(0))
-                                      : parse_run_name(input.name).start.value_or(0),
-               .rows = eventlog::rows_read(run),
-               .observed = eventlog::totals_of(run)};
+  const RunName name = identify_run(input);
+  PastRun past{name.job, input.source, "", name.start.value_or(0), eventlog::rows_read(run)};
+  past.observed = eventlog::totals_of(run);
   const eventlog::Totals& totals = past.observed.overall;
   past.identity =
       fmt::format("{} {} {} {} {}", run.app_id, input.name, past.start, totals.seconds, totals.memory_spilled.count());
@@ -118,13 +114,14 @@ PastRun past_run(input::Input input) {
       if (symptom.clue == symptoms::Clue::limit) trouble = symptom;
     }
   }
+  if (succeeded) past.ending = Ending::succeeded;
   if (trouble) {
     past.ending = succeeded ? Ending::retried : Ending::failed;
-    past.failed_stage = trouble->stage;
+    const auto stage = std::ranges::find(input.workload.stages, trouble->stage, &Stage::id);
+    if (trouble->stage && stage != input.workload.stages.end())
+      past.failed_stage = fmt::format("{} {}", *stage->id, stage->name);
     for (const FailureKind kind : trouble->kinds) past.failures.emplace_back(name_of(kind));
     if (past.failures.empty()) past.failures.emplace_back(trouble->code);
-  } else if (succeeded) {
-    past.ending = Ending::succeeded;
   }
   past.submitted = submitted_as(input, past.ending);
   past.workload = std::move(input.workload);

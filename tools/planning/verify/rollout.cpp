@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "model/config/known_settings.h"
-#include "tools/planning/fleet/run_name.h"
+#include "tools/planning/fleet/history.h"
 #include "tools/planning/verify/verify.h"
-#include "tools/results/answers.h"
 #include "tools/scenario/json/json.h"
 
 namespace spillway::planning {
@@ -15,40 +14,51 @@ using results::RolloutStatus;
 
 /// A promise holds up to this factor beyond its range, which leaves out how much one run differs from the next.
 constexpr double kPromiseSlack = 1.1;
-constexpr const char* kGiveAPlan = "give the file that `spillway plan --json` printed";
 
 /// What a plan says of one job, whose figures are those of its largest run.
 struct Promise {
-  std::string job;
+  results::Rollout rollout;  ///< before any run has followed
   results::Overrides conf;
   Node node;
   double rows = 0;
   double last_start = 0;  ///< of the runs that the plan was made from, to the minute
-  double seconds = 0;     ///< 0 where the plan promises no figures
   double most_seconds = 0;
-  double cost = 0;
 };
 
-std::optional<double> number_in(scenario::JsonObject& object, std::string_view key) {
+scenario::Json plan_member(scenario::Json object, std::string_view key) {
+  return scenario::JsonObject{object}.require(key, "give the file that `spillway plan --json` printed");
+}
+
+std::optional<double> number_in(scenario::Json object, std::string_view key) {
   const auto value = object.get(key);
   return value ? std::optional{value->number(0, 1e300)} : std::nullopt;
 }
 
-void read_offer(scenario::JsonObject after, Promise& promise) {
-  for (const scenario::Json change : after.require("conf", kGiveAPlan).members()) {
+/// `after` is the job's planned result, at `scale` times its data.
+Promise read_promise(scenario::Json job, scenario::Json after, double scale) {
+  const scenario::Json node = plan_member(after, "node");
+  Promise promise{{.name = std::string{plan_member(job, "name").text()}, .reason = "it has no run since the plan"}};
+  for (const scenario::Json change : plan_member(after, "conf").members()) {
     auto& value = promise.conf[std::string{change.key()}];
     if (!change.is(scenario::JsonKind::null)) value = change.text();
   }
-  scenario::JsonObject node{after.require("node", kGiveAPlan)};
   if (const auto memory = node.get("memory_bytes")) promise.node.memory = memory->bytes();
   promise.node.cores = number_in(node, "cores");
   promise.node.price_per_hour = number_in(node, "price_per_hour");
-  if (after.require("verdict", kGiveAPlan).choice(kVerdictNames) >= static_cast<std::size_t>(Verdict::fails)) return;
-  promise.most_seconds = promise.seconds = number_in(after, "seconds").value_or(0);
-  for (const scenario::Json end : after.require("seconds_range", kGiveAPlan).elements())
+  promise.rollout.priced = promise.node.price_per_hour.has_value();
+  for (const scenario::Json run : plan_member(job, "runs").elements()) {
+    if (const auto start = run.get("start"))
+      promise.last_start = parse_run_name(std::string{start->text()}).start.value_or(0);
+    if (plan_member(run, "input").text() == plan_member(job, "input").text())
+      promise.rows = number_in(run, "rows").value_or(0) * scale;
+  }
+  if (plan_member(after, "verdict").choice(kVerdictNames) >= static_cast<std::size_t>(Verdict::fails)) return promise;
+  promise.most_seconds = promise.rollout.promised_seconds = number_in(after, "seconds").value_or(0);
+  for (const scenario::Json end : plan_member(after, "seconds_range").elements())
     promise.most_seconds = std::max(promise.most_seconds, end.number());
-  scenario::JsonObject cost{after.require("cost", kGiveAPlan)};
-  promise.cost = number_in(cost, "amount").value_or(number_in(cost, "unit_hours").value_or(0));
+  const scenario::Json cost = plan_member(after, "cost");
+  promise.rollout.promised_cost = number_in(cost, "amount").value_or(number_in(cost, "unit_hours").value_or(0));
+  return promise;
 }
 
 /// The first of the plan's settings that the run does not have; empty if it has all.
@@ -80,65 +90,37 @@ std::pair<double, double> on_data_of_plan(const Promise& promise, const PastRun&
 void judge_figures(const Promise& promise, std::vector<std::pair<double, double>> realised, results::Rollout& rollout) {
   std::ranges::sort(realised);
   std::tie(rollout.realised_seconds, rollout.realised_cost) = realised[realised.size() / 2];
-  if (rollout.status != RolloutStatus::kept || promise.seconds == 0) return;
-  const double allowed = kPromiseSlack * promise.most_seconds / promise.seconds;
-  const double time = rollout.realised_seconds / promise.seconds;
+  if (rollout.status != RolloutStatus::kept || rollout.promised_seconds == 0) return;
+  const double allowed = kPromiseSlack * promise.most_seconds / rollout.promised_seconds;
+  const double time = rollout.realised_seconds / rollout.promised_seconds;
   // Without new settings, a plan's cost may be that of the log's own hosts, which a replay does not have.
-  const double cost = promise.cost > 0 && !promise.conf.empty() ? rollout.realised_cost / promise.cost : 0;
+  const double cost =
+      rollout.promised_cost > 0 && !promise.conf.empty() ? rollout.realised_cost / rollout.promised_cost : 0;
   if (std::max(time, cost) <= allowed) return;
   rollout.status = RolloutStatus::broken;
   rollout.reason = fmt::format("it {} {:.0f}% more than promised", time > allowed ? "takes" : "costs",
                                100 * ((time > allowed ? time : cost) - 1));
 }
 
-std::vector<Promise> read_promises(const std::string& path) {
-  const auto document = scenario::JsonDocument::read(path);
-  scenario::JsonObject root{document.root()};
-  root.require("total", kGiveAPlan);
-  const auto premises = root.get("premises");
-  const auto scale = premises ? premises->find("scale") : std::nullopt;
-  std::vector<Promise> promises;
-  for (const scenario::Json each : root.require("jobs", kGiveAPlan).elements()) {
-    scenario::JsonObject job{each};
-    const auto after = job.get("after");
-    if (!after) continue;  // the plan could not read it
-    Promise& promise = promises.emplace_back(Promise{std::string{job.require("name", kGiveAPlan).text()}});
-    read_offer(scenario::JsonObject{*after}, promise);
-    for (const scenario::Json item : job.require("runs", kGiveAPlan).elements()) {
-      scenario::JsonObject run{item};
-      if (const auto start = run.get("start"))
-        promise.last_start = parse_run_name(std::string{start->text()}).start.value_or(0);
-      if (run.require("input", kGiveAPlan).text() == job.require("input", kGiveAPlan).text())
-        promise.rows = number_in(run, "rows").value_or(0) * (scale ? scale->number(0, 1e300) : 1);
-    }
-  }
-  return promises;
-}
-
 results::Rollout hold_against(const Promise& promise, std::span<const PastRun> runs, const SimulationOptions& options) {
   constexpr double kMinute = 60;
-  results::Rollout rollout{.name = promise.job,
-                           .reason = "it has no run since the plan",
-                           .priced = promise.node.price_per_hour.has_value(),
-                           .promised_seconds = promise.seconds,
-                           .promised_cost = promise.cost};
+  results::Rollout rollout = promise.rollout;
+  const auto note = [&](RolloutStatus status, const std::string& reason) {
+    if (!rollout.breaks_promise() || status < rollout.status)
+      std::tie(rollout.status, rollout.reason) = std::pair{status, reason};
+  };
   std::vector<std::pair<double, double>> realised;
   for (const PastRun& run : runs) {
     // The latest run shows which settings the job has now. Without new settings only the time tells old runs from new.
     const bool is_new = run.start >= promise.last_start + kMinute || (!promise.conf.empty() && &run == &runs.back());
     if (!is_new) continue;
-    const auto note = [&](RolloutStatus status, const std::string& reason) {
-      if (!rollout.breaks_promise() || status < rollout.status)
-        std::tie(rollout.status, rollout.reason) = std::pair{status, reason};
-    };
     if (const std::string missing = setting_not_adopted(promise, run.submitted); !missing.empty()) {
       note(RolloutStatus::not_adopted, missing);
       continue;
     }
     rollout.runs.push_back(run.input);
     if (run.ending == results::Ending::failed || run.observed.outcome == eventlog::RunOutcome::failed) {
-      note(RolloutStatus::failed,
-           run.input + (run.failures.empty() ? " failed" : " failed of " + run.failures.front()));
+      note(RolloutStatus::failed, run.input + (run.failures.empty() ? " failed" : " failed of " + run.failures[0]));
     } else if (run.ending == results::Ending::retried) {
       note(RolloutStatus::broken, run.input + " lost tasks for lack of memory");
     } else if (run.ending == results::Ending::succeeded) {
@@ -157,10 +139,17 @@ results::Rollout hold_against(const Promise& promise, std::span<const PastRun> r
 
 std::vector<results::Rollout> hold_against_plan(const std::string& path, std::span<const PastRun> runs,
                                                 const SimulationOptions& options) {
-  const std::vector<Promise> promises = read_promises(path);
+  const auto document = scenario::JsonDocument::read(path);
+  plan_member(document.root(), "total");
+  const auto premises = document.root().get("premises");
+  const double scale = premises ? number_in(*premises, "scale").value_or(1) : 1;
+  std::vector<Promise> promises;
+  for (const scenario::Json job : plan_member(document.root(), "jobs").elements()) {
+    if (const auto after = job.get("after")) promises.push_back(read_promise(job, *after, scale));
+  }
   std::vector<results::Rollout> rollouts(promises.size());
   for_each_index(options, promises.size(), [&](std::size_t index) {
-    const auto [first, end] = std::ranges::equal_range(runs, promises[index].job, {}, &PastRun::job);
+    const auto [first, end] = std::ranges::equal_range(runs, promises[index].rollout.name, {}, &PastRun::job);
     rollouts[index] = hold_against(promises[index], {first, end}, options);
   });
   return rollouts;

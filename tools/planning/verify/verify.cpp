@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <ranges>
 
 #include "tools/planning/check/expectations.h"
 #include "tools/planning/fleet/history.h"
@@ -15,7 +14,7 @@ namespace {
 
 using results::Compared;
 using results::Ending;
-using results::LeftOutKind;
+using results::LeftOutRun;
 using results::VerifiedRun;
 
 /// A run whose input is this close to that of its predecessor, with the same settings, repeats it.
@@ -36,49 +35,42 @@ Prediction predict_from(const PastRun& earlier, const Submitted& later, const Si
                       with_input_of(later, earlier.submitted, options));
 }
 
-/// One figure of the job, and the stage in which it is most off. Stages are matched by what they do and read, since
-/// their ids differ from run to run.
-Compared compare_figure(const Prediction& prediction, const Ranged<double>& range, const PastRun& run,
-                        const PastRun& base, double (*predicted)(const StagePrediction&),
-                        double (*observed)(const eventlog::Totals&)) {
+/// Fills in the run's figures, each with the stage in which it is most off. Stages are matched by what they do and
+/// read, since their ids differ from run to run.
+void compare_figures(const Prediction& prediction, const PastRun& run, const PastRun& base, VerifiedRun& verified) {
   struct Matched {
-    double difference = 0;
     std::string label;
+    double memory = 0;  ///< this and the next two: predicted less observed
+    double disk = 0;
+    double seconds = 0;
   };
   std::map<std::pair<std::string, std::set<std::string>>, Matched> stages;
-  const auto matched = [&](const auto& stage) -> Matched& {
-    const std::set<std::string> tables{stage.tables.begin(), stage.tables.end()};
-    return stages.try_emplace({stage.name, tables}, Matched{0, stage.name}).first->second;
+  stages[{}] = {};  // the answer where no stage is off
+  const auto add = [&](const auto& stage, const std::string& label, Bytes memory, Bytes disk, double seconds) {
+    Matched& sum = stages[{stage.name, {stage.tables.begin(), stage.tables.end()}}];
+    sum = {label, sum.memory + memory.real(), sum.disk + disk.real(), sum.seconds + seconds};
   };
-  for (const StagePrediction& stage : prediction.stages) matched(stage).difference += predicted(stage);
+  for (const StagePrediction& stage : prediction.stages)
+    add(stage, stage.name, stage.spill.memory.median, stage.spill.disk.median, stage.seconds);
   for (const Stage& stage : run.workload.stages) {
-    const auto totals = run.observed.stages.find(stage.id.value_or(-1));
-    if (totals == run.observed.stages.end()) continue;
-    matched(stage).difference -= observed(totals->second);
-    matched(stage).label = fmt::format("{} {}", totals->first, stage.name);
+    if (!run.observed.stages.contains(stage.id.value_or(-1))) continue;
+    const eventlog::Totals& real = run.observed.stages.at(*stage.id);
+    add(stage, fmt::format("{} {}", *stage.id, stage.name), 0_B - real.memory_spilled, 0_B - real.disk_spilled,
+        -real.seconds);
   }
-  Matched worst;
-  for (const auto& [key, stage] : stages) {
-    if (std::abs(stage.difference) > std::abs(worst.difference)) worst = stage;
-  }
-  return {range.median, range.low, range.high, observed(run.observed.overall), observed(base.observed.overall),
-          worst.label};
-}
-
-void compare_figures(const Prediction& prediction, const PastRun& run, const PastRun& base, VerifiedRun& verified) {
-  const auto real = [](const Ranged<Bytes>& size) {
-    return Ranged<double>{size.median.real(), size.low.real(), size.high.real()};
+  const auto worst = [&](double Matched::* figure) {
+    return std::ranges::max_element(stages, {}, [&](auto& each) { return std::abs(each.second.*figure); })
+        ->second.label;
   };
-  verified.memory = compare_figure(
-      prediction, real(prediction.spill.memory), run, base,
-      [](auto& stage) { return stage.spill.memory.median.real(); },
-      [](auto& totals) { return totals.memory_spilled.real(); });
-  verified.disk = compare_figure(
-      prediction, real(prediction.spill.disk), run, base, [](auto& stage) { return stage.spill.disk.median.real(); },
-      [](auto& totals) { return totals.disk_spilled.real(); });
-  verified.seconds = compare_figure(
-      prediction, prediction.seconds, run, base, [](auto& stage) { return stage.seconds; },
-      [](auto& totals) { return totals.seconds; });
+  const auto spill = [](const Ranged<Bytes>& size, Bytes real, Bytes last, const std::string& stage) {
+    return Compared{size.median.real(), size.low.real(), size.high.real(), real.real(), last.real(), stage};
+  };
+  const eventlog::Totals& now = run.observed.overall;
+  const eventlog::Totals& then = base.observed.overall;
+  const Ranged<double>& time = prediction.seconds;
+  verified.memory = spill(prediction.spill.memory, now.memory_spilled, then.memory_spilled, worst(&Matched::memory));
+  verified.disk = spill(prediction.spill.disk, now.disk_spilled, then.disk_spilled, worst(&Matched::disk));
+  verified.seconds = {time.median, time.low, time.high, now.seconds, then.seconds, worst(&Matched::seconds)};
 }
 
 /// `base` gives the figures. If the `last` run is another, it ran out of memory since. Where `base` does not foresee
@@ -86,17 +78,13 @@ void compare_figures(const Prediction& prediction, const PastRun& run, const Pas
 VerifiedRun verify_run(const PastRun& run, const PastRun& base, const PastRun& last, const SimulationOptions& options) {
   Prediction prediction = predict_from(base, run.submitted, options);
   const SimulationOptions grown = with_input_of(run.submitted, last.submitted, {});
-  const auto is_same = [](const TableScale& scale) { return std::abs(scale.times - 1) <= kSameInput; };
-  VerifiedRun verified{.job = run.job,
-                       .input = run.input,
-                       .from = base.input,
-                       .scale = with_input_of(run.submitted, base.submitted, {}).scale,
-                       .repeat = run.submitted.settings == last.submitted.settings && is_same({grown.scale}) &&
-                                 std::ranges::all_of(grown.table_scales | std::views::values, is_same),
-                       .has_figures = results::has_figures(prediction),
-                       .ending = run.ending,
-                       .last_ending = last.ending,
-                       .failures = run.failures};
+  const auto is_same = [](double times) { return std::abs(times - 1) <= kSameInput; };
+  bool repeat = run.submitted.settings == last.submitted.settings && is_same(grown.scale);
+  for (const auto& [table, growth] : grown.table_scales) repeat = repeat && is_same(growth.times);
+  const double scale = with_input_of(run.submitted, base.submitted, {}).scale;
+  VerifiedRun verified{run.job,    run.input,   base.input,   scale,           repeat,
+                       run.ending, last.ending, run.failures, run.failed_stage};
+  verified.has_figures = results::has_figures(prediction);
   compare_figures(prediction, run, base, verified);
   if (&last != &base && is_safe(prediction.verdict) && is_safe(predict_from(base, last.submitted, options).verdict)) {
     if (Prediction since = predict_from(last, run.submitted, options); !is_safe(since.verdict))
@@ -107,9 +95,6 @@ VerifiedRun verify_run(const PastRun& run, const PastRun& base, const PastRun& l
   if (prediction.failure) verified.predicted_failure = name_of(prediction.failure->kind);
   if (!is_safe(prediction.verdict)) verified.predicted_cause = cause_in_brief(prediction);
   if (prediction.failure) verified.predicted_cause.resize(verified.predicted_cause.find(':'));  // its kind and stage
-  for (const Stage& stage : run.workload.stages) {
-    if (stage.id && stage.id == run.failed_stage) verified.failed_stage = fmt::format("{} {}", *stage.id, stage.name);
-  }
   return verified;
 }
 
@@ -125,21 +110,21 @@ std::string change_of_query(const Submitted& earlier, const Submitted& later) {
 }
 
 /// Verifies the last of one job's `runs`.
-std::variant<VerifiedRun, results::LeftOutRun> verify_last(std::span<const PastRun> runs,
-                                                           const SimulationOptions& options) {
+std::variant<VerifiedRun, LeftOutRun> verify_last(std::span<const PastRun> runs, const SimulationOptions& options) {
   const PastRun& run = runs.back();
-  const auto left_out = [&](LeftOutKind kind, std::string reason) {
-    return results::LeftOutRun{run.job, run.input, kind, std::move(reason)};
+  const auto left_out = [&](const char* kind, const std::string& why) {
+    return LeftOutRun{run.job, run.input, kind, why};
   };
   // A failure that no replay explains is the very one that may have been called safe.
   if (const auto& why = run.workload.evidence.inconclusive; why && run.ending != Ending::failed)
-    return left_out(LeftOutKind::unusable, *why);
+    return left_out("unusable", *why);
   if (run.ending == Ending::stopped)
-    return left_out(LeftOutKind::stopped, "it is unfinished, or failed with no sign that memory ran out");
+    return left_out("stopped", "it is unfinished, or failed with no sign that memory ran out");
   const PastRun* last = nullptr;
   std::string change;
-  for (const PastRun& earlier : runs.first(runs.size() - 1) | std::views::reverse) {
-    if (earlier.identity == run.identity) return left_out(LeftOutKind::unusable, "it is a copy of " + earlier.input);
+  for (auto before = runs.rbegin() + 1; before != runs.rend(); ++before) {
+    const PastRun& earlier = *before;
+    if (earlier.identity == run.identity) return left_out("unusable", "it is a copy of " + earlier.input);
     if (earlier.ending == Ending::stopped || (earlier.submitted.whole && earlier.workload.evidence.inconclusive))
       continue;
     if (!earlier.submitted.whole) {
@@ -150,8 +135,8 @@ std::variant<VerifiedRun, results::LeftOutRun> verify_last(std::span<const PastR
       change = std::move(difference);
     }
   }
-  if (!change.empty()) return left_out(LeftOutKind::changed, "the job changed: its query plan " + change);
-  return left_out(LeftOutKind::first, "no earlier run of the job finished");
+  if (!change.empty()) return left_out("changed", "the job changed: its query plan " + change);
+  return left_out("first", "no earlier run of the job finished");
 }
 
 /// Widens each range of time by the misses of the job's earlier predictions.
@@ -169,15 +154,13 @@ void allow_for_spread(std::span<VerifiedRun> runs) {
 }
 
 /// By job and start.
-std::vector<PastRun> read_past_runs(std::span<const std::string> sources, const LoadJob& load,
-                                    const SimulationOptions& options, const ReportProgress& progress,
-                                    std::vector<results::LeftOutRun>& unreadable) {
+std::vector<PastRun> read_past_runs(const std::vector<std::string>& sources, const PlanOptions& options,
+                                    const ReportProgress& progress, std::vector<LeftOutRun>& unreadable) {
   std::vector<PastRun> runs(sources.size());
-  const auto errors = for_each_input("Reading", {sources.begin(), sources.end()}, options, progress,
-                                     [&](std::size_t index) { runs[index] = past_run(load(sources[index])); });
+  const auto errors = for_each_input("Reading", sources, options.simulation, progress,
+                                     [&](std::size_t index) { runs[index] = past_run(options.load(sources[index])); });
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    if (errors[index])
-      unreadable.push_back({"", eventlog::display_name(sources[index]), LeftOutKind::unreadable, *errors[index]});
+    if (errors[index]) unreadable.push_back({"", eventlog::display_name(sources[index]), "unreadable", *errors[index]});
   }
   std::erase_if(runs, [](const PastRun& run) { return run.identity.empty(); });
   std::ranges::sort(runs, {}, [](const PastRun& run) { return std::tie(run.job, run.start, run.input); });
@@ -186,15 +169,19 @@ std::vector<PastRun> read_past_runs(std::span<const std::string> sources, const 
 
 }  // namespace
 
-std::string past_miss(std::span<const std::string> sources, const LoadJob& load, const SimulationOptions& options) {
+std::string past_miss(std::span<const results::FleetRun> runs, const PlanOptions& options) {
   /// Real spill beyond this many times the top of its range is no mere page more or less.
   constexpr double kFarMoreSpill = 1.5;
-  if (sources.size() < 2) return "";
-  std::vector<results::LeftOutRun> unreadable;
-  const std::vector<PastRun> runs = read_past_runs(sources, load, options, kNoProgress, unreadable);
-  for (std::span<const PastRun> so_far = runs; !so_far.empty(); so_far = so_far.first(so_far.size() - 1)) {
+  std::vector<std::string> logs;
+  for (const results::FleetRun& run : runs) {
+    if (run.seconds) logs.push_back(run.source);
+  }
+  if (logs.size() < 2) return "";
+  std::vector<LeftOutRun> unreadable;
+  const std::vector<PastRun> past = read_past_runs(logs, options, kNoProgress, unreadable);
+  for (std::span<const PastRun> so_far = past; !so_far.empty(); so_far = so_far.first(so_far.size() - 1)) {
     if (so_far.back().failures.empty() && so_far.back().observed.overall.memory_spilled == 0_B) continue;
-    const auto answer = verify_last(so_far, options);
+    const auto answer = verify_last(so_far, options.simulation);
     const auto* run = std::get_if<VerifiedRun>(&answer);
     if (run == nullptr || !is_safe(run->verdict)) continue;
     const bool clean = run->ending == Ending::succeeded;
@@ -205,25 +192,25 @@ std::string past_miss(std::span<const std::string> sources, const LoadJob& load,
   return "";
 }
 
-results::Verification verify(std::span<const std::string> sources, const std::optional<std::string>& plan,
-                             const LoadJob& load, const SimulationOptions& options, const ReportProgress& progress) {
-  if (plan) hold_against_plan(*plan, {}, options);  // refuses a bad plan before any log is read
+results::Verification verify(const std::vector<std::string>& sources, const std::optional<std::string>& plan,
+                             const PlanOptions& options) {
+  if (plan) hold_against_plan(*plan, {}, options.simulation);  // refuses a bad plan before any log is read
   results::Verification result{.plan = plan.value_or("")};
-  const std::vector<PastRun> runs = read_past_runs(sources, load, options, progress, result.left_out);
+  const std::vector<PastRun> runs = read_past_runs(sources, options, options.progress, result.left_out);
   for (const PastRun& run : runs) result.starts.push_back(run.start);
-  if (plan) result.rollouts = hold_against_plan(*plan, runs, options);
+  if (plan) result.rollouts = hold_against_plan(*plan, runs, options.simulation);
   if (plan) return result;
 
-  std::vector<std::variant<VerifiedRun, results::LeftOutRun>> answers(runs.size());
+  std::vector<std::variant<VerifiedRun, LeftOutRun>> answers(runs.size());
   std::atomic<int> started = 0;
-  for_each_index(options, runs.size(), [&](std::size_t index) {
-    progress(fmt::format("Predicting {} of {}: {}", ++started, runs.size(), runs[index].input));
+  for_each_index(options.simulation, runs.size(), [&](std::size_t index) {
+    options.progress(fmt::format("Predicting {} of {}: {}", ++started, runs.size(), runs[index].input));
     const auto first = std::ranges::lower_bound(runs, runs[index].job, {}, &PastRun::job);
-    answers[index] = verify_last({&*first, &runs[index] + 1}, options);
+    answers[index] = verify_last({&*first, &runs[index] + 1}, options.simulation);
   });
   for (auto& answer : answers) {
     if (auto* run = std::get_if<VerifiedRun>(&answer)) result.runs.push_back(std::move(*run));
-    if (auto* run = std::get_if<results::LeftOutRun>(&answer)) result.left_out.push_back(std::move(*run));
+    if (auto* run = std::get_if<LeftOutRun>(&answer)) result.left_out.push_back(std::move(*run));
   }
   allow_for_spread(result.runs);
   return result;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "tools/eventlog/totals.h"
-#include "tools/planning/check/check.h"
+#include "tools/planning/fleet/plan.h"
 #include "tools/results/verification.h"
 
 namespace spillway::planning {
@@ -31,7 +31,7 @@ struct PastRun {
   eventlog::RunTotals observed;
   results::Ending ending = results::Ending::stopped;
   std::vector<std::string> failures;
-  std::optional<int> failed_stage;
+  std::string failed_stage;  ///< its id and name
 };
 
 /// Throws InputError for an input that is no log.
@@ -40,22 +40,17 @@ PastRun past_run(input::Input input);
 /// `options` with the size of the later run's input over that of the earlier one, for each table.
 SimulationOptions with_input_of(const Submitted& later, const Submitted& earlier, SimulationOptions options);
 
-/// Why the logs of one job give no ground to shrink it: one of them needed more memory than was predicted from the
-/// earlier ones. Empty if none did.
-std::string past_miss(std::span<const std::string> sources, const LoadJob& load, const SimulationOptions& options);
+/// Why the logged `runs` of one job give no ground to shrink it: one of them needed more memory than was predicted from
+/// the earlier ones. Empty if none did.
+std::string past_miss(std::span<const results::FleetRun> runs, const PlanOptions& options);
 
 /// Reads each source once. Each run is predicted from the job's earlier runs, or with a `plan`, which is the path of
 /// what `spillway plan --json` printed, held against that. Throws InputError for a bad plan.
-results::Verification verify(std::span<const std::string> sources, const std::optional<std::string>& plan,
-                             const LoadJob& load, const SimulationOptions& options, const ReportProgress& progress);
+results::Verification verify(const std::vector<std::string>& sources, const std::optional<std::string>& plan,
+                             const PlanOptions& options);
 
 /// Holds the jobs' `runs`, which are sorted by job and start, against the plan at `path`. Throws InputError.
 std::vector<results::Rollout> hold_against_plan(const std::string& path, std::span<const PastRun> runs,
                                                 const SimulationOptions& options);
-
-// A verification of some of the jobs as JSON, on its way from the machine that made it.
-std::string write_verification_part(const results::Verification& part);
-/// Throws InputError for a file that write_verification_part did not write.
-results::Verification join_verification_parts(std::span<const std::string> paths);
 
 }  // namespace spillway::planning

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "tools/report/figures/chart.h"
 #include "tools/report/figures/figures.h"
@@ -10,17 +9,17 @@ namespace {
 constexpr double kNightMargin = 190;
 constexpr double kNightWidth = kFigureWidth - kNightMargin - 30;
 
-Axis clock_of(const results::Capacity& result) { return {Unit::clock, result.span().first, result.span().second}; }
+Axis clock_of(const results::Capacity& result) { return {Unit::clock, result.from, result.to}; }
 
 /// The mean of a step function of the samples, in each of many equal parts of the night.
 std::vector<double> means_over_night(const results::Capacity& result, const auto& measure) {
   constexpr std::size_t kParts = 370;
-  const auto [from, to] = result.span();
-  const double width = (to - from) / kParts;
+  const double width = (result.to - result.from) / kParts;
   std::vector<double> means(kParts);
   for (std::size_t index = 0; index < result.samples.size(); ++index) {
-    const double begin = std::max(result.samples[index].seconds - from, 0.0) / width;
-    const double end = ((index + 1 < result.samples.size() ? result.samples[index + 1].seconds : to) - from) / width;
+    const double next = index + 1 < result.samples.size() ? result.samples[index + 1].seconds : result.to;
+    const double begin = std::max(result.samples[index].seconds - result.from, 0.0) / width;
+    const double end = (next - result.from) / width;
     for (auto part = static_cast<std::size_t>(begin); part < kParts && static_cast<double>(part) < end; ++part) {
       const auto edge = static_cast<double>(part);
       means[part] += measure(result.samples[index]) * (std::min(end, edge + 1) - std::max(begin, edge));
@@ -51,23 +50,20 @@ void draw_cluster_use(Chart& chart, double top, const results::Capacity& result,
 Figure night_figure(const results::Capacity& result) {
   constexpr double kTallestRow = 24;
   constexpr double kTallestPlot = 900;
-  const std::vector<results::JobTiming>& timings = result.best().night.jobs;
-  const double last = result.span().second;
-  std::vector<std::size_t> order(timings.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t job) { return std::pair{timings[job].start.value_or(last), job}; });
+  std::vector<results::ScheduledJob> jobs = result.jobs;
+  std::ranges::stable_sort(jobs, {}, [&](const auto& job) { return job.timing.start.value_or(result.to); });
   Chart chart{"night", "When each job waits and runs, against its deadline"};
-  chart.open_rows(
-      {kNightMargin, 4, kNightWidth, std::min(kTallestRow, kTallestPlot / static_cast<double>(order.size()))},
-      clock_of(result), mapped(order, [&](std::size_t job) { return result.jobs[job].row.job; }));
-  for (std::size_t row = 0; row < order.size(); ++row) {
-    const results::ScheduledJob& job = result.jobs[order[row]];
-    const results::JobTiming& timing = timings[order[row]];
+  const Box first_row{kNightMargin, 4, kNightWidth,
+                      std::min(kTallestRow, kTallestPlot / static_cast<double>(jobs.size()))};
+  chart.open_rows(first_row, clock_of(result), mapped(jobs, [](const auto& job) { return job.name; }));
+  for (std::size_t row = 0; row < jobs.size(); ++row) {
+    const results::ScheduledJob& job = jobs[row];
+    const results::JobTiming& timing = job.timing;
     const auto bar = [&](double from, double to, Tone tone) {
       chart.bar(row, from, to, tone, Fill::solid,
-                fmt::format("{}: {} to {}", job.row.job, format_time_of_day(from, true), format_time_of_day(to, true)));
+                fmt::format("{}: {} to {}", job.name, format_time_of_day(from, true), format_time_of_day(to, true)));
     };
-    const double running = timing.first_executor.value_or(timing.finish ? timing.finish->median : last);
+    const double running = timing.first_executor.value_or(timing.finish ? timing.finish->median : result.to);
     if (timing.start && running > *timing.start) bar(*timing.start, running, Tone::notice);
     if (timing.finish) bar(running, timing.finish->median, timing.is_late() ? Tone::bad : Tone::execution);
     if (timing.finish) chart.whisker(row, timing.finish->median, timing.finish->high, Tone::muted);
@@ -92,8 +88,8 @@ Figure cost_lateness_figure(const results::Capacity& result) {
   const results::NodeAnswer& best = result.best();
   std::vector<Dot> dots;
   for (const results::SizedNight& night : best.sizes) {
-    if (night.deadlock > 1 - results::kWantedOnTime) continue;
-    const Point value{night.cost.value_or(night.node_hours), night.late_seconds()};
+    if (night.deadlocks()) continue;
+    const Point value{night.cost.value_or(night.node_hours), night.late_seconds};
     const Tone tone = std::ranges::any_of(night.jobs, &results::JobTiming::is_late) ? Tone::bad : Tone::good;
     dots.push_back(
         {value, tone, counted(night.nodes, "node"), format_count(night.nodes), night.nodes == best.night.nodes});

@@ -9,7 +9,7 @@ using results::PlannedJob;
 
 constexpr std::size_t kMostStagesKept = 20;
 
-Json spending_change_json(const results::SpendingChange& change) {
+Json cost_change_json(const results::CostChange& change) {
   return Json::object({{"jobs", change.jobs},
                        {"before", cost_json(change.jobs > 0, change.before)},
                        {"after", cost_json(change.jobs > 0, change.after)},
@@ -57,7 +57,7 @@ Json planned_job_json(const PlannedJob& job, bool in_total) {
   const auto result = [](const results::Placement& side) {
     return side.result.empty() ? Json{} : Json::parse(side.result);
   };
-  const results::SpendingChange month = monthly_spending(job);
+  const results::CostChange month = monthly_cost(job);
   Json json = Json::object({{"input", job.input},
                             {"name", text_or_null(job.name)},
                             {"status", name_of(job.status)},
@@ -69,7 +69,7 @@ Json planned_job_json(const PlannedJob& job, bool in_total) {
                             {"runs_per_month", job.runs_per_month},
                             {"growth_per_month", job.growth_per_month},
                             {"months_left", job.months_left},
-                            {"monthly", only_if(month.jobs > 0, spending_change_json(month))},
+                            {"monthly", only_if(month.jobs > 0, cost_change_json(month))},
                             {"standard_size", job.standard_size},
                             {"warnings", json_array(job.warnings)},
                             {"notes", json_array(job.notes)}});
@@ -87,16 +87,15 @@ Json standard_sizes_json(const results::FleetPlan& plan, std::optional<double> p
   return Json::object({{"sizes", json_array(plan.sizes, size_json)}, {"premium", premium}});
 }
 
-void add_placement(std::vector<Json>& row, const results::Placement& side, const results::Spending& month,
-                   bool has_month) {
+void add_placement(std::vector<Json>& row, const results::Placement& side, const Cost& month, bool has_month) {
   const results::RunFigures& figures = side.figures;
   const bool read = !side.result.empty();
   const bool known = figures.finishes();
   row.insert(row.end(),
              {only_if(read, name_of(figures.verdict)), side.node_type, figures.nodes, side.executors,
               only_if(read, side.size.cores), only_if(read, side.size.heap), only_if(read, side.size.overhead),
-              only_if(known, figures.seconds), only_if(known, figures.spending.amount),
-              only_if(known, figures.spending.gib_hours), only_if(has_month, month.amount)});
+              only_if(known, figures.seconds), only_if(known, figures.cost.amount),
+              only_if(known, figures.cost.gib_hours), only_if(has_month, month.amount)});
 }
 
 }  // namespace
@@ -112,16 +111,15 @@ std::string placement_json(const results::Offer& offer) {
 Json json_of(const results::FleetPlan& plan) {
   const results::PlanTotals totals = totals_of(plan);
   const auto job_json = [&](const PlannedJob& job) { return planned_job_json(job, totals.counts(job)); };
-  return json_answer(
-      {{"premises", premises_json(plan)},
-       {"limits_passed", json_array(plan.limits_passed)},
-       {"total", with_savings(spending_change_json(totals.total), totals.savings, totals.total.jobs > 0)},
-       {"monthly", only_if(totals.monthly.jobs > 0, spending_change_json(totals.monthly))},
-       {"peak_nodes",
-        Json::object({{"before", node_peak_json(totals.peak_before)}, {"after", node_peak_json(totals.peak_after)}})},
-       {"standard_sizes", standard_sizes_json(plan, totals.standard_premium)},
-       {"jobs", json_array(plan.jobs, job_json)},
-       {"skipped", json_array(plan.skipped)}});
+  return json_answer({{"premises", premises_json(plan)},
+                      {"limits_passed", json_array(plan.limits_passed)},
+                      {"total", with_savings(cost_change_json(totals.total), totals.savings, totals.total.jobs > 0)},
+                      {"monthly", only_if(totals.monthly.jobs > 0, cost_change_json(totals.monthly))},
+                      {"peak_nodes", Json::object({{"before", node_peak_json(totals.peak_before)},
+                                                   {"after", node_peak_json(totals.peak_after)}})},
+                      {"standard_sizes", standard_sizes_json(plan, totals.standard_premium)},
+                      {"jobs", json_array(plan.jobs, job_json)},
+                      {"skipped", json_array(plan.skipped)}});
 }
 
 std::string csv_of(const results::FleetPlan& plan) {
@@ -136,7 +134,7 @@ std::string csv_of(const results::FleetPlan& plan) {
   for (const PlannedJob& job : plan.jobs) {
     row = {job.name, job.input, name_of(job.status), std::ssize(job.runs)};
     row.insert(row.end(), {job.runs_per_month, job.growth_per_month, job.months_left});
-    const results::SpendingChange month = monthly_spending(job);
+    const results::CostChange month = monthly_cost(job);
     add_placement(row, job.before, month.before, month.jobs > 0);
     add_placement(row, job.after, month.after, month.jobs > 0);
     row.insert(row.end(),

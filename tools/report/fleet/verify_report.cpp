@@ -3,13 +3,16 @@
 #include <set>
 
 #include "tools/report/document/sections.h"
+#include "tools/report/document/text.h"
 #include "tools/report/figures/chart.h"
 #include "tools/report/reports.h"
 
 namespace spillway::report {
 namespace {
 
+using results::Compared;
 using results::Ending;
+using results::Rollout;
 using results::Score;
 using results::Verification;
 using results::VerifiedRun;
@@ -19,16 +22,18 @@ std::string time_text(double seconds) { return format_seconds(seconds); }
 
 struct ShownFigure {
   std::string_view name;
-  results::Compared VerifiedRun::* figure;
+  std::string_view key;
+  Compared VerifiedRun::* figure;
   std::optional<double> Score::* error;
   std::string (*text)(double);
   Unit unit;
 };
 constexpr std::array<ShownFigure, 3> kShownFigures{
-    {{"memory spill", &VerifiedRun::memory, &Score::memory_error, spill_text, Unit::bytes},
-     {"disk spill", &VerifiedRun::disk, &Score::disk_error, spill_text, Unit::bytes},
-     {"time", &VerifiedRun::seconds, &Score::time_error, time_text, Unit::number}}};
+    {{"memory spill", "memory_spill_bytes", &VerifiedRun::memory, &Score::memory_error, spill_text, Unit::bytes},
+     {"disk spill", "disk_spill_bytes", &VerifiedRun::disk, &Score::disk_error, spill_text, Unit::bytes},
+     {"time", "seconds", &VerifiedRun::seconds, &Score::time_error, time_text, Unit::number}}};
 
+std::optional<double> unless_zero(double figure) { return only_if(figure > 0, figure); }
 std::string file_name_of(const std::string& input) { return input.substr(input.rfind('/') + 1); }
 
 std::vector<Row> verify_premises(const Verification& result) {
@@ -45,7 +50,7 @@ std::vector<Row> verify_premises(const Verification& result) {
 void add_left_out(Document& document, Medium medium, const Verification& result) {
   Table table{{left("Job"), left("Run"), prose("Why")}};
   for (const results::LeftOutRun& run : result.left_out) {
-    if (run.kind == results::LeftOutKind::first && medium == Medium::terminal && !result.runs.empty()) continue;
+    if (run.kind == "first" && medium == Medium::terminal && !result.runs.empty()) continue;
     table.rows.push_back({run.job, file_name_of(run.input), as_sentence(run.reason)});
   }
   document.add_jobs("Runs that were left out", std::move(table), medium);
@@ -68,12 +73,10 @@ Lead verify_lead(const Verification& result) {
     failures += fmt::format(", and it did not foresee the lost tasks of {}", counted(score.retries_missed, "run"));
   const std::string runs = counted(only_repeats ? repeats : score.runs - repeats, "run");
   const bool wrong = score.wrong_safe + score.retries_missed > 0;
-  return {
-      wrong ? Tone::bad : Tone::good, wrong ? "FAILURE MISSED" : "NO FAILURE MISSED",
-      fmt::format("On {} {}, Spillway {}; {}.", runs,
-                  only_repeats ? "that only repeated an earlier one" : "with new settings or data",
-                  errors.empty() ? "had no figures to compare" : fmt::format("was off by {}", fmt::join(errors, ", ")),
-                  failures)};
+  const std::string off = errors.empty() ? "had no figures to compare" : "was off by " + joined(errors, ", ");
+  const char* kind = only_repeats ? "that only repeated an earlier one" : "with new settings or data";
+  return {wrong ? Tone::bad : Tone::good, wrong ? "FAILURE MISSED" : "NO FAILURE MISSED",
+          fmt::format("On {} {}, Spillway {}; {}.", runs, kind, off, failures)};
 }
 
 Table empty_scores(const std::string& title) {
@@ -81,13 +84,11 @@ Table empty_scores(const std::string& title) {
 }
 
 Row score_row(const Cell& title, const Score& score, bool has_range = true) {
-  return {title,
-          format_count(score.runs),
-          format_share(score.memory_error),
-          format_share(score.disk_error),
-          format_share(score.time_error),
-          has_range ? format_share(score.out_of_range) : "",
-          fmt::format("{} of {}", score.wrong_safe, score.failures)};
+  Row row{title, format_count(score.runs)};
+  for (const ShownFigure& shown : kShownFigures) row.emplace_back(format_share(score.*shown.error));
+  row.emplace_back(has_range ? format_share(score.out_of_range) : "");
+  row.emplace_back(fmt::format("{} of {}", score.wrong_safe, score.failures));
+  return row;
 }
 
 Table scores_table(const Verification& result) {
@@ -96,10 +97,10 @@ Table scores_table(const Verification& result) {
     std::vector<VerifiedRun> runs = result.runs;
     std::erase_if(runs, [&](const VerifiedRun& run) { return run.repeat != repeats; });
     if (runs.empty()) continue;
+    const Score guessed = score_of(same_as_last_time(runs), repeats);
     table.rows.push_back(
         score_row({repeats ? "Repeats" : "New settings or data", Tone::strong}, score_of(runs, repeats)));
-    table.rows.push_back(
-        score_row({"\"The same as last time\"", Tone::muted}, score_of(same_as_last_time(runs), repeats), false));
+    table.rows.push_back(score_row({"\"The same as last time\"", Tone::muted}, guessed, /*has_range=*/false));
   }
   return table;
 }
@@ -134,7 +135,7 @@ std::pair<double, Row> worst_miss(const VerifiedRun& run) {
   if (run.false_alarm() || !run.has_figures) return {2, {"outcome", verdict, "succeeded", run.predicted_cause}};
   const ShownFigure worst =
       std::ranges::max(kShownFigures, {}, [&](const ShownFigure& shown) { return (run.*shown.figure).miss(); });
-  const results::Compared& figure = run.*worst.figure;
+  const Compared& figure = run.*worst.figure;
   return {figure.miss(),
           {std::string{worst.name}, worst.text(figure.predicted), worst.text(figure.observed), figure.stage}};
 }
@@ -171,7 +172,7 @@ Figure predicted_against_real(std::vector<VerifiedRun> runs) {
                     {shown.unit, least, most, "Predicted", true});
     chart.curve({{least, least}, {most, most}}, Tone::muted, Stroke::dashed);
     for (const VerifiedRun& run : runs) {
-      const results::Compared& figure = run.*shown.figure;
+      const Compared& figure = run.*shown.figure;
       chart.circle(chart.at({figure.observed, figure.predicted}), 3.5,
                    run.repeat ? Tone::muted : (figure.in_range() ? Tone::execution : Tone::warning),
                    fmt::format("{}: {} for {}", run.input, shown.text(figure.predicted), shown.text(figure.observed)));
@@ -184,25 +185,23 @@ Figure predicted_against_real(std::vector<VerifiedRun> runs) {
 }
 
 Document rollout_document(const Verification& result, Medium medium) {
-  std::vector<results::Rollout> jobs = result.rollouts;
-  std::ranges::stable_sort(jobs, {}, &results::Rollout::status);
+  std::vector<Rollout> jobs = result.rollouts;
+  std::ranges::stable_sort(jobs, {}, &Rollout::status);
   Table table{{left("Job"), left("Promise"), "Promised time", "Real time", "Promised cost", "Real cost", prose("Why")}};
-  for (const results::Rollout& job : jobs) {
+  for (const Rollout& job : jobs) {
     std::string status{name_of(job.status)};
     std::ranges::replace(status, '_', ' ');
-    const auto time = [](double seconds) { return format_seconds(only_if(seconds > 0, seconds)); };
-    const auto cost = [&](double amount) {
-      return amount > 0 ? format_number(amount) + (job.priced ? "" : " unit-h") : kUnknown;
+    const auto time = [](double seconds) { return format_seconds(unless_zero(seconds)); };
+    const auto cost = [&](double sum) {
+      return sum > 0 ? format_number(sum) + (job.priced ? "" : " unit-h") : kUnknown;
     };
-    table.details.push_back(
-        {.blocks = {Bullets{mapped(job.runs, [](const auto& run) { return "Judged by " + run; })}}});
-    table.rows.push_back({job.name,
-                          Cell{status, job.breaks_promise() ? Tone::bad : (job.adopted() ? Tone::good : Tone::muted)},
-                          time(job.promised_seconds), time(job.realised_seconds), cost(job.promised_cost),
-                          cost(job.realised_cost), job.reason});
+    const Tone tone = job.breaks_promise() ? Tone::bad : (job.adopted() ? Tone::good : Tone::muted);
+    table.details.push_back({.blocks = {Bullets{mapped(job.runs, [](auto& run) { return "Judged by " + run; })}}});
+    table.rows.push_back({job.name, Cell{status, tone}, time(job.promised_seconds), time(job.realised_seconds),
+                          cost(job.promised_cost), cost(job.realised_cost), job.reason});
   }
-  const auto adopted = std::ranges::count_if(jobs, &results::Rollout::adopted);
-  const auto broken = std::ranges::count_if(jobs, &results::Rollout::breaks_promise);
+  const auto adopted = std::ranges::count_if(jobs, &Rollout::adopted);
+  const auto broken = std::ranges::count_if(jobs, &Rollout::breaks_promise);
   Lead lead{adopted > 0 ? Tone::good : Tone::notice, adopted > 0 ? "KEPT" : "NOT ADOPTED",
             fmt::format("{} of {} adopted the plan, and {} failed or broke a promise.", adopted,
                         counted(std::ssize(jobs), "job"), broken > 0 ? format_count(broken) : "none")};
@@ -212,6 +211,81 @@ Document rollout_document(const Verification& result, Medium medium) {
   document.add_jobs("Promised against real", std::move(table), medium);
   add_left_out(document, medium, result);
   return document;
+}
+
+Json score_json(const Score& score) {
+  return Json::object({{"runs", score.runs},
+                       {"memory_error", score.memory_error},
+                       {"disk_error", score.disk_error},
+                       {"time_error", score.time_error},
+                       {"out_of_range", score.out_of_range},
+                       {"time_out_of_range", score.time_out_of_range},
+                       {"range_width", score.range_width},
+                       {"wrong_side", score.wrong_side},
+                       {"hedged", score.hedged},
+                       {"failures", score.failures},
+                       {"wrong_safe", score.wrong_safe},
+                       {"retries_missed", score.retries_missed},
+                       {"false_alarms", score.false_alarms}});
+}
+
+Json scores_json(std::span<const VerifiedRun> runs) {
+  const auto both = [](std::span<const VerifiedRun> some, bool repeats) {
+    return score_json(score_of(some, repeats))
+        .set("same_as_last_time", score_json(score_of(same_as_last_time(some), repeats)));
+  };
+  std::vector<VerifiedRun> repeats;
+  std::ranges::copy_if(runs, std::back_inserter(repeats), &VerifiedRun::repeat);
+  return both(runs, false).set("repeats", both(repeats, true));
+}
+
+Json verified_run_json(const VerifiedRun& run) {
+  Json predicted = Json::object({{"safe", is_safe(run.verdict)},
+                                 {"verdict", name_of(run.verdict)},
+                                 {"failure", text_or_null(run.predicted_failure)}});
+  Json observed = Json::object({{"safe", run.ending == Ending::succeeded},
+                                {"outcome", name_of(run.ending)},
+                                {"failures", json_array(run.failures)},
+                                {"failed_stage", text_or_null(run.failed_stage)}});
+  Json ranges = Json::object();
+  for (const ShownFigure& shown : kShownFigures) {
+    const Compared& figure = run.*shown.figure;
+    const auto value = [&](double each) { return shown.unit == Unit::bytes ? Json{Bytes::checked(each)} : Json{each}; };
+    predicted.set(shown.key, run.has_figures ? value(figure.predicted) : Json{});
+    observed.set(shown.key, value(figure.observed));
+    ranges.set(shown.key, Json::object({{"low", value(figure.low)},
+                                        {"high", value(figure.high)},
+                                        {"in_range", figure.in_range()},
+                                        {"stage", text_or_null(figure.stage)}}));
+  }
+  return Json::object({{"job", run.job},
+                       {"input", run.input},
+                       {"from", run.from},
+                       {"scale", run.scale},
+                       {"repeat", run.repeat},
+                       {"predicted", predicted},
+                       {"observed", observed},
+                       {"ranges", run.has_figures ? ranges : Json{}}});
+}
+
+Json left_out_json(const results::LeftOutRun& run) {
+  return Json::object(
+      {{"job", text_or_null(run.job)}, {"input", run.input}, {"kind", run.kind}, {"reason", run.reason}});
+}
+
+Json rolled_out_json(const Rollout& job) {
+  const auto figures = [](double seconds, double cost) {
+    return seconds > 0 ? Json::object({{"seconds", seconds}, {"cost", unless_zero(cost)}}) : Json{};
+  };
+  return Json::object({{"name", job.name},
+                       {"adopted", job.adopted()},
+                       {"status", name_of(job.status)},
+                       {"reason", text_or_null(job.reason)},
+                       {"runs", json_array(job.runs)},
+                       {"growth", unless_zero(job.growth)},
+                       {"priced", job.priced},
+                       {"promised", figures(job.promised_seconds, job.promised_cost)},
+                       {"realised", figures(job.realised_seconds, job.realised_cost)}});
 }
 
 }  // namespace
@@ -225,6 +299,37 @@ Document document_of(const Verification& result, Medium medium) {
   if (medium == Medium::page) document.add_jobs("The errors of each job", scores_by_job(result), medium);
   add_left_out(document, medium, result);
   return document;
+}
+
+Json json_of(const Verification& result) {
+  const auto job_json = [](auto& job) -> Json {
+    return Json::object({{"name", job.first}}).merge(scores_json(job.second));
+  };
+  const Json left_out = json_array(result.left_out, left_out_json);
+  if (!result.plan.empty())
+    return json_answer(
+        {{"plan", result.plan}, {"jobs", json_array(result.rollouts, rolled_out_json)}, {"left_out", left_out}});
+  return json_answer({{"summary", scores_json(result.runs)},
+                      {"jobs", json_array(runs_by_job(result), job_json)},
+                      {"runs", json_array(result.runs, verified_run_json)},
+                      {"left_out", left_out}});
+}
+
+std::string csv_of(const Verification& result) {
+  if (!result.plan.empty()) {
+    const auto row = [](const Rollout& job) -> Json { return rolled_out_json(job).set("runs", std::ssize(job.runs)); };
+    return csv_text({"name", "adopted", "status", "runs", "growth", "promised/seconds", "realised/seconds",
+                     "promised/cost", "realised/cost", "reason"},
+                    mapped(result.rollouts, row));
+  }
+  CsvColumns columns{
+      "job", "input", "from", "scale", "repeat", "predicted/verdict as verdict", "observed/outcome as outcome"};
+  for (const ShownFigure& shown : kShownFigures) {
+    for (const char* column :
+         {"predicted/{0}", "ranges/{0}/low as low_{0}", "ranges/{0}/high as high_{0}", "observed/{0}"})
+      columns.push_back(fmt::format(fmt::runtime(column), shown.key));
+  }
+  return csv_text(columns, mapped(result.runs, verified_run_json));
 }
 
 }  // namespace spillway::report

@@ -3,9 +3,15 @@
 #include <csv.h>
 
 #include <memory>
+#include <optional>
+
+#include "model/config/input_error.h"
+#include "model/config/spelling.h"
 
 namespace spillway::scenario {
 namespace {
+
+using CsvRows = std::vector<std::vector<std::string>>;
 
 struct CsvCollector {
   CsvRows rows;
@@ -25,8 +31,7 @@ void collect_row(int end, void* data) {
   collector.row.clear();
 }
 
-}  // namespace
-
+/// One entry for each row, also an empty one, with its fields unquoted. Absent when a quote is never closed.
 std::optional<CsvRows> split_csv(std::string_view text, char delimiter) {
   csv_parser parser{};
   csv_init(&parser, CSV_REPALL_NL);
@@ -38,6 +43,36 @@ std::optional<CsvRows> split_csv(std::string_view text, char delimiter) {
   csv_set_opts(&parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
   if (csv_fini(&parser, collect_field, collect_row, &collector) != 0) return std::nullopt;
   return std::move(collector.rows);
+}
+
+std::vector<CsvRow> table_below(const CsvRows& rows, std::size_t titles, const std::string& source) {
+  std::vector<CsvRow> table{{source + ":" + std::to_string(titles + 1), rows[titles]}};
+  for (std::size_t index = titles + 1; index < rows.size(); ++index) {
+    auto [where, fields] = CsvRow{source + ":" + std::to_string(index + 1), rows[index]};
+    while (!fields.empty() && trim(fields.back()).empty()) fields.pop_back();
+    if (fields.empty() || trim(fields.front()).starts_with('#') || rows[index] == rows[titles]) continue;
+    if (fields.size() > rows[titles].size())
+      throw InputError{where, "", "the row has more fields than there are titles", "quote a value that holds a comma"};
+    fields.resize(rows[titles].size());
+    table.push_back({where, fields});
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<CsvRow> read_csv_table(std::string_view text, const std::string& source,
+                                   const std::function<bool(const std::vector<std::string>&)>& has_titles) {
+  bool unclosed = false;
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    const auto rows = split_csv(text, delimiter);
+    unclosed = unclosed || !rows;
+    for (std::size_t index = 0; rows && index < rows->size(); ++index) {
+      if (has_titles((*rows)[index])) return table_below(*rows, index, source);
+    }
+  }
+  if (unclosed) throw InputError{source, "", "a quote is opened and never closed", "close it, or remove it"};
+  return {};
 }
 
 }  // namespace spillway::scenario

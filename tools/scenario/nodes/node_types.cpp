@@ -166,48 +166,47 @@ std::vector<NodeColumn> node_columns(const std::vector<std::string>& titles) {
 }
 
 /// Among decimal commas, the point of 1.020 may mark thousands.
-void refuse_point_among_commas(const CsvRows& rows, std::size_t column, const std::string& source) {
-  std::optional<std::size_t> with_point;
+void refuse_point_among_commas(std::span<const CsvRow> rows, std::size_t column) {
+  const CsvRow* with_point = nullptr;
   bool commas = false;
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    if (column >= rows[index].size()) continue;
-    std::string figure = rows[index][column];
+  for (const CsvRow& row : rows) {
+    std::string figure = row.fields[column];
     std::erase_if(figure, [](unsigned char c) { return std::isdigit(c) == 0 && c != '.' && c != ','; });
     commas = commas || (figure.size() > 1 && figure.find(',') != std::string::npos);
-    if (figure.size() > 4 && figure[figure.size() - 4] == '.' && figure.front() != '0') with_point = index;
+    if (figure.size() > 4 && figure[figure.size() - 4] == '.' && figure.front() != '0') with_point = &row;
   }
-  if (!commas || !with_point) return;
-  throw InputError{fmt::format("{}:{}", source, *with_point + 1), "",
+  if (!commas || with_point == nullptr) return;
+  throw InputError{with_point->where, "",
                    fmt::format("other rows have decimal commas, so the point in {} may mark thousands",
-                               quote(rows[*with_point][column])),
+                               quote(with_point->fields[column])),
                    "write decimals in one way, and nothing between thousands"};
 }
 
-std::vector<NodeType> node_types_below(const CsvRows& rows, std::size_t header, const std::string& source) {
-  const std::vector<NodeColumn> columns = node_columns(rows[header]);
+std::vector<NodeType> node_types_from_csv(std::string_view text, const std::string& source) {
+  constexpr std::size_t kTitlesOfAHeader = 3;
+  const auto table =
+      read_csv_table(text, source, [](auto& row) { return node_columns(row).size() >= kTitlesOfAHeader; });
+  if (table.empty()) {
+    throw InputError{source, "", "no row has the titles of a list of node types",
+                     "start with the row name,memory,cores,price_per_hour"};
+  }
+  const std::span rows = std::span{table}.subspan(1);
+  const std::vector<NodeColumn> columns = node_columns(table.front().fields);
   for (const NodeField& field : kNodeFields) {
     const auto count = std::ranges::count(columns, &field, &NodeColumn::field);
     if (count == 1 || (count == 0 && !field.required)) continue;
-    throw InputError{fmt::format("{}:{}", source, header + 1), std::string{field.name},
+    throw InputError{table.front().where, std::string{field.name},
                      count == 0 ? "no column has this title" : "several columns give this",
                      "have one column each for name, memory, cores and price_per_hour"};
   }
-  std::vector<std::string> unread = rows[header];
+  std::vector<std::string> unread = table.front().fields;
   for (const NodeColumn& column : columns) {
     unread[column.position].clear();
-    if (column.field->name != "name") refuse_point_among_commas(rows, column.position, source);
+    if (column.field->name != "name") refuse_point_among_commas(rows, column.position);
   }
   std::erase_if(unread, [](const std::string& title) { return trim(title).empty(); });
   std::vector<NodeType> types;
-  for (std::size_t index = header + 1; index < rows.size(); ++index) {
-    std::vector<std::string> row = rows[index];
-    while (!row.empty() && trim(row.back()).empty()) row.pop_back();
-    if (row.empty() || row.front().starts_with('#') || rows[index] == rows[header]) continue;
-    const std::string where = fmt::format("{}:{}", source, index + 1);
-    if (row.size() > rows[header].size()) {
-      throw InputError{where, "", "the row has more fields than there are titles", "quote a value that holds a comma"};
-    }
-    row.resize(rows[header].size());
+  for (const auto& [where, row] : rows) {
     NodeType& type = types.emplace_back(NodeType{.unread_columns = unread});
     for (const auto& [field, position, unit] : columns) {
       try {
@@ -218,21 +217,6 @@ std::vector<NodeType> node_types_below(const CsvRows& rows, std::size_t header, 
     }
   }
   return types;
-}
-
-std::vector<NodeType> node_types_from_csv(std::string_view text, const std::string& source) {
-  constexpr std::size_t kTitlesOfAHeader = 3;
-  bool unclosed = false;
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    const auto rows = split_csv(text, delimiter);
-    unclosed = unclosed || !rows;
-    for (std::size_t index = 0; rows && index < rows->size(); ++index) {
-      if (node_columns((*rows)[index]).size() >= kTitlesOfAHeader) return node_types_below(*rows, index, source);
-    }
-  }
-  if (unclosed) throw InputError{source, "", "a quote is opened and never closed", "close it, or remove it"};
-  throw InputError{source, "", "no row has the titles of a list of node types",
-                   "start with the row name,memory,cores,price_per_hour"};
 }
 
 }  // namespace

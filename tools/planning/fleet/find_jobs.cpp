@@ -1,5 +1,3 @@
-#include "tools/planning/check/find_jobs.h"
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -7,6 +5,7 @@
 
 #include "model/config/spelling.h"
 #include "tools/eventlog/server/server.h"
+#include "tools/planning/fleet/plan.h"
 #include "tools/scenario/json/json.h"
 
 namespace spillway::planning {
@@ -28,12 +27,11 @@ bool is_other_json(const fs::path& path) {
   try {
     const auto document = scenario::JsonDocument::read(path);
     const scenario::Json root = document.root();
-    if (!root.is(scenario::JsonKind::object)) return true;
-    if (root.find("spillway") && root.find("version")) return true;  // a result
-    for (const scenario::Json member : root.members()) {
-      if (std::ranges::count(kJobKeys, member.key()) > 0 || nearest_word(member.key(), kJobKeys)) return false;
-    }
-    return true;
+    if (!root.is(scenario::JsonKind::object) || (root.find("spillway") && root.find("version")))
+      return true;  // a result
+    return std::ranges::none_of(root.members(), [](scenario::Json member) {
+      return std::ranges::count(kJobKeys, member.key()) > 0 || nearest_word(member.key(), kJobKeys);
+    });
   } catch (const InputError&) {
     return false;
   }
@@ -62,14 +60,11 @@ void search_folder(const fs::path& root, FoundJobs& found) {
     waiting.pop_back();
     std::error_code error;
     if (!seen.insert(fs::canonical(folder, error)).second && !error) continue;
-    std::set<std::string> names;
-    for (fs::directory_iterator at{folder, error}, end; !error && at != end; at.increment(error)) {
-      names.insert(at->path().filename().string());
-    }
+    std::set<fs::path> paths;
+    for (fs::directory_iterator at{folder, error}, end; !error && at != end; at.increment(error)) paths.insert(*at);
     if (error) found.sources.push_back(folder.string());
-    for (const std::string& name : names) {
-      const fs::path path = folder / name;
-      if (is_hidden(name)) continue;
+    for (const fs::path& path : paths) {
+      if (is_hidden(path.filename())) continue;
       if (is_folder_of_jobs(path)) {
         waiting.push_back(path);
       } else {
@@ -103,12 +98,6 @@ FoundJobs find_jobs(std::span<const std::string> inputs, const eventlog::ReadOpt
     paths->erase(std::unique(paths->begin(), paths->end()), paths->end());
   }
   return found;
-}
-
-void refuse_empty_folders(const FoundJobs& found) {
-  if (found.empty_folders.empty()) return;
-  throw InputError{found.empty_folders.front(), "", "the folder is empty of event logs and scenarios",
-                   "name the folder of spark.eventLog.dir, or one with scenario files"};
 }
 
 }  // namespace spillway::planning
