@@ -1,6 +1,7 @@
 #include "tools/scenario/nodes/csv_rows.h"
 
 #include <csv.h>
+#include <re2/re2.h>
 
 #include <memory>
 #include <optional>
@@ -13,36 +14,25 @@ namespace {
 
 using CsvRows = std::vector<std::vector<std::string>>;
 
-struct CsvCollector {
-  CsvRows rows;
-  std::vector<std::string> row;
-  int last_row_end = 0;
-};
-
-void collect_field(void* text, std::size_t size, void* collector) {
-  static_cast<CsvCollector*>(collector)->row.emplace_back(size > 0 ? static_cast<const char*>(text) : "", size);
+void add_field(void* text, std::size_t size, void* rows) {
+  static_cast<CsvRows*>(rows)->back().emplace_back(size > 0 ? static_cast<const char*>(text) : "", size);
 }
 
-void collect_row(int end, void* data) {
-  auto& collector = *static_cast<CsvCollector*>(data);
-  const bool rest_of_crlf = end == '\n' && collector.last_row_end == '\r' && collector.row.empty();
-  collector.last_row_end = end;
-  if (!rest_of_crlf) collector.rows.push_back(std::move(collector.row));
-  collector.row.clear();
-}
+void end_row(int /*line_end*/, void* rows) { static_cast<CsvRows*>(rows)->emplace_back(); }
 
 /// One entry for each row, also an empty one, with its fields unquoted. Absent when a quote is never closed.
-std::optional<CsvRows> split_csv(std::string_view text, char delimiter) {
+std::optional<CsvRows> split_csv(std::string text, char delimiter) {
+  RE2::GlobalReplace(&text, "\r\n", "\n");  // or each would end two rows
   csv_parser parser{};
   csv_init(&parser, CSV_REPALL_NL);
   const std::unique_ptr<csv_parser, decltype(&csv_free)> owner{&parser, csv_free};
   csv_set_delim(&parser, static_cast<unsigned char>(delimiter));
-  CsvCollector collector;
-  csv_parse(&parser, text.data(), text.size(), collect_field, collect_row, &collector);
+  CsvRows rows(1);
+  csv_parse(&parser, text.data(), text.size(), add_field, end_row, &rows);
   // A stray quote inside a field is text, but one that is left open would swallow the rows after it.
   csv_set_opts(&parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
-  if (csv_fini(&parser, collect_field, collect_row, &collector) != 0) return std::nullopt;
-  return std::move(collector.rows);
+  if (csv_fini(&parser, add_field, end_row, &rows) != 0) return std::nullopt;
+  return rows;
 }
 
 std::vector<CsvRow> table_below(const CsvRows& rows, std::size_t titles, const std::string& source) {
@@ -65,7 +55,7 @@ std::vector<CsvRow> read_csv_table(std::string_view text, const std::string& sou
                                    const std::function<bool(const std::vector<std::string>&)>& has_titles) {
   bool unclosed = false;
   for (const char delimiter : {',', ';', '\t', '|'}) {
-    const auto rows = split_csv(text, delimiter);
+    const auto rows = split_csv(std::string{text}, delimiter);
     unclosed = unclosed || !rows;
     for (std::size_t index = 0; rows && index < rows->size(); ++index) {
       if (has_titles((*rows)[index])) return table_below(*rows, index, source);
