@@ -25,10 +25,10 @@ struct Unpacked {
 Unpacked unpack(std::string_view packed) {
   auto stream = open_memory(packed);
   const Packing codec = packing_of(*stream);
-  stream = decode(codec, std::move(stream), 1_GiB);
+  stream = decode(codec, stream, 1_GiB);
   std::string text;
   while (!stream->peek(1).empty()) text += stream->take();
-  return {text, stream->damage()};
+  return {text, stream->damage};
 }
 
 /// `orders` in parts of three lines, which makes ten of them.
@@ -107,7 +107,7 @@ TEST_CASE("a bomb is refused long before it is unpacked") {
   for (int block = 0; block < 3'000'000; ++block) bomb.append("\x02\x00\x10 ", 4);
   auto stream = decode(Packing::zstd, open_memory(bomb), ReadLimits{}.unpacked);
   const auto drain = [&] {
-    while (!stream->take().empty() && stream->position() < 1_GiB) continue;
+    while (!stream->take().empty() && stream->position < 1_GiB) continue;
   };
   CHECK_THROWS(drain());
 }

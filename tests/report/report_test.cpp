@@ -124,7 +124,7 @@ TEST_CASE("a failure is told by Spark's stage id, and a stage after it has no fi
 
 TEST_CASE("the first screen says how far the replay agrees with the log, and where it does not", "[run]") {
   results::RunResult result{.prediction = loop_of(3)};
-  result.observed = {"succeeded", {.seconds = 100}};
+  result.observed = {eventlog::RunOutcome::succeeded, {.seconds = 100}};
   result.audit.rows = {{1, results::Measure::seconds, 1.1, 1, true}, {2, results::Measure::seconds, 40, 1, false}};
   const std::string screen = to_text(document_of(result, Medium::terminal), {});
   CHECK_THAT(screen, containing("agrees with the log in 1 of 2 stages") && containing("2 step 2  time") &&

@@ -10,19 +10,13 @@
 namespace spillway::eventlog {
 
 /// `content` must outlive the stream.
-inline std::unique_ptr<Stream> open_memory(std::string_view content) {
-  struct MemoryStream final : Stream {
-    explicit MemoryStream(std::string_view bytes) : rest{bytes}, size{size_of(bytes)} {}
-    [[nodiscard]] std::optional<double> expected_size() const override { return size.real(); }
-    std::string_view produce() override {
-      const std::string_view piece = rest.substr(0, kChunkBytes);
-      rest.remove_prefix(piece.size());
-      return piece;
-    }
-    std::string_view rest;
-    Bytes size;
+inline StreamPtr open_memory(std::string_view content) {
+  const auto source = [rest = content](Stream& /*stream*/) mutable {
+    const std::string_view piece = rest.substr(0, kChunkBytes);
+    rest.remove_prefix(piece.size());
+    return piece;
   };
-  return std::make_unique<MemoryStream>(content);
+  return std::make_shared<Stream>(source, size_of(content).real());
 }
 
 inline ObservedRun read_log_bytes(std::string_view content, const std::string& name, const ReadOptions& options = {}) {

@@ -22,10 +22,9 @@ bool ends_in_failure(const ObservedRun& run) {
   std::optional<Millis> last_failure;
   std::optional<Millis> last_good_start;
   for (const auto& [id, job] : run.jobs) {
-    if (!job.failure && job.completed) last_good_start = std::max(last_good_start, std::optional{job.submitted});
-    if (job.failure && !was_cancelled(*job.failure)) {
-      last_failure = std::max(last_failure, std::optional{job.completed.value_or(run.last_seen)});
-    }
+    if (!job.failure && job.completed) last_good_start = std::max(last_good_start, {job.submitted});
+    if (job.failure && !was_cancelled(*job.failure))
+      last_failure = std::max(last_failure, {job.completed.value_or(run.last_seen)});
   }
   for (const auto& [id, query] : run.executions) {
     if (!query.error.empty() && !contains(query.error, " cancelled")) last_failure = std::max(last_failure, query.end);
@@ -54,21 +53,10 @@ bool ended_unlogged(const ObservedRun& run) {
          std::ranges::all_of(run.executions, [](const auto& query) { return query.second.end.has_value(); });
 }
 
-void settle_outcome(ObservedRun& run) {
-  const ObservedJob* interrupted = interrupted_job(run);
-  if (!run.end) {
-    const std::string job = interrupted != nullptr ? fmt::format(", and job {} had not finished", interrupted->id) : "";
-    run.gaps.push_back(
-        fmt::format("The application has no end{}: it is still running, its driver died, or the log was cut.", job));
-  } else if (interrupted != nullptr) {
-    run.gaps.push_back(fmt::format("The application stopped before job {} had finished.", interrupted->id));
-  }
-  run.outcome = run.end && interrupted == nullptr ? RunOutcome::succeeded : RunOutcome::incomplete;
-  if (run.exit_code.value_or(0) != 0 || ends_in_failure(run)) run.outcome = RunOutcome::failed;
-}
-
-void check_stages(ObservedRun& run) {
+void check_stages(RunBuilder& log) {
+  ObservedRun& run = log.run;
   int unannounced = 0;
+  int planless = 0;
   for (auto& [id, stage] : run.stages) {
     // A stage whose own events were lost gets what its tasks show.
     if (!stage.tasks.empty() && (!stage.submitted || stage.task_count == 0)) {
@@ -78,23 +66,21 @@ void check_stages(ObservedRun& run) {
       for (const ObservedTask& task : stage.tasks) partitions.insert(task.partition);
       if (stage.task_count == 0) stage.task_count = static_cast<int>(partitions.size());
     }
+    if (lacks_plan(run, stage)) ++planless;
     if (!stage.completed || stage.failure) continue;
     const auto successes = std::ranges::count(stage.tasks, TaskOutcome::success, &ObservedTask::outcome);
     run.missing_task_ends += std::max<std::int64_t>(0, stage.task_count - successes);
   }
-  if (unannounced > 0) run.gaps.push_back(fmt::format("The start of {} of the stages is missing.", unannounced));
-  if (run.missing_task_ends > 0) {
-    run.gaps.push_back(fmt::format("Finished stages lack {} of their task ends. {}", run.missing_task_ends,
-                                   run.from_rest ? "The server keeps only spark.ui.retainedTasks of them."
-                                                 : "Spark drops events when its listener queue is full."));
-  }
-  const auto planless =
-      std::ranges::count_if(run.stages, [&](const auto& stage) { return lacks_plan(run, stage.second); });
-  if (planless > 0) run.gaps.push_back(fmt::format("The query plan of {} of the stages is missing.", planless));
+  if (unannounced > 0) log.note_gap("The start of {} of the stages is missing.", unannounced);
+  const char* why = run.from_rest ? "The server keeps only spark.ui.retainedTasks of them."
+                                  : "Spark drops events when its listener queue is full.";
+  if (run.missing_task_ends > 0)
+    log.note_gap("Finished stages lack {} of their task ends. {}", run.missing_task_ends, why);
+  if (planless > 0) log.note_gap("The query plan of {} of the stages is missing.", planless);
 }
 
-/// Gives an executor whose registration was lost as many cores as it was seen to use.
-void check_executors(ObservedRun& run) {
+/// Gives an executor whose registration was lost as many cores as it was seen to use. Returns how many there are.
+std::size_t infer_lost_executors(ObservedRun& run) {
   std::map<int, std::vector<std::pair<Millis, int>>> changes;
   for (const auto& [id, stage] : run.stages) {
     for (const ObservedTask& task : stage.tasks) {
@@ -104,35 +90,42 @@ void check_executors(ObservedRun& run) {
       changes[task.executor].emplace_back(std::min(task.finish, task.launch + task.metrics->run_time), -1);
     }
   }
-  if (changes.empty()) return;
-  for (auto& [executor, of_executor] : changes) {
+  for (auto& [executor, of_executor] : changes)
     run.executors[static_cast<std::size_t>(executor)].cores = std::max(1, most_at_once(std::move(of_executor)));
-  }
-  run.gaps.push_back(fmt::format(
-      "The start of {} of the executors is missing. Where no setting gives their cores, the tasks that ran at once do.",
-      changes.size()));
+  return changes.size();
 }
 
 }  // namespace
 
-ObservedRun RunBuilder::finish(bool broke_off) {
+ObservedRun conclude(RunBuilder log, bool broke_off) {
+  ObservedRun& run = log.run;
   std::ranges::sort(run.blocks, {}, [](const ObservedBlock& block) { return std::pair{block.rdd, block.partition}; });
-  if (run.compacted)
-    run.gaps.emplace_back(run.from_rest ? "The server has forgotten the oldest jobs or stages."
-                                        : "The log was compacted, which drops the jobs that had finished.");
-  if (run.missing_parts)
-    run.gaps.emplace_back("Some of the files into which the log was rolled are missing or cut short.");
-  if (run.spark_version.empty()) run.gaps.emplace_back("The log does not give its Spark version.");
-  if (!run.settings) run.gaps.emplace_back("The log has no readable environment event, so its settings are unknown.");
-  if (!run.start) run.gaps.emplace_back("The start of the application is missing.");
-  check_executors(run);
-  const std::int64_t begun = run.jobs.empty() ? 0 : std::int64_t{run.jobs.rbegin()->first} + 1;  // numbered from 0
-  if (begun > std::ssize(run.jobs) && !run.compacted && !run.missing_parts) {
-    run.gaps.push_back(fmt::format("{} of the first {} jobs left no event.", begun - std::ssize(run.jobs), begun));
+  if (run.compacted && run.from_rest) log.note_gap("The server has forgotten the oldest jobs or stages.");
+  if (run.compacted && !run.from_rest) log.note_gap("The log was compacted, which drops the jobs that had finished.");
+  if (run.missing_parts) log.note_gap("Some of the files into which the log was rolled are missing or cut short.");
+  if (run.spark_version.empty()) log.note_gap("The log does not give its Spark version.");
+  if (!run.settings) log.note_gap("The log has no readable environment event, so its settings are unknown.");
+  if (!run.start) log.note_gap("The start of the application is missing.");
+  if (const std::size_t lost = infer_lost_executors(run)) {
+    log.note_gap(
+        "The start of {} of the executors is missing. Where no setting gives their cores, the tasks that ran at once "
+        "do.",
+        lost);
   }
-  check_stages(run);
+  const std::int64_t begun = run.jobs.empty() ? 0 : std::int64_t{run.jobs.rbegin()->first} + 1;  // numbered from 0
+  if (begun > std::ssize(run.jobs) && !run.compacted && !run.missing_parts)
+    log.note_gap("{} of the first {} jobs left no event.", begun - std::ssize(run.jobs), begun);
+  check_stages(log);
+
   if (!run.end && !broke_off && ended_unlogged(run)) run.end = run.last_seen;
-  settle_outcome(run);
+  const ObservedJob* interrupted = interrupted_job(run);
+  const std::string job = interrupted != nullptr ? fmt::format(", and job {} had not finished", interrupted->id) : "";
+  if (!run.end)
+    log.note_gap("The application has no end{}: it is still running, its driver died, or the log was cut.", job);
+  if (run.end && interrupted != nullptr)
+    log.note_gap("The application stopped before job {} had finished.", interrupted->id);
+  run.outcome = run.end && interrupted == nullptr ? RunOutcome::succeeded : RunOutcome::incomplete;
+  if (run.exit_code.value_or(0) != 0 || ends_in_failure(run)) run.outcome = RunOutcome::failed;
   totals_of(run);  // refuses sums that pass the limit for sizes
   return std::move(run);
 }

@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
+#include <span>
 
 #include "model/config/input_error.h"
 #include "tools/eventlog/text.h"
-#include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {
 namespace {
@@ -27,19 +26,6 @@ bool is_stray(std::string_view path) {
   return file_name(path).starts_with('.') || file_name(path).starts_with("appstatus_") || contains(path, "__MACOSX/");
 }
 
-/// The parts of a rolling log by their index.
-LogFiles rolling_log(const std::string& name, const std::map<std::int64_t, Entry>& parts) {
-  LogFiles log{.name = name, .rolled = true};
-  std::int64_t previous = 0;
-  for (const auto& [index, entry] : parts) {
-    if (index - 1 > previous) log.missing_parts = true;
-    if (entry.path.ends_with(".compact")) log = {.name = name, .rolled = true, .compacted = true};
-    log.parts.push_back(entry);
-    previous = index;
-  }
-  return log;
-}
-
 /// What a file's first bytes say.
 struct FileHead {
   bool log = false;
@@ -47,12 +33,12 @@ struct FileHead {
   std::optional<std::int64_t> rollover;  ///< the number with which Databricks opens each part
 };
 
-FileHead read_head(std::unique_ptr<Stream> stream) {
+FileHead read_head(StreamPtr stream) {
   for (int level = 0; packing_of(*stream) != Packing::none; ++level) {
     const Packing packing = packing_of(*stream);
     if (packing == Packing::foreign) return {};
     if (is_archive(packing) || level == 2) return {.archive = true};  // reading the latter names the limit
-    stream = decode(packing, std::move(stream), kHeadLimit);
+    stream = decode(packing, stream, kHeadLimit);
   }
   static const RE2 kRollover{R"("Rollover Number":(\d+))"};
   std::int64_t number = 0;
@@ -60,20 +46,32 @@ FileHead read_head(std::unique_ptr<Stream> stream) {
   return {.log = starts_like_log(*stream), .rollover = numbered ? std::optional{number} : std::nullopt};
 }
 
-using DatabricksParts = std::vector<std::pair<std::optional<std::int64_t>, Entry>>;
+/// A file of a rolling log or of Databricks.
+struct Part {
+  std::optional<std::int64_t> number;  ///< from 0
+  Entry entry;
+};
 
-/// Older parts are eventlog-YYYY-MM-DD--HH-MM, and the newest is plain eventlog. Each may have its rollover number.
-LogFiles databricks_log(std::string_view folder, const DatabricksParts& parts) {
-  const bool numbered = std::ranges::all_of(parts, [](const auto& part) { return part.first.has_value(); });
+/// Parts go by their numbers, if all have one. Otherwise the names of Databricks tell: older parts are
+/// eventlog-YYYY-MM-DD--HH-MM, and the newest is plain eventlog.
+LogFiles rolled_log(const std::string& name, const std::vector<Part>& parts) {
+  const bool numbered = std::ranges::all_of(parts, [](const Part& part) { return part.number.has_value(); });
   std::map<std::pair<std::int64_t, std::string_view>, Entry> ordered;
-  LogFiles log{.name = fmt::format("{}eventlog", folder), .rolled = true, .missing_parts = true};
-  for (const auto& [rollover, entry] : parts) {
-    const std::string_view name = stem(entry.path);
-    ordered.try_emplace({numbered ? *rollover : std::int64_t{name == "eventlog" ? 1 : 0}, numbered ? "" : name}, entry);
-    if (!name.starts_with("eventlog-2")) log.missing_parts = false;
+  for (const auto& [number, entry] : parts) {
+    const std::pair key{numbered ? *number : std::int64_t{stem(entry.path) == "eventlog"},
+                        numbered ? "" : stem(entry.path)};
+    // A part that was unpacked beside its original counts once.
+    if (!ordered.contains(key) || entry.path.ends_with(".compact")) ordered[key] = entry;
   }
-  for (const auto& [key, entry] : ordered) log.parts.push_back(entry);
-  if (numbered && ordered.rbegin()->first.first >= std::ssize(ordered)) log.missing_parts = true;
+  const auto is_older = [](const Part& part) { return stem(part.entry.path).starts_with("eventlog-2"); };
+  LogFiles log{.name = name, .rolled = true, .missing_parts = std::ranges::all_of(parts, is_older)};
+  std::int64_t next = 0;
+  for (const auto& [key, entry] : ordered) {
+    if (numbered && key.first > next) log.missing_parts = true;
+    if (entry.path.ends_with(".compact")) log = {.name = name, .rolled = true, .compacted = true};
+    log.parts.push_back(entry);
+    next = std::min(key.first, INT64_MAX - 1) + 1;
+  }
   return log;
 }
 
@@ -85,11 +83,6 @@ std::pair<std::string, std::int64_t> attempt_in_name(const std::string& path) {
   std::string attempt;
   RE2::FullMatch(stem(path), kName, &application, &attempt);
   return {application, whole_number(attempt).value_or(0)};
-}
-
-std::string some_names(const std::vector<LogFiles>& logs) {
-  std::string names = logs[0].name + ", " + logs[1].name;
-  return names + (logs.size() > 2 ? ", " + logs[2].name : "") + (logs.size() > 3 ? ", ..." : "");
 }
 
 }  // namespace
@@ -110,7 +103,7 @@ bool starts_like_log(Stream& stream) {
   // The first line may be cut, and a download may add warnings. Source code and documents only quote events.
   std::size_t in_events = 0;
   std::size_t in_others = 0;
-  for (const std::string_view line : lines | std::views::drop(1))
+  for (const std::string_view line : std::span{lines}.subspan(1))
     (RE2::PartialMatch(line, kOpensEvent) ? in_events : in_others) += line.size();
   return in_events > in_others;
 }
@@ -118,8 +111,7 @@ bool starts_like_log(Stream& stream) {
 std::vector<LogFiles> find_logs(const std::vector<Entry>& entries) {
   static const RE2 kRolling{R"(events_(\d+)_(.*))"};
   static const RE2 kDatabricks{"eventlog(-2.*--.*)?"};
-  std::map<std::string, std::map<std::int64_t, Entry>> rolling;
-  std::map<std::string_view, DatabricksParts> databricks;
+  std::map<std::string, std::vector<Part>> rolled;
   std::vector<LogFiles> logs;
   std::vector<LogFiles> archives;
   for (const Entry& entry : entries) {
@@ -127,20 +119,17 @@ std::vector<LogFiles> find_logs(const std::vector<Entry>& entries) {
     if (is_stray(path) || path.ends_with(".compact.inprogress")) continue;
     std::int64_t index = 0;
     if (std::string application; RE2::FullMatch(stem(path), kRolling, &index, &application)) {
-      // A part that was unpacked beside its original counts once.
-      auto& parts = rolling[fmt::format("{}{}", folder_name(path), application)];
-      if (!parts.contains(index) || path.ends_with(".compact")) parts[index] = entry;
+      rolled[fmt::format("{}{}", folder_name(path), application)].push_back({index - 1, entry});
       continue;
     }
     const FileHead head = read_head(entry.open());
     if (head.log && (head.rollover || RE2::FullMatch(stem(path), kDatabricks))) {
-      databricks[folder_name(path)].emplace_back(head.rollover, entry);
+      rolled[fmt::format("{}eventlog", folder_name(path))].push_back({head.rollover, entry});
     } else if (head.log || head.archive) {
       (head.log ? logs : archives).push_back({.name = path, .parts = {entry}});
     }
   }
-  for (const auto& [name, parts] : rolling) logs.push_back(rolling_log(name, parts));
-  for (const auto& [folder, parts] : databricks) logs.push_back(databricks_log(folder, parts));
+  for (const auto& [name, parts] : rolled) logs.push_back(rolled_log(name, parts));
   return logs.empty() ? archives : logs;
 }
 
@@ -151,23 +140,19 @@ LogFiles choose_log(const std::vector<LogFiles>& logs, const std::optional<std::
   }
   if (logs.size() == 1) return logs.front();
 
+  const std::string names = logs[0].name + ", " + logs[1].name + (logs.size() > 2 ? ", ..." : "");
   std::map<std::int64_t, const LogFiles*> attempts;
   for (const LogFiles& log : logs) {
     const auto [application, number] = attempt_in_name(log.name);
-    if (application != attempt_in_name(logs.front().name).first) {
-      throw InputError{
-          fmt::format("it holds {} event logs: {}", logs.size(), some_names(logs)),
-          "name one of them, after unpacking if this is an archive; `spillway check` takes a whole folder"};
-    }
     attempts.try_emplace(number, &log);
+    if (application == attempt_in_name(logs.front().name).first) continue;
+    throw InputError{fmt::format("it holds {} event logs: {}", logs.size(), names),
+                     "name one of them, after unpacking if this is an archive; `spillway check` takes a whole folder"};
   }
-  if (!attempt) return *attempts.rbegin()->second;
-  const auto chosen = attempts.find(whole_number(*attempt).value_or(-1));
-  if (chosen == attempts.end()) {
-    throw InputError{fmt::format("it has no attempt {}, only {}", *attempt, some_names(logs)),
-                     "ask for the number that ends one of these names"};
-  }
-  return *chosen->second;
+  const std::int64_t wanted = attempt ? whole_number(*attempt).value_or(-1) : attempts.rbegin()->first;
+  if (attempts.contains(wanted)) return *attempts.at(wanted);
+  throw InputError{fmt::format("it has no attempt {}, only {}", *attempt, names),
+                   "ask for the number that ends one of these names"};
 }
 
 }  // namespace spillway::eventlog

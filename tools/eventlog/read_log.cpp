@@ -12,7 +12,6 @@
 #include "tools/eventlog/find_logs.h"
 #include "tools/eventlog/run_builder.h"
 #include "tools/eventlog/server/server.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {
@@ -32,13 +31,6 @@ struct Place {
   std::string name;  ///< empty for the input itself
   int packing = 0;
   int layers = 0;
-
-  void enter(Packing kind) {
-    if (kind != Packing::tar) ++packing;
-    if (packing > kMaxPacking || ++layers > kMaxLayers) {
-      throw InputError{"", name, "its packing is nested deeper than the limit of two levels", "unpack it first"};
-    }
-  }
 };
 
 /// Appends the next line to `line`. False if it ran into the end of the stream.
@@ -58,33 +50,33 @@ bool take_line(Stream& stream, std::string& line, Bytes limit) {
 
 class LogReader {
  public:
-  explicit LogReader(const ReadOptions& options) : options_{options}, events_{options.limits} {}
+  explicit LogReader(const ReadOptions& options) : options_{options}, log_{options.limits} {}
 
-  void read_stream(std::unique_ptr<Stream> stream, Place place) {
+  void read_stream(StreamPtr stream, Place place) {
     const Stream& stored = *stream;
     for (Packing packing = packing_of(*stream); packing != Packing::none; packing = packing_of(*stream)) {
-      place.enter(packing);
-      if (is_archive(packing)) return read_entries(list_archive(std::move(stream), options_.limits.unpacked), place);
-      stream = decode(packing, std::move(stream), options_.limits.unpacked);
+      if (packing != Packing::tar) ++place.packing;
+      if (place.packing > kMaxPacking || ++place.layers > kMaxLayers)
+        throw InputError{"", place.name, "its packing is nested deeper than the limit of two levels",
+                         "unpack it first"};
+      if (is_archive(packing)) return read_entries(list_archive(stream, options_.limits.unpacked), place);
+      stream = decode(packing, stream, options_.limits.unpacked);
     }
-    if (const auto size = stored.expected_size(); size && place.name.empty()) progress_.total = Bytes::checked(*size);
+    if (const auto size = stored.expected_size; size && place.name.empty()) progress_.total = Bytes::checked(*size);
     read_lines(*stream, stored, place.name);
   }
 
-  void read_entries(const std::vector<Entry>& entries, Place place) {
+  void read_entries(const std::vector<Entry>& entries, const Place& place) {
     const std::vector<LogFiles> logs = find_logs(entries);
     const LogFiles log = choose_log(logs, options_.attempt);
-    if (logs.size() > 1) note_gap("Of {} attempts of the application, only {} is read.", logs.size(), log.name);
-    events_.run.compacted = log.compacted;
-    events_.run.missing_parts = log.missing_parts;
+    if (logs.size() > 1) log_.note_gap("Of {} attempts of the application, only {} is read.", logs.size(), log.name);
+    log_.run.compacted = log.compacted;
+    log_.run.missing_parts = log.missing_parts;
 
     Bytes total;
     for (const Entry& part : log.parts) check_unpacked_size((total += part.size).real(), options_.limits.unpacked);
     progress_ = {.total = total};
-    for (const Entry& part : log.parts) {
-      place.name = part.path;
-      read_stream(part.open(), place);
-    }
+    for (const Entry& part : log.parts) read_stream(part.open(), {part.path, place.packing, place.layers});
   }
 
   ObservedRun finish() {
@@ -94,32 +86,24 @@ class LogReader {
       throw InputError{R"(this is not a Spark event log: no line is a UTF-8 JSON object with an "Event")",
                        kWhereLogsAre};
     }
-    if (options_.attempt && *options_.attempt != (events_.attempt.empty() ? "1" : events_.attempt)) {
+    if (options_.attempt && *options_.attempt != (log_.attempt.empty() ? "1" : log_.attempt)) {
       throw InputError{fmt::format("this is not the log of attempt {}", *options_.attempt),
                        "supply that attempt's log, or ask for no attempt"};
     }
     if (unreadable_ > 0)
-      note_gap("{} of the lines could not be read as events; the first is {}.", unreadable_, first_unreadable_);
-    if (repeats_ > 0) note_gap("The log repeats {} of its events, which count once.", repeats_);
-    return events_.finish(broke_off_);
+      log_.note_gap("{} of the lines could not be read as events; the first is {}.", unreadable_, first_unreadable_);
+    if (repeats_ > 0) log_.note_gap("The log repeats {} of its events, which count once.", repeats_);
+    return conclude(std::move(log_), broke_off_);
   }
 
  private:
-  void note_gap(std::string_view sentence, const auto&... figures) {
-    events_.run.gaps.push_back(fmt::format(fmt::runtime(sentence), figures...));
-  }
-
-  static std::string line_name(const std::string& file, std::int64_t number) {
-    return file.empty() ? fmt::format("line {}", number) : fmt::format("line {} of {}", number, file);
-  }
-
   /// False for a line that is not an event.
-  bool read_event(std::string& line) {
+  bool read_line(std::string& line) {
     // A task's end repeats all that its start says.
     if (line.starts_with(R"({"Event":"SparkListenerTaskStart")") && line.ends_with("}}")) return true;
-    const Json event = parser_.parse(line);
+    const Json event = parse_json(parser_, line);
     const std::string_view type = event["Event"].text();
-    if (!type.empty() && !is_repeat(trim(line), type)) events_.read(type, event);
+    if (!type.empty() && !is_repeat(trim(line), type)) read_event(log_, type, event);
     return !type.empty();
   }
 
@@ -137,7 +121,7 @@ class LogReader {
   }
 
   void read_lines(Stream& text, const Stream& stored, const std::string& file) {
-    if (&text == &stored) check_unpacked_size(text.expected_size().value_or(0), options_.limits.unpacked);
+    if (&text == &stored) check_unpacked_size(text.expected_size.value_or(0), options_.limits.unpacked);
     if (text.peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) text.skip(kByteOrderMark.size());
     if (looks_like_utf16(text.peek(4))) {
       throw InputError{"", file, "the log is in UTF-16, and Spark writes UTF-8",
@@ -146,51 +130,53 @@ class LogReader {
     const std::int64_t events_before = event_count_;
     bool cut = false;
     std::int64_t number = 1;
+    const auto where = [&] { return fmt::format("line {}{}{}", number, file.empty() ? "" : " of ", file); };
     try {
       for (std::string line; !text.peek(1).empty(); ++number, line.clear()) {
         const bool whole = take_line(text, line, options_.limits.line);
-        if (read_event(line)) {
+        if (read_line(line)) {
           ++event_count_;
         } else if (trim(line).empty()) {
           ++blank_;
         } else if (!whole) {
           cut = true;
         } else if (unreadable_++ == 0) {
-          first_unreadable_ = line_name(file, number);
+          first_unreadable_ = where();
         }
         if (number % kLinesPerReport == 0) take_stock(text, stored);
       }
     } catch (const InputError& error) {
-      throw InputError{"", line_name(file, number), error.problem(), error.fix()};
+      throw InputError{"", where(), error.problem(), error.fix()};
     }
     take_stock(text, stored);
-    unpacked_ += text.position();
-    progress_.read += stored.position();
+    unpacked_ += text.position;
+    progress_.read += stored.position;
 
-    if (!text.damage().empty()) damage_ = text.damage();
+    if (!text.damage.empty()) damage_ = text.damage;
     // The log goes on after a part that broke off, so its middle is lost.
-    if (broke_off_ && event_count_ > events_before) events_.run.missing_parts = true;
-    if (cut || !text.damage().empty()) {
+    if (broke_off_ && event_count_ > events_before) log_.run.missing_parts = true;
+    if (cut || !text.damage.empty()) {
       broke_off_ = true;
-      note_gap("The log breaks off at {}: {}.", line_name(file, number - (cut ? 1 : 0)),
-               text.damage().empty() ? "the line is cut short" : text.damage());
+      if (cut) --number;
+      log_.note_gap("The log breaks off at {}: {}.", where(),
+                    text.damage.empty() ? "the line is cut short" : text.damage);
     }
   }
 
   void take_stock(const Stream& text, const Stream& stored) const {
-    check_unpacked_size((unpacked_ + text.position()).real(), options_.limits.unpacked);
+    check_unpacked_size((unpacked_ + text.position).real(), options_.limits.unpacked);
     if (unreadable_ + blank_ > event_count_ + kMaxSurplusLines) {
       throw InputError{
           "this is not a Spark event log: its other lines outnumber its events by more than the limit of 100,000",
           kWhereLogsAre};
     }
     options_.checkpoint();
-    if (options_.progress) options_.progress({progress_.read + stored.position(), progress_.total});
+    if (options_.progress) options_.progress({progress_.read + stored.position, progress_.total});
   }
 
   const ReadOptions& options_;
-  EventReader events_;
-  JsonParser parser_;
+  RunBuilder log_;
+  simdjson::dom::parser parser_;
   std::unordered_set<std::uint64_t> seen_;  ///< a hash of each line
   bool repeating_ = false;
   std::int64_t repeats_ = 0;
@@ -211,9 +197,9 @@ bool holds_log(Stream& stream) { return packing_of(stream) != Packing::none || s
 
 }  // namespace
 
-ObservedRun read_packed_log(std::unique_ptr<Stream> stream, const ReadOptions& options) {
+ObservedRun read_packed_log(const StreamPtr& stream, const ReadOptions& options) {
   LogReader reader{options};
-  reader.read_stream(std::move(stream), {});
+  reader.read_stream(stream, {});
   return reader.finish();
 }
 
@@ -226,11 +212,11 @@ std::variant<ObservedRun, std::string> read_log_or_text(const std::string& sourc
     return reader.finish();
   }
   auto stream = open_file(source, options.checkpoint);
-  if (!max_text || holds_log(*stream)) return read_packed_log(std::move(stream), options);
+  if (!max_text || holds_log(*stream)) return read_packed_log(stream, options);
   const auto most = static_cast<std::size_t>(max_text->count()) + 1;
   std::string text;
   while (text.size() < most && !stream->peek(1).empty()) text += stream->take().substr(0, most - text.size());
-  if (!stream->damage().empty()) throw InputError{stream->damage(), "copy the file again"};
+  if (!stream->damage.empty()) throw InputError{stream->damage, "copy the file again"};
   return text;
 } catch (const InputError& refusal) {
   throw refusal.in(display_name(source));

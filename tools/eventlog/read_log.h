@@ -50,7 +50,7 @@ std::variant<ObservedRun, std::string> read_log_or_text(const std::string& sourc
 class Stream;
 
 /// Unpacks a stream and reads its events. The errors name no source.
-ObservedRun read_packed_log(std::unique_ptr<Stream> stream, const ReadOptions& options);
+ObservedRun read_packed_log(const std::shared_ptr<Stream>& stream, const ReadOptions& options);
 
 /// Whether `path` is one log: a regular file that starts like one, a rolling directory, or a folder of Databricks
 /// parts. False for a scenario file and for a folder of many logs.

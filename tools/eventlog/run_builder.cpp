@@ -55,27 +55,32 @@ TaskMetrics task_metrics(Json json) {
           .shuffle_remote_bytes = remote};
 }
 
+TaskOutcome outcome_of(std::string_view reason) {
+  if (reason == "Success") return TaskOutcome::success;
+  if (reason == "ExceptionFailure") return TaskOutcome::exception;
+  if (reason.starts_with("ExecutorLostFailure")) return TaskOutcome::executor_lost;
+  if (reason.starts_with("FetchFailed")) return TaskOutcome::fetch_failed;
+  if (reason.starts_with("TaskKilled")) return TaskOutcome::killed;
+  return reason.starts_with("Resubmitted") ? TaskOutcome::resubmitted : TaskOutcome::other;
+}
+
 }  // namespace
 
 ObservedStage& RunBuilder::stage_of(int id) {
   ObservedStage& found = run.stages[id];
-  check_population(run.stages.size(), limits_.stages, "stages");
   found.id = id;
+  check_population(run.stages.size(), limits.stages, "stages");
   return found;
 }
 
 int RunBuilder::executor_position(Json id) {
   const std::string_view name = id.text();
-  if (const auto known = executors_.find(name); known != executors_.end()) return known->second;
+  if (const auto known = executors.find(name); known != executors.end()) return known->second;
   const int position = static_cast<int>(run.executors.size());
-  executors_.emplace(name, position);
+  executors.emplace(name, position);
   run.executors.push_back({.id = std::string{name}});
-  check_population(executors_.size() - executors_.count("driver"), limits_.executors, "executors");
+  check_population(executors.size() - executors.count("driver"), limits.executors, "executors");
   return position;
-}
-
-ObservedJob& RunBuilder::job_of(Json id) {
-  return run.jobs.try_emplace(id.small(), ObservedJob{id.small()}).first->second;
 }
 
 std::optional<Millis> RunBuilder::time(Json stamp) {
@@ -85,23 +90,15 @@ std::optional<Millis> RunBuilder::time(Json stamp) {
   return millis;
 }
 
-ObservedTask RunBuilder::read_task(Json info, Json metrics) {
+ObservedTask RunBuilder::read_task(Json info, Json metrics, std::string_view reason) {
   const Json partition = info["Partition ID"];
   return {.partition = (partition.integer() >= 0 ? partition : info["Index"]).small(),
           .attempt = info["Attempt"].small(),
           .executor = executor_position(info["Executor ID"]),
           .launch = time_or_latest(info["Launch Time"]),
+          .outcome = outcome_of(reason),
           .speculative = info["Speculative"].flag(),
           .metrics = metrics ? std::optional{task_metrics(metrics)} : std::nullopt};
-}
-
-TaskOutcome RunBuilder::outcome_of(std::string_view reason, TaskOutcome otherwise) {
-  if (reason == "Success") return TaskOutcome::success;
-  if (reason == "ExceptionFailure") return TaskOutcome::exception;
-  if (reason.starts_with("ExecutorLostFailure")) return TaskOutcome::executor_lost;
-  if (reason.starts_with("FetchFailed")) return TaskOutcome::fetch_failed;
-  if (reason.starts_with("TaskKilled")) return TaskOutcome::killed;
-  return reason.starts_with("Resubmitted") ? TaskOutcome::resubmitted : otherwise;
 }
 
 void RunBuilder::add_task(ObservedStage& stage, ObservedTask task, std::string text, std::string_view trace) {
@@ -109,8 +106,8 @@ void RunBuilder::add_task(ObservedStage& stage, ObservedTask task, std::string t
     for (const std::string_view line : split(trace, '\n')) {
       if (line.starts_with("Caused by")) text += fmt::format("\n{}", line);
     }
-    text = abridge(text, kReasonBytes);
-    const auto [at, fresh] = failures_.try_emplace({stage.id, task.outcome, text}, run.failures.size());
+    text = abridge(text);
+    const auto [at, fresh] = failures.try_emplace({stage.id, task.outcome, text}, run.failures.size());
     if (fresh) run.failures.push_back({stage.id, task.outcome, text, 0, task.finish});
     ++run.failures[at->second].count;
   }
@@ -132,7 +129,7 @@ void RunBuilder::add_profile(Json id, Json of_executors, Json of_tasks) {
   if (const int cpus = of_tasks["cpus"]["Amount"].small(); cpus > 0) profile["spark.task.cpus"] = std::to_string(cpus);
 }
 
-void RunBuilder::raise_peaks(ExecutorPeaks& peaks, Json metrics) {
+void raise_peaks(ExecutorPeaks& peaks, Json metrics) {
   const Json heap = metrics["JVMHeapMemory"];
   if (heap.integer() == 0) return;  // every sample has a heap, and most tasks end without one
   peaks = {std::max(peaks.heap, heap.bytes()), std::max(peaks.jvm_resident, metrics["ProcessTreeJVMRSSMemory"].bytes()),

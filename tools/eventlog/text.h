@@ -28,7 +28,7 @@ inline std::string_view first_bytes(std::string_view text, std::size_t size) {
 }
 
 /// Text of about `size` bytes at most. The middle goes, because a Python traceback names its error last.
-inline std::string abridge(std::string_view text, std::size_t size) {
+inline std::string abridge(std::string_view text, std::size_t size = 8192) {
   if (text.size() <= size) return std::string{text};
   const std::size_t tail = first_bytes(text, text.size() - size / 2).size();
   return std::string{first_bytes(text, size / 2)}.append(" ... ").append(text.substr(tail));

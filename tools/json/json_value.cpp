@@ -72,14 +72,14 @@ struct JsonValue::Value {
   Tree json;
 };
 
-JsonValue::JsonValue() : value_{std::make_unique<Value>()} {}
-JsonValue::JsonValue(bool value) : JsonValue{} { value_->json = value; }
-JsonValue::JsonValue(double value) : JsonValue{} { value_->json = value; }
-JsonValue::JsonValue(std::int64_t value) : JsonValue{} { value_->json = value; }
-JsonValue::JsonValue(std::uint64_t value) : JsonValue{} { value_->json = value; }
-JsonValue::JsonValue(std::string_view text) : JsonValue{} { value_->json = std::string{text}; }
-
-JsonValue::JsonValue(const JsonValue& other) : value_{std::make_unique<Value>(*other.value_)} {}
+JsonValue::JsonValue(Value&& value) : value_{std::make_unique<Value>(std::move(value))} {}
+JsonValue::JsonValue() : JsonValue(Value{}) {}
+JsonValue::JsonValue(bool value) : JsonValue(Value{value}) {}
+JsonValue::JsonValue(double value) : JsonValue(Value{value}) {}
+JsonValue::JsonValue(std::int64_t value) : JsonValue(Value{value}) {}
+JsonValue::JsonValue(std::uint64_t value) : JsonValue(Value{value}) {}
+JsonValue::JsonValue(std::string_view text) : JsonValue(Value{std::string{text}}) {}
+JsonValue::JsonValue(const JsonValue& other) : JsonValue(Value{other.value_->json}) {}
 JsonValue::JsonValue(JsonValue&& other) noexcept = default;
 JsonValue::~JsonValue() = default;
 
@@ -89,23 +89,17 @@ JsonValue& JsonValue::operator=(JsonValue other) noexcept {
 }
 
 JsonValue JsonValue::object(std::initializer_list<std::pair<std::string_view, JsonValue>> members) {
-  JsonValue result;
-  result.value_->json = Tree::object();
+  JsonValue result(Value{Tree::object()});
   // A member's key is const, so growing the object would copy every value in it.
   result.value_->json.get_ref<Tree::object_t&>().reserve(members.size());
   for (const auto& [key, value] : members) result.set(key, value);
   return result;
 }
 
-JsonValue JsonValue::parse(std::string_view text) {
-  JsonValue result;
-  result.value_->json = Tree::parse(text);
-  return result;
-}
+JsonValue JsonValue::parse(std::string_view text) { return JsonValue(Value{Tree::parse(text)}); }
 
 JsonValue JsonValue::array(std::initializer_list<JsonValue> items) {
-  JsonValue result;
-  result.value_->json = Tree::array();
+  JsonValue result(Value{Tree::array()});
   for (const auto& item : items) result.push(item);
   return result;
 }
@@ -120,9 +114,7 @@ JsonValue& JsonValue::set_unless_empty(std::string_view key, JsonValue value) {
 }
 
 JsonValue& JsonValue::merge(JsonValue other) {
-  for (auto& [key, value] : other.value_->json.get_ref<Tree::object_t&>()) {
-    value_->json[key] = std::move(value);
-  }
+  for (auto& [key, value] : other.value_->json.get_ref<Tree::object_t&>()) value_->json[key] = std::move(value);
   return *this;
 }
 
@@ -135,9 +127,7 @@ bool JsonValue::empty() const { return value_->json.is_structured() && value_->j
 
 JsonValue JsonValue::at(std::string_view path) const {
   const Tree::json_pointer pointer{"/" + std::string{path}};
-  JsonValue found;
-  if (value_->json.contains(pointer)) found.value_->json = value_->json.at(pointer);
-  return found;
+  return value_->json.contains(pointer) ? JsonValue(Value{value_->json.at(pointer)}) : JsonValue{};
 }
 
 bool JsonValue::is_text() const { return value_->json.is_string(); }

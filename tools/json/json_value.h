@@ -62,6 +62,7 @@ class JsonValue {
 
  private:
   struct Value;
+  explicit JsonValue(Value&& value);
   std::unique_ptr<Value> value_;
 };
 

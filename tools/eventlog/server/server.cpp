@@ -11,7 +11,7 @@
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
-#include "tools/eventlog/read_log.h"
+#include "tools/eventlog/run_builder.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/unpack/stream.h"
 
@@ -97,7 +97,7 @@ class Server {
     }
     if (status != kOk)
       throw InputError{fmt::format("the server answered HTTP {}", status), "try again, or give the log as a file"};
-    const Json answer = parser_.parse(body);
+    const Json answer = parse_json(parser_, body, /*from_rest=*/true);
     if (!answer) {
       throw InputError{"the answer is not JSON, so this is a login page or not Spark's server",
                        fmt::format("{}, with a token in {} if it needs one", kUrlExample, kTokenVariable)};
@@ -106,13 +106,13 @@ class Server {
   }
 
   /// Nothing where the server will not give the log, as a live UI never does.
-  std::unique_ptr<Stream> download_log(const std::string& application) {
+  StreamPtr download_log(const std::string& application) {
     long status = 0;
-    auto log =
-        spool([&](const Sink& sink) { status = request(application + "/logs", sink); }, options_.limits.unpacked);
+    const auto download = [&](const Sink& sink) { status = request(application + "/logs", sink); };
+    const StreamPtr log = spool(download, options_.limits.unpacked);
     // Spark has sent its status before it looks for the log, so "none" comes as a zip without entries.
     const bool empty = log->peek(kEmptyZipMagic.size()).starts_with(kEmptyZipMagic);
-    return status == kOk && !empty && packing_of(*log) != Packing::none ? std::move(log) : nullptr;
+    return status == kOk && !empty && packing_of(*log) != Packing::none ? log : nullptr;
   }
 
  private:
@@ -186,7 +186,7 @@ class Server {
   const ReadOptions& options_;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{start_curl(), curl_easy_cleanup};
-  JsonParser parser_{/*from_rest=*/true};
+  simdjson::dom::parser parser_;
   Sink sink_;
   std::exception_ptr error_;
   Bytes received_;
@@ -261,9 +261,8 @@ ObservedRun read_from_server(std::string_view url, const ReadOptions& options) {
   const std::string application =
       "applications/" + path_segment(address.application.empty() ? only_application(server) : address.application);
   const std::optional<std::string> attempt = options.attempt ? options.attempt : address.attempt;
-  if (auto log = server.download_log(attempt ? application + "/" + path_segment(*attempt) : application)) {
-    return read_packed_log(std::move(log), options);
-  }
+  if (const auto log = server.download_log(attempt ? application + "/" + path_segment(*attempt) : application))
+    return read_packed_log(log, options);
 
   const Json info = server.get(application);
   // The server lists the newest attempt first.

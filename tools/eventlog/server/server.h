@@ -1,12 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tools/eventlog/json.h"
 #include "tools/eventlog/read_log.h"
 
 namespace spillway::eventlog {
@@ -27,11 +25,5 @@ std::vector<std::string> list_applications(const std::string& url, const ReadOpt
 
 /// Downloads the application's event log or, where the server has none to give, asks its REST API.
 ObservedRun read_from_server(std::string_view url, const ReadOptions& options);
-
-/// Answers a path below an application attempt, such as "/jobs". Each call ends the life of every earlier Json.
-using RestGet = std::function<Json(const std::string& path)>;
-
-/// What Spark's REST API knows of the `attempt` that `application` lists.
-ObservedRun read_rest(Json application, Json attempt, const RestGet& get, const ReadLimits& limits);
 
 }  // namespace spillway::eventlog

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <new>
@@ -52,11 +53,6 @@ constexpr std::array kMagics{
 /// The largest block of lz4-java. Snappy's framing sets no bound, and Spark's blocks are 32 KiB in both.
 constexpr std::size_t kMaxBlock = std::size_t{32} << 20U;
 
-/// Ends a codec's stream, and says how its data is damaged.
-struct Damaged : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 void require_intact(bool intact) {
   if (!intact) throw Damaged{"corrupt"};
 }
@@ -70,21 +66,33 @@ std::size_t big_endian(std::string_view bytes) {
 std::size_t little_endian(std::string_view bytes) { return big_endian(std::string{bytes.rbegin(), bytes.rend()}); }
 
 /// Each codec is a step that takes some input and returns what that gives, which may be nothing yet.
-class Decoder final : public Stream {
+class Decoder {
  public:
   using Step = std::string_view (Decoder::*)();
 
-  Decoder(std::string_view codec, Step step, std::unique_ptr<Stream> input, Bytes limit)
-      : codec_{codec}, step_{step}, input_{std::move(input)}, limit_{limit} {
+  Decoder(StreamPtr input, Bytes limit) : input_{std::move(input)}, limit_{limit} {
     constexpr int kGzipHeader = 16;
     if (!zstd_ || inflateInit2(&gzip_, MAX_WBITS + kGzipHeader) != Z_OK) throw std::bad_alloc{};
   }
-  ~Decoder() override { inflateEnd(&gzip_); }
+  ~Decoder() { inflateEnd(&gzip_); }
 
-  [[nodiscard]] std::optional<double> expected_size() const override {
-    const auto packed = input_->expected_size();
-    if (!packed || input_->position() == 0_B) return std::nullopt;
-    return produced_.real() * *packed / input_->position().real();
+  /// The next piece of `output`.
+  std::string_view next(std::string_view codec, Step step, Stream& output) {
+    // The ratio over this much output is taken to hold for the rest, so a bomb is refused without being unpacked.
+    constexpr Bytes kProjectAfter = 128_MiB;
+    std::string_view piece;
+    try {
+      while (piece.empty() && (in_frame_ || !input_->peek(1).empty())) piece = (this->*step)();
+    } catch (const Damaged& how) {
+      if (input_->damage.empty()) throw Damaged{fmt::format("its {} data is {}", codec, how.what())};
+    }
+    if (piece.empty() && !input_->damage.empty()) throw Damaged{input_->damage};
+    produced_ += size_of(piece);
+    if (const auto packed = input_->expected_size)
+      output.expected_size = produced_.real() * *packed / std::max(input_->position, 1_B).real();
+    check_unpacked_size(produced_.real(), limit_);
+    if (produced_ > kProjectAfter) check_unpacked_size(output.expected_size.value_or(0), limit_);
+    return piece;
   }
 
   /// Spark closes a frame at every flush, so a log is many frames in a row.
@@ -168,28 +176,10 @@ class Decoder final : public Stream {
   }
 
  private:
-  std::string_view produce() override {
-    // The ratio over this much output is taken to hold for the rest, so a bomb is refused without being unpacked.
-    constexpr Bytes kProjectAfter = 128_MiB;
-    std::string_view piece;
-    try {
-      while (piece.empty() && (in_frame_ || !input_->peek(1).empty())) piece = (this->*step_)();
-    } catch (const Damaged& how) {
-      mark_damaged(fmt::format("its {} data is {}", codec_, how.what()));
-    }
-    if (piece.empty() && !input_->damage().empty()) mark_damaged(input_->damage());
-    produced_ += size_of(piece);
-    check_unpacked_size(produced_.real(), limit_);
-    if (produced_ > kProjectAfter) check_unpacked_size(expected_size().value_or(0), limit_);
-    return piece;
-  }
-
   std::string_view take_bytes(std::size_t count) {
     require_intact(count <= kMaxBlock);
-    const std::string_view bytes = input_->peek(count).substr(0, count);
-    if (bytes.size() < count) throw Damaged{"cut short"};
-    input_->skip(count);
-    return bytes;
+    if (input_->peek(count).size() < count) throw Damaged{"cut short"};
+    return input_->skip(count);
   }
 
   char* room_for(std::size_t size) {
@@ -198,9 +188,8 @@ class Decoder final : public Stream {
     return buffer_.data();
   }
 
-  std::string_view codec_;
-  Step step_;
-  std::unique_ptr<Stream> input_;
+  StreamPtr input_;
+  std::string buffer_ = std::string(kChunkBytes, ' ');
   Bytes limit_;
   Bytes produced_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
@@ -218,9 +207,10 @@ Packing packing_of(Stream& stream) {
   return Packing::none;
 }
 
-std::unique_ptr<Stream> decode(Packing codec, std::unique_ptr<Stream> input, Bytes limit) {
+StreamPtr decode(Packing codec, const StreamPtr& input, Bytes limit) {
+  const auto decoder = std::make_shared<Decoder>(input, limit);
   const auto with = [&](const char* name, Decoder::Step step) {
-    return std::make_unique<Decoder>(name, step, std::move(input), limit);
+    return std::make_shared<Stream>([=](Stream& output) { return decoder->next(name, step, output); });
   };
   if (codec == Packing::zstd) return with("zstd", &Decoder::zstd);
   if (codec == Packing::gzip) return with("gzip", &Decoder::gzip);

@@ -21,74 +21,42 @@ void check_entry_count(std::size_t count) {
                    "name the file or folder of one application's log"};
 }
 
-class EntryStream final : public Stream {
- public:
-  EntryStream(archive* reader, Bytes size) : reader_{reader} {
-    if (size > 0_B) size_ = size.real();
-  }
+/// A zip or tar in a regular file. It reads forward only, and starts again to go back.
+struct Archive {
+  StreamPtr file;
+  std::shared_ptr<archive> reader;
+  std::size_t headers_passed = 0;
+  std::string buffer = std::string(kChunkBytes, ' ');
 
- private:
-  std::string_view produce() override {
-    const la_ssize_t count = archive_read_data(reader_, buffer_.data(), kChunkBytes);
-    if (count >= 0) return {buffer_.data(), static_cast<std::size_t>(count)};
-    const char* reason = archive_error_string(reader_);
-    mark_damaged(fmt::format("the archive cannot be read further ({})", reason != nullptr ? reason : "corrupt"));
-    return {};
-  }
-
-  archive* reader_;
-};
-
-/// Reads forward only, and starts again to go back.
-class Archive {
- public:
-  explicit Archive(std::unique_ptr<Stream> file) : file_{std::move(file)} { restart(); }
-
-  std::unique_ptr<Stream> open(std::size_t position, Bytes size) {
-    if (position < files_passed_) restart();
-    while (files_passed_ <= position) {
-      if (!next_file()) throw InputError{"the archive changed while it was read", "try again"};
+  /// The header at this position; null past the last.
+  archive_entry* seek(std::size_t position) {
+    if (!reader || position < headers_passed) {
+      reader.reset(archive_read_new(), archive_read_free);
+      headers_passed = 0;
+      archive_read_support_format_zip(reader.get());
+      archive_read_support_format_tar(reader.get());
+      lseek(*file->descriptor, 0, SEEK_SET);
+      if (archive_read_open_fd(reader.get(), *file->descriptor, kChunkBytes) != ARCHIVE_OK)
+        throw InputError{"the archive is corrupt", "download or pack it again"};
     }
-    return std::make_unique<EntryStream>(reader_.get(), size);
-  }
-
-  void restart() {
-    reader_.reset(archive_read_new());
-    files_passed_ = 0;
-    headers_passed_ = 0;
-    archive_read_support_format_zip(reader_.get());
-    archive_read_support_format_tar(reader_.get());
-    const int descriptor = *file_->descriptor();
-    if (lseek(descriptor, 0, SEEK_SET) != 0 ||
-        archive_read_open_fd(reader_.get(), descriptor, kChunkBytes) != ARCHIVE_OK) {
-      throw InputError{"the archive is corrupt", "download or pack it again"};
-    }
-  }
-
-  std::optional<Entry> next_file() {
-    // libarchive gives names in the thread's locale, and none at all where that cannot spell them.
-    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    const std::unique_ptr<std::remove_pointer_t<locale_t>, decltype(&uselocale)> restore{uselocale(utf8), uselocale};
     archive_entry* header = nullptr;
-    for (;;) {
-      const int status = archive_read_next_header(reader_.get(), &header);
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return std::nullopt;
-      check_entry_count(++headers_passed_);
-      if (archive_entry_filetype(header) == AE_IFREG) break;
+    for (; headers_passed <= position; ++headers_passed) {
+      const int status = archive_read_next_header(reader.get(), &header);
+      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return nullptr;
     }
-    if (archive_entry_is_encrypted(header) != 0) {
-      throw InputError{"the archive is protected by a password", "unpack it first"};
-    }
-    ++files_passed_;
-    const char* name = archive_entry_pathname(header);
-    return Entry{name != nullptr ? name : "", std::clamp(Bytes{archive_entry_size(header)}, 0_B, kMaxBytes)};
+    return header;
   }
 
- private:
-  std::unique_ptr<Stream> file_;
-  std::unique_ptr<archive, decltype(&archive_read_free)> reader_{nullptr, archive_read_free};
-  std::size_t files_passed_ = 0;
-  std::size_t headers_passed_ = 0;
+  StreamPtr open(std::size_t position, Bytes size) {
+    if (seek(position) == nullptr) throw InputError{"the archive changed while it was read", "try again"};
+    const auto source = [this](Stream& /*stream*/) -> std::string_view {
+      const la_ssize_t count = archive_read_data(reader.get(), buffer.data(), kChunkBytes);
+      if (count >= 0) return {buffer.data(), static_cast<std::size_t>(count)};
+      const char* reason = archive_error_string(reader.get());
+      throw Damaged{fmt::format("the archive cannot be read further ({})", reason != nullptr ? reason : "corrupt")};
+    };
+    return std::make_shared<Stream>(source, size > 0_B ? std::optional{size.real()} : std::nullopt);
+  }
 };
 
 }  // namespace
@@ -111,15 +79,23 @@ std::vector<Entry> list_folder(const std::filesystem::path& folder, int depth) {
   return entries;
 }
 
-std::vector<Entry> list_archive(std::unique_ptr<Stream> stream, Bytes limit) {
+std::vector<Entry> list_archive(const StreamPtr& stream, Bytes limit) {
   const auto copy = [&](const Sink& sink) {
     while (!stream->peek(1).empty()) sink(stream->take());
   };
-  const auto reader = std::make_shared<Archive>(stream->descriptor() ? std::move(stream) : spool(copy, limit));
+  const auto packed = std::make_shared<Archive>(Archive{stream->descriptor ? stream : spool(copy, limit)});
+  // libarchive gives names in the thread's locale, and none at all where that cannot spell them.
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const std::unique_ptr<std::remove_pointer_t<locale_t>, decltype(&uselocale)> restore{uselocale(utf8), uselocale};
   std::vector<Entry> entries;
-  while (auto entry = reader->next_file()) {
-    entry->open = [reader, position = entries.size(), size = entry->size] { return reader->open(position, size); };
-    entries.push_back(std::move(*entry));
+  for (std::size_t position = 0; archive_entry* header = packed->seek(position); ++position) {
+    check_entry_count(position + 1);
+    if (archive_entry_filetype(header) != AE_IFREG) continue;
+    if (archive_entry_is_encrypted(header) != 0)
+      throw InputError{"the archive is protected by a password", "unpack it first"};
+    const char* name = archive_entry_pathname(header);
+    const Bytes size = std::clamp(Bytes{archive_entry_size(header)}, 0_B, kMaxBytes);
+    entries.push_back({name != nullptr ? name : "", size, [=] { return packed->open(position, size); }});
   }
   return entries;
 }

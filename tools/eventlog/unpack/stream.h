@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,56 +17,49 @@ namespace spillway::eventlog {
 /// The size of the pieces in which files are read and unpacked: small enough to stay in the processor's cache.
 inline constexpr std::size_t kChunkBytes = std::size_t{128} * 1024;
 
+/// Ends a stream. It says why, such as "its zstd data is cut short".
+struct Damaged : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Bytes that are read once, in order. A view stays valid until the next `peek` or `take`.
 /// A damaged stream gives all that it can, ends, and then tells of its `damage`.
 class Stream {
  public:
-  Stream() = default;
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  virtual ~Stream() = default;
+  /// Gives the next piece, or nothing at the end. It may throw Damaged.
+  using Source = std::function<std::string_view(Stream& stream)>;
+  explicit Stream(Source source, std::optional<double> size = {}) : expected_size{size}, source_{std::move(source)} {}
 
   /// At least `count` of the coming bytes, or all that are left.
   std::string_view peek(std::size_t count);
-  /// Passes bytes that `peek` has shown.
-  void skip(std::size_t count);
+  /// Passes bytes that `peek` has shown, and returns them.
+  std::string_view skip(std::size_t count);
   /// Some of the coming bytes; none at the end.
-  std::string_view take();
+  std::string_view take() { return skip(peek(1).size()); }
 
-  [[nodiscard]] Bytes position() const { return position_; }
-  /// The whole length, exact or projected from the part read so far.
-  [[nodiscard]] virtual std::optional<double> expected_size() const { return size_; }
-  /// The descriptor of a regular file that holds exactly these bytes.
-  [[nodiscard]] virtual std::optional<int> descriptor() const { return std::nullopt; }
-  /// Such as "its zstd data stops in the middle of a block". Empty for a clean end.
-  [[nodiscard]] const std::string& damage() const { return damage_; }
-
- protected:
-  /// The next piece, or nothing at the end.
-  virtual std::string_view produce() = 0;
-  /// Ends the stream after the piece that is being produced.
-  void mark_damaged(std::string damage) { damage_ = std::move(damage); }
-
-  std::string buffer_ = std::string(kChunkBytes, '\0');  ///< for the piece that is being produced
-  std::optional<double> size_;
+  Bytes position;
+  std::optional<double> expected_size;  ///< the whole length, exact or projected from the part read so far
+  std::optional<int> descriptor;        ///< of a regular file that holds exactly these bytes
+  std::string damage;                   ///< empty for a clean end
 
  private:
+  Source source_;
+  bool ended_ = false;
   std::string_view window_;
   std::string joined_;
-  std::string damage_;
-  Bytes position_;
-  bool ended_ = false;
 };
+
+using StreamPtr = std::shared_ptr<Stream>;
 
 /// `path` may be a pipe, or "-" for standard input. `checkpoint` is called before each read and ten times a second
 /// while the stream waits for data.
-std::unique_ptr<Stream> open_file(const std::filesystem::path& path, std::function<void()> checkpoint = {});
+StreamPtr open_file(const std::filesystem::path& path, const std::function<void()>& checkpoint = [] {});
 
 /// Takes the pieces of a file or an answer. It may throw to give up.
 using Sink = std::function<void(std::string_view)>;
 
-/// A nameless temporary file of what `write` gives its sink, up to `limit`.
-std::unique_ptr<Stream> spool(const std::function<void(const Sink&)>& write, Bytes limit);
+/// A nameless temporary file of what `fill` gives its sink, up to `limit`.
+StreamPtr spool(const std::function<void(const Sink&)>& fill, Bytes limit);
 
 /// Throws the error for the limit on a log's unpacked size when `size` is above it.
 void check_unpacked_size(double size, Bytes limit);
@@ -83,20 +77,20 @@ constexpr bool is_archive(Packing packing) { return packing == Packing::zip || p
 
 /// The bytes that a stream with this codec holds. Reading them throws InputError once they pass `limit`, or as soon as
 /// it is plain that they will. Throws InputError for a packing that is not one of the five codecs.
-std::unique_ptr<Stream> decode(Packing codec, std::unique_ptr<Stream> input, Bytes limit);
+StreamPtr decode(Packing codec, const StreamPtr& input, Bytes limit);
 
 /// A regular file in a folder or an archive.
 struct Entry {
   std::string path;  ///< from there, with `/` between folders
   Bytes size;
   /// Ends the life of the stream of any other entry. Going forward through an archive is cheapest.
-  std::function<std::unique_ptr<Stream>()> open;
+  std::function<StreamPtr()> open;
 };
 
 /// The files in `folder` and in up to `depth` levels of folders below it.
 std::vector<Entry> list_folder(const std::filesystem::path& folder, int depth);
 
 /// A zip or tar. One that is not a regular file is first copied to a temporary one, of at most `limit`.
-std::vector<Entry> list_archive(std::unique_ptr<Stream> stream, Bytes limit);
+std::vector<Entry> list_archive(const StreamPtr& stream, Bytes limit);
 
 }  // namespace spillway::eventlog

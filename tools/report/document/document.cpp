@@ -10,6 +10,15 @@ namespace {
 constexpr std::size_t kJobsOnTerminal = 30;
 constexpr int kJobNameColumns = 33;  // room for a YARN application's id
 
+void drop_empty_columns(Table& table) {
+  for (Row& row : table.rows) row.resize(table.columns.size());
+  for (auto column = std::ssize(table.columns); column-- > 0;) {
+    if (std::ranges::any_of(table.rows, [&](const Row& row) { return !row.begin()[column].text.empty(); })) continue;
+    table.columns.erase(table.columns.begin() + column);
+    for (Row& row : table.rows) row.erase(row.begin() + column);
+  }
+}
+
 }  // namespace
 
 void Document::add(std::string heading, Block block) {
@@ -35,22 +44,18 @@ void Document::add_jobs(std::string heading, const std::vector<std::string>& ite
   if (!items.empty()) add(std::move(heading), Bullets{{items.begin(), end}, {end, items.end()}});
 }
 
-Table trimmed(const Table& table) {
-  Table result;
-  result.rows.resize(table.rows.size());
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const auto filled = [&](const Row& row) { return column < row.size() && !row[column].text.empty(); };
-    if (std::ranges::none_of(table.rows, filled)) continue;
-    result.columns.push_back(table.columns[column]);
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
-      result.rows[row].push_back(filled(table.rows[row]) ? table.rows[row][column] : Cell{});
-    }
+std::vector<Block> Document::shown() const {
+  std::vector<Block> kept;
+  for (const Block& block : blocks) {
+    if (const auto* bullets = std::get_if<Bullets>(&block); bullets != nullptr && bullets->items.empty()) continue;
+    if (const auto* table = std::get_if<Table>(&block); table != nullptr && table->rows.empty()) continue;
+    if (auto* table = std::get_if<Table>(&kept.emplace_back(block))) drop_empty_columns(*table);
   }
-  return result;
+  return kept;
 }
 
-bool has_header(const Table& table) {
-  return std::ranges::any_of(table.columns, [](const Column& column) { return !column.title.empty(); });
+bool Table::has_header() const {
+  return std::ranges::any_of(columns, [](const Column& column) { return !column.title.empty(); });
 }
 
 }  // namespace spillway::report

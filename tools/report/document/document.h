@@ -68,13 +68,15 @@ inline Column prose(std::string title) { return {std::move(title), Align::prose}
 using Row = std::vector<Cell>;
 struct Document;
 
-/// A column in which every cell is empty is left out. So is the header, when every title is empty.
 struct Table {
   std::vector<Column> columns;
   std::vector<Row> rows;
   /// For each row, or for none: the blocks that a page shows when the row is opened.
   std::vector<Document> details;
   bool sortable = false;  ///< a page lets the reader sort and filter the rows
+
+  /// The header is left out when every title is empty.
+  [[nodiscard]] bool has_header() const;
 };
 
 struct LegendEntry {
@@ -111,13 +113,11 @@ struct Document {
   /// The same for a table or list of many jobs, which a terminal cuts short. On a page the table sorts and filters.
   void add_jobs(std::string heading, Table table, Medium medium);
   void add_jobs(std::string heading, const std::vector<std::string>& items, Medium medium);
+  /// The blocks without empty lists, tables and columns, and with every row as long as its header.
+  [[nodiscard]] std::vector<Block> shown() const;
 };
 
 /// Rows of a name and a sentence, without a header.
 inline Table facts_table(std::vector<Row> rows = {}) { return {{left(""), prose("")}, std::move(rows)}; }
-
-/// The table as it is shown: every row as long as the header, and no column without content.
-Table trimmed(const Table& table);
-bool has_header(const Table& table);
 
 }  // namespace spillway::report

@@ -79,20 +79,14 @@ Story failure_story(const Prediction& prediction, const Failure& failure) {
   return {what, std::string{remedy}, failure.message};
 }
 
-std::string_view what_finishes(const Prediction& prediction) {
-  if (!results::is_part_of_a_run(prediction.assumptions)) return "the job finishes";
-  return "the log may hold only a part of the job. That part finishes";
-}
-
 std::string spill_remedy(const StagePrediction& stage, const Layout& layout) {
   const bool skewed = stage.task_bytes[4] > stage.task_bytes[2] * 2 && 2 * stage.spilling_tasks <= stage.tasks;
   if (skewed) return "to end that, split or salt the keys of that stage's few large tasks";
-  return fmt::format("to end that, raise {}{}",
-                     layout.off_heap > 0_B ? "spark.memory.offHeap.size" : "spark.executor.memory",
-                     stage.tasks > 1 && layout.slots > 1 ? " or lower spark.executor.cores" : "");
+  const std::string memory = layout.off_heap > 0_B ? "spark.memory.offHeap.size" : "spark.executor.memory";
+  return "to end that, raise " + memory + (stage.tasks > 1 && layout.slots > 1 ? " or lower spark.executor.cores" : "");
 }
 
-Story spill_story(const Prediction& prediction) {
+Story spill_story(const Prediction& prediction, std::string what) {
   const auto& stages = prediction.stages;
   const auto spill_of = [](const StagePrediction& stage) {
     const auto& disk = stage.spill.disk;
@@ -100,9 +94,9 @@ Story spill_story(const Prediction& prediction) {
   };
   const auto worst = std::ranges::max_element(stages, {}, spill_of);
   const auto& disk = prediction.spill.disk;
-  std::string what = fmt::format("{} and {} {} to disk", what_finishes(prediction),
-                                 disk.median == 0_B && disk.high > 0_B ? "may spill up to" : "spills",
-                                 format_size(disk.median == 0_B ? disk.high : disk.median));
+  const bool seldom = disk.median == 0_B && disk.high > 0_B;
+  what +=
+      (seldom ? " and may spill up to " : " and spills ") + format_size(seldom ? disk.high : disk.median) + " to disk";
   if (worst == stages.end()) return {what};
   what += std::ranges::count(stages, Verdict::spills, &StagePrediction::verdict) <= 1 ? ", all" : ", the most";
   return {what + in_stage(prediction, static_cast<StageIndex>(worst - stages.begin())),
@@ -119,14 +113,15 @@ const results::Limit* closest_limit(const Prediction& prediction) {
 Story story_of(const Prediction& prediction) {
   if (prediction.verdict == Verdict::inconclusive) return {prediction.reason};
   if (prediction.failure) return failure_story(prediction, *prediction.failure);
-  if (prediction.verdict != Verdict::fits) return spill_story(prediction);
-  std::string what = fmt::format("{} without spilling", what_finishes(prediction));
-  if (const results::Limit* closest = closest_limit(prediction)) {
-    const Peak& peak = prediction.peaks.*closest->peak;
-    what += fmt::format("; the closest limit is {}, with {}{}", closest->phrase, margin_cell(peak).text,
-                        in_stage(prediction, peak.stage));
-  }
-  return {what};
+  const std::string finishes = results::is_part_of_a_run(prediction.assumptions)
+                                   ? "the log may hold only a part of the job. That part finishes"
+                                   : "the job finishes";
+  if (prediction.verdict != Verdict::fits) return spill_story(prediction, finishes);
+  const results::Limit* closest = closest_limit(prediction);
+  if (closest == nullptr) return {finishes + " without spilling"};
+  const Peak& peak = prediction.peaks.*closest->peak;
+  return {fmt::format("{} without spilling; the closest limit is {}, with {}{}", finishes, closest->phrase,
+                      margin_cell(peak).text, in_stage(prediction, peak.stage))};
 }
 
 std::string quantity_text(std::monostate /*unknown*/) { return "not known"; }
@@ -136,13 +131,6 @@ std::string quantity_text(results::Share share) { return fmt::format("{:.3g}%", 
 std::string quantity_text(double number) { return format_number(number); }
 std::string quantity_text(const std::string& word) { return word; }
 std::string quantity_text(const std::vector<std::string>& words) { return joined(words, " or "); }
-
-/// Names are unique, so repeats differ in a number at the end.
-std::string_view without_number(std::string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789 #()-_") + 1);
-}
-
-auto badness(const StagePrediction& stage) { return std::pair{stage.spill.disk.median, stage.seconds}; }
 
 }  // namespace
 
@@ -176,8 +164,7 @@ std::string verdict_with_cause(const Prediction& prediction) {
 const FailureWords& words_for(FailureKind kind) { return kFailureWords.at(static_cast<std::size_t>(kind)); }
 
 const FailureWords* words_for(std::string_view cause) {
-  const auto* name =
-      std::ranges::find_if(kFailureNames, [&](std::string_view each) { return cause.starts_with(each); });
+  const auto* name = std::ranges::find_if(kFailureNames, [&](auto each) { return cause.starts_with(each); });
   return name == kFailureNames.end() ? nullptr : kFailureWords.data() + (name - kFailureNames.begin());
 }
 
@@ -302,12 +289,14 @@ std::string StageGroup::label() const {
 
 std::vector<StageGroup> worst_stage_groups(const Prediction& prediction) {
   std::vector<StageGroup> groups;
-  using Kind = std::tuple<std::string_view, std::string_view, std::int64_t, Verdict, std::vector<std::string>>;
-  std::map<Kind, std::size_t> positions;
+  std::map<std::tuple<std::string, std::string, std::int64_t, Verdict, std::vector<std::string>>, std::size_t>
+      positions;
+  const auto badness = [](const StagePrediction& stage) { return std::pair{stage.spill.disk.median, stage.seconds}; };
   for (const auto& stage : prediction.stages) {
     if (!results::has_figures(prediction, stage)) continue;
-    // The stages of one query share its call site, so that alone does not make a repeat.
-    const Kind kind{stage.call_site, without_number(stage.name), stage.tasks, stage.verdict, stage.tables};
+    // Names are unique, so repeats differ in a number at the end. The stages of one query share its call site.
+    const std::string name = stage.name.substr(0, stage.name.find_last_not_of("0123456789 #()-_") + 1);
+    const std::tuple kind{stage.call_site, name, stage.tasks, stage.verdict, stage.tables};
     const auto position =
         stage.call_site.empty() ? groups.size() : positions.emplace(kind, groups.size()).first->second;
     if (position == groups.size()) groups.push_back({&stage});

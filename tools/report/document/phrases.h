@@ -44,6 +44,9 @@ std::string describe_executors(const Layout& layout, bool dynamic = false);
 /// "spark.executor.cores=4, spark.executor.memory unset"
 std::string describe_changes(const results::Overrides& conf);
 
+/// "broadcast 1.50 GiB"
+inline std::string describe_holder(const Holder& holder) { return holder.name + " " + format_size(holder.bytes); }
+
 /// "1.10 GiB to 1.31 GiB"; empty when the two ends read the same.
 std::string format_range(const std::string& low, const std::string& high);
 std::string format_range(const Ranged<Bytes>& figure);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "tools/report/figures/figures.h"
 #include "tools/results/limits.h"
@@ -18,40 +17,28 @@ constexpr double kHoldersShownBelowMargin = 0.25;
 std::size_t rows_shown(Medium medium) { return medium == Medium::page ? 15 : 6; }
 
 std::string peak_note(const Peak& peak, Medium medium) {
-  auto parts = mapped(peak.holders, [](const Holder& holder) { return holder.name + " " + format_size(holder.bytes); });
   const bool wanted = medium == Medium::page || peak.margin().value_or(1) < kHoldersShownBelowMargin;
-  parts.resize(wanted ? std::min(parts.size(), kHoldersShown) : 0);
-  return fmt::format("{}{}{}", fmt::join(parts, ", "), parts.empty() || peak.break_even.empty() ? "" : "; ",
-                     peak.break_even);
+  const std::string holders = joined(mapped(first_of(peak.holders, wanted ? kHoldersShown : 0), describe_holder), ", ");
+  return holders + (holders.empty() || peak.break_even.empty() ? "" : "; ") + peak.break_even;
 }
 
 /// How an assumption bears on the verdict, from the most to the least.
 enum class Bearing { whole_answer, deciding_stage, every_stage, setting, other_stage, time_only };
 
-/// The stages where the job fails, spills or comes closest to a limit.
-std::set<StageIndex> deciding_stages(const Prediction& prediction) {
-  std::set<StageIndex> stages;
-  for (StageIndex index = 0; index < prediction.stages.size(); ++index) {
-    if (prediction.stages[index].verdict != Verdict::fits) stages.insert(index);
-  }
-  for (const auto& limit : results::kLimits) {
-    const Peak& peak = prediction.peaks.*limit.peak;
-    if (peak.stage && peak.margin()) stages.insert(*peak.stage);
-  }
-  return stages;
-}
-
-Bearing bearing_of(const Assumption& assumption, const std::set<StageIndex>& deciding) {
-  constexpr auto kOfWholeAnswer =
-      std::to_array<std::string_view>({"later_stages_unknown", "bounded_by_failure", "failure_not_replayed",
-                                       "operator_not_modelled", "state_grows", "cluster_assumed"});
-  constexpr auto kOfTime =
-      std::to_array<std::string_view>({"default_time", "shared_cores", "gc_pressure", "large_heap", "fewer_executors"});
+Bearing bearing_of(const Assumption& assumption, const Prediction& prediction) {
+  constexpr std::array kOfWholeAnswer{"later_stages_unknown",  "bounded_by_failure", "failure_not_replayed",
+                                      "operator_not_modelled", "state_grows",        "cluster_assumed"};
+  constexpr std::array kOfTime{"default_time", "shared_cores", "gc_pressure", "large_heap", "fewer_executors"};
   if (std::ranges::count(kOfWholeAnswer, assumption.code) > 0) return Bearing::whole_answer;
   if (std::ranges::count(kOfTime, assumption.code) > 0) return Bearing::time_only;
   if (assumption.code == "setting_not_modelled") return Bearing::setting;
   if (!assumption.stage) return Bearing::every_stage;
-  return deciding.contains(*assumption.stage) ? Bearing::deciding_stage : Bearing::other_stage;
+  // A stage decides if it fails, spills or comes closest to a limit.
+  bool decides =
+      *assumption.stage < prediction.stages.size() && prediction.stages[*assumption.stage].verdict != Verdict::fits;
+  for (const auto& limit : results::kLimits)
+    decides |= (prediction.peaks.*limit.peak).stage == assumption.stage && (prediction.peaks.*limit.peak).margin();
+  return decides ? Bearing::deciding_stage : Bearing::other_stage;
 }
 
 /// The assumptions of several stages with one code differ only in their figures, and are shown as one.
@@ -173,11 +160,10 @@ void add_assumptions(Document& document, const Prediction& prediction) {
   Bullets bullets;
   if (prediction.coverage < 1 && has_figures(prediction))
     bullets.items = {"The model covers the operators of " + format_share(prediction.coverage) + " of the task time."};
-  const std::set<StageIndex> deciding = deciding_stages(prediction);
   std::multimap<Bearing, const Assumption*> ranked;
   std::map<std::string_view, int> unlisted;
   for (const Assumption& assumption : prediction.assumptions) {
-    ranked.emplace(bearing_of(assumption, deciding), &assumption);
+    ranked.emplace(bearing_of(assumption, prediction), &assumption);
     ++unlisted[kind_of(assumption)];
   }
   for (const auto& [bearing, assumption] : ranked) {

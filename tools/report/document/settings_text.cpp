@@ -1,5 +1,7 @@
 #include "tools/report/document/settings_text.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -37,39 +39,28 @@ Lines joined_by(std::string_view ending, Lines lines) {
   return lines;
 }
 
-Lines line_for_each(const Settings& settings, const auto& write) {
-  return mapped(settings, [&](const auto& setting) { return write(setting.first, setting.second); });
-}
+std::string assignment(const Settings::value_type& setting) { return setting.first + "=" + setting.second; }
 
 Lines defaults_lines(const Settings& settings) {
-  std::size_t width = 0;
-  for (const auto& [key, value] : settings) width = std::max(width, key.size());
-  return line_for_each(settings, [&](auto& key, auto& value) { return fmt::format("{:<{}}  {}", key, width, value); });
+  const std::size_t width = std::ranges::max(mapped(settings, [](auto& each) { return each.first.size(); }));
+  return mapped(settings, [&](auto& each) { return fmt::format("{:<{}}  {}", each.first, width, each.second); });
 }
 
-Lines json_members(const Settings& settings, std::string_view indent) {
-  return joined_by(",", line_for_each(settings, [&](auto& key, auto& value) {
-                     return fmt::format("{}{}: {}", indent, json_string(key), json_string(value));
-                   }));
+Lines json_members(const Settings& settings, const std::string& indent) {
+  const auto member = [&](auto& each) { return indent + json_string(each.first) + ": " + json_string(each.second); };
+  return joined_by(",", mapped(settings, member));
 }
 
 /// The operator's own fields beat sparkConf, so a setting that has one must go there.
 Lines manifest_lines(const Settings& settings) {
-  constexpr auto kWithField = std::to_array<std::string_view>(
-      {"spark.driver.cores", "spark.driver.memory", "spark.driver.memoryOverhead", "spark.executor.cores",
-       "spark.executor.memory", "spark.executor.memoryOverhead", "spark.executor.instances",
-       "spark.dynamicAllocation.enabled", "spark.dynamicAllocation.initialExecutors",
-       "spark.dynamicAllocation.minExecutors", "spark.dynamicAllocation.maxExecutors"});
+  static const RE2 kField{R"(spark\.(driver|executor|dynamicAllocation)\.)"
+                          "(cores|memory|memoryOverhead|instances|enabled|(?:initial|min|max)Executors)"};
   std::map<std::string, Lines> sections;
   for (const auto& [key, value] : settings) {
-    if (std::ranges::count(kWithField, key) == 0) {
-      sections["sparkConf"].push_back(fmt::format("    {}: {}", json_string(key), json_string(value)));
-      continue;
-    }
-    const std::size_t section = key.find('.') + 1;
-    const std::size_t field = key.rfind('.') + 1;
-    sections[key.substr(section, field - section - 1)].push_back(fmt::format(
-        "    {}: {}", key.substr(field), key.substr(field).starts_with("memory") ? json_string(value) : value));
+    std::string section = "sparkConf";
+    std::string field = json_string(key);
+    const bool is_bare = RE2::FullMatch(key, kField, &section, &field) && !field.starts_with("memory");
+    sections[section].push_back(fmt::format("    {}: {}", field, is_bare ? value : json_string(value)));
   }
   Lines lines{"spec:"};
   for (const auto& [section, entries] : sections) {
@@ -86,9 +77,8 @@ Lines classification_lines(const Settings& settings) {
   return lines;
 }
 
-std::string gcloud_flag(const Settings& settings, std::string_view prefix) {
-  const Lines entries =
-      line_for_each(settings, [&](auto& key, auto& value) { return fmt::format("{}{}={}", prefix, key, value); });
+std::string gcloud_flag(const Settings& settings, const std::string& prefix) {
+  const Lines entries = mapped(settings, [&](auto& each) { return prefix + assignment(each); });
   const bool has_commas = joined(entries, "").find(',') != std::string::npos;
   return "--properties=" + shell_quoted(has_commas ? "^#^" + joined(entries, "#") : joined(entries, ","));
 }
@@ -99,7 +89,7 @@ std::vector<std::pair<std::string_view, std::string>> submit_arguments(Settings 
   for (const auto& [key, flag] : kSubmitFlags) {
     if (const auto setting = settings.extract(std::string{key})) arguments.emplace_back(flag, setting.mapped());
   }
-  for (const auto& [key, value] : settings) arguments.emplace_back("--conf", fmt::format("{}={}", key, value));
+  for (const auto& setting : settings) arguments.emplace_back("--conf", assignment(setting));
   return arguments;
 }
 
@@ -117,13 +107,6 @@ Settings with_values(const results::Overrides& conf) {
   return settings;
 }
 
-std::string_view place_of(SettingsForm form) {
-  constexpr auto kPlaces = std::to_array<std::string_view>(
-      {"spark-submit", "spark-submit", "spark-defaults.conf", "the SparkApplication", "EMR's configurations",
-       "the job run", "the step", "gcloud", "gcloud", "the map of settings"});
-  return kPlaces.at(static_cast<std::size_t>(form));
-}
-
 }  // namespace
 
 std::vector<std::string> submit_flags(const results::Overrides& conf) {
@@ -134,31 +117,16 @@ std::vector<std::string> submit_flags(const results::Overrides& conf) {
 std::vector<std::string> lines_to_paste(const results::Overrides& conf, SettingsForm form) {
   const Settings settings = with_values(conf);
   if (settings.empty()) return {};
-  switch (form) {
-    case SettingsForm::submit_line:
-      return joined_by(" \\", submit_flags(conf));
-    case SettingsForm::properties:
-      return defaults_lines(settings);
-    case SettingsForm::manifest:
-      return manifest_lines(settings);
-    case SettingsForm::classifications:
-      return classification_lines(settings);
-    case SettingsForm::job_run:
-      return {R"("sparkSubmitParameters": )" + json_string(joined(submit_flags(conf), " "))};
-    case SettingsForm::emr_step:
-      return {step_arguments(settings)};
-    case SettingsForm::gcloud:
-      return {gcloud_flag(settings, "")};
-    case SettingsForm::gcloud_cluster:
-      return {gcloud_flag(settings, "spark:")};
-    case SettingsForm::key_map:
-      return json_members(settings, "");
-    case SettingsForm::unknown:
-      break;
-  }
-  return joined_by(" \\", line_for_each(settings, [](auto& key, auto& value) {
-                     return "--conf " + shell_quoted(key + "=" + value);
-                   }));
+  using enum SettingsForm;
+  if (form == submit_line) return joined_by(" \\", submit_flags(conf));
+  if (form == properties) return defaults_lines(settings);
+  if (form == manifest) return manifest_lines(settings);
+  if (form == classifications) return classification_lines(settings);
+  if (form == job_run) return {R"("sparkSubmitParameters": )" + json_string(joined(submit_flags(conf), " "))};
+  if (form == emr_step) return {step_arguments(settings)};
+  if (form == gcloud || form == gcloud_cluster) return {gcloud_flag(settings, form == gcloud ? "" : "spark:")};
+  if (form == key_map) return json_members(settings, "");
+  return joined_by(" \\", mapped(settings, [](auto& each) { return "--conf " + shell_quoted(assignment(each)); }));
 }
 
 std::string text_to_paste(const results::Overrides& conf, SettingsForm form) {
@@ -166,11 +134,21 @@ std::string text_to_paste(const results::Overrides& conf, SettingsForm form) {
 }
 
 void add_settings_to_paste(Document& document, const results::Overrides& conf, SettingsForm form) {
-  const auto forms = form == SettingsForm::unknown ? std::vector{SettingsForm::submit_line, SettingsForm::properties}
-                                                   : std::vector{form};
-  for (const SettingsForm each : forms) {
+  // In the order of SettingsForm.
+  constexpr std::array kPlaces{"",
+                               "spark-submit",
+                               "spark-defaults.conf",
+                               "the SparkApplication",
+                               "EMR's configurations",
+                               "the job run",
+                               "the step",
+                               "gcloud",
+                               "gcloud",
+                               "the map of settings"};
+  using enum SettingsForm;
+  for (const SettingsForm each : form == unknown ? std::vector{submit_line, properties} : std::vector{form}) {
     const Code code{lines_to_paste(conf, each)};
-    if (!code.lines.empty()) document.add(fmt::format("For {}", place_of(each)), code);
+    if (!code.lines.empty()) document.add(fmt::format("For {}", kPlaces.at(static_cast<std::size_t>(each))), code);
   }
   std::vector<std::string> unset;
   for (const auto& [key, value] : conf) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "tools/report/document/text.h"
+#include "tools/report/render/render.h"
 
 namespace spillway::report {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr double kSpaceForTickBelow = 100;
 constexpr double kSpaceForTickLeft = 40;
 constexpr double kLineHeight = 13;
+constexpr double kMiddleToBaseline = 4;
 
 /// The smallest round step in the unit that is at least `least`.
 double round_step(Unit unit, double least) {
@@ -51,17 +53,53 @@ double share_along(const Axis& axis, double value) {
   return std::clamp(share, 0.0, 1.0);
 }
 
-Axis with_extent(Axis axis) {
-  if (axis.high == axis.low) axis.high += std::max(std::abs(axis.low), 1.0);
-  return axis;
+std::string point_list(const std::vector<Point>& points) {
+  return joined(mapped(points, [](Point point) { return fmt::format("{:.1f},{:.1f}", point.x, point.y); }), " ");
 }
 
 }  // namespace
 
+std::string Chart::markup() const {
+  return fmt::format(R"(<svg data-plot="{}" role="img" aria-label="{}" viewBox="0 0 {:.0f} {:.0f}">{}</svg>)", kind_,
+                     escape_markup(label_), kFigureWidth, height_, body_);
+}
+
+void Chart::shape(std::string_view element, const std::string& geometry, Tone tone, Fill fill, std::string_view tip) {
+  const char* style = std::array{"solid", "tint", "framed"}.at(static_cast<std::size_t>(fill));
+  body_ += fmt::format(R"(<{} {} class="{} {}")", element, geometry, css_class(tone), style);
+  body_ += tip.empty() ? "/>" : fmt::format("><title>{}</title></{}>", escape_markup(tip), element);
+}
+
+void Chart::rect(Box box, Tone tone, Fill fill, std::string_view tip) {
+  height_ = std::max(height_, box.bottom() + 2);
+  const std::string size = fmt::format(R"(width="{:.1f}" height="{:.1f}")", std::max(box.width, 0.0), box.height);
+  shape("rect", fmt::format(R"(x="{:.1f}" y="{:.1f}" {} rx="2")", box.x, box.y, size), tone, fill, tip);
+}
+
+void Chart::circle(Point centre, double radius, Tone tone, std::string_view tip) {
+  shape("circle", fmt::format(R"(cx="{:.1f}" cy="{:.1f}" r="{:.1f}")", centre.x, centre.y, radius), tone, Fill::solid,
+        tip);
+}
+
+void Chart::line(const std::vector<Point>& points, Tone tone, Stroke stroke) {
+  const char* style = std::array{"thin", "thick", "dashed", "faint"}.at(static_cast<std::size_t>(stroke));
+  body_ += fmt::format(R"(<polyline points="{}" class="{} {}"/>)", point_list(points), css_class(tone), style);
+}
+
+void Chart::text(Point at, std::string_view content, Tone tone, Anchor anchor) {
+  constexpr std::array<std::string_view, 3> kAnchors{"", R"( text-anchor="middle")", R"( text-anchor="end")"};
+  height_ = std::max(height_, at.y + 10);
+  body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}"{}>{}</text>)", at.x, at.y + kMiddleToBaseline,
+                       css_class(tone), kAnchors.at(static_cast<std::size_t>(anchor)), escape_markup(content));
+}
+
 void Chart::open_plot(Box plot, Axis across, Axis up) {
   plot_ = plot;
-  across_ = with_extent(std::move(across));
-  up_ = with_extent(std::move(up));
+  across_ = std::move(across);
+  up_ = std::move(up);
+  for (Axis* axis : {&across_, &up_}) {
+    if (axis->high == axis->low) axis->high += std::max(std::abs(axis->low), 1.0);
+  }
   for (const double value : ticks_of(across_, plot.width / kSpaceForTickBelow)) {
     const double x = at({value, 0}).x;
     line({{x, plot.y}, {x, plot.bottom() + 4}}, Tone::muted, Stroke::faint);
@@ -100,7 +138,7 @@ void Chart::area(const std::vector<double>& levels, Tone tone, Fill fill) {
     x += plot_.width / static_cast<double>(levels.size());
   }
   outline.push_back({x, outline.back().y});
-  polygon(outline, tone, fill);
+  shape("polygon", fmt::format(R"(points="{}")", point_list(outline)), tone, fill);
 }
 
 void Chart::curve(const std::vector<Point>& values, Tone tone, Stroke stroke) {
@@ -135,10 +173,6 @@ void Chart::bar(std::size_t row, double from, double to, Tone tone, Fill fill, s
   const Point start = in_row(row, from);
   rect({start.x, start.y - (0.3 * row_height_), std::max(in_row(row, to).x - start.x, 1.5), 0.6 * row_height_}, tone,
        fill, tip);
-}
-
-void Chart::whisker(std::size_t row, double from, double to, Tone tone) {
-  line({in_row(row, from), in_row(row, to)}, tone);
 }
 
 void Chart::stroke(std::size_t row, double value, Tone tone) {

@@ -27,9 +27,7 @@ std::string block_markdown(const Bullets& bullets) {
   return bullets.folded.empty() ? out : out + fmt::format("- And {} more.\n", bullets.folded.size());
 }
 
-std::string block_markdown(const Table& whole) {
-  if (whole.rows.empty()) return "";
-  const Table table = trimmed(whole);
+std::string block_markdown(const Table& table) {
   const auto line = [](const auto& cells, const auto& text_of) {
     return "| " + joined(mapped(cells, text_of), " | ") + " |\n";
   };
@@ -44,7 +42,7 @@ std::string block_markdown(const Table& whole) {
 std::string to_markdown(const Document& document) {
   std::string out = fmt::format("## {}\n", escape_markdown(document.title));
   if (!document.subtitle.empty()) out += '\n' + escape_markdown(document.subtitle) + '\n';
-  for (const auto& block : document.blocks) {
+  for (const auto& block : document.shown()) {
     const std::string text = std::visit([](const auto& each) { return block_markdown(each); }, block);
     if (!text.empty()) out += '\n' + text;
   }

@@ -15,117 +15,99 @@ constexpr std::array<std::string_view, 12> kAnsiCodes{"", "2", "1", "1;32", "1;3
 
 std::string spaces(int count) { return fmt::format("{:{}}", "", count); }
 
-class TerminalWriter {
- public:
-  explicit TerminalWriter(const TerminalStyle& style) : style_{style} {}
-
-  std::string write(const Document& document) && {
-    if (!document.title.empty()) flow(document.title, Tone::strong, 0);
-    if (!document.subtitle.empty()) flow(document.subtitle, Tone::muted, 0);
-    for (const auto& block : document.blocks) std::visit(*this, block);
-    return std::move(out_);
-  }
-
+struct TerminalWriter {
   void operator()(const Lead& lead) {
-    indent_ = 0;
+    indent = 0;
     open_block();
-    out_ += paint(lead.badge, lead.tone, style_) + spaces(kColumnGap);
+    out += paint(lead.badge, lead.tone, style) + spaces(kColumnGap);
     const int margin = display_width(lead.badge) + kColumnGap;
     flow(lead.text, Tone::plain, margin);
     if (lead.detail.empty()) return;
-    out_ += '\n' + spaces(margin);
+    out += '\n' + spaces(margin);
     flow(lead.detail, Tone::muted, margin);
   }
 
-  void operator()(const Heading& heading) {
-    heading_ = heading.text;
-    indent_ = 2;
+  void operator()(const Heading& title) {
+    heading = title.text;
+    indent = 2;
   }
 
   void operator()(const Paragraph& paragraph) {
     open_block();
-    out_ += spaces(indent_);
-    flow(paragraph.text, paragraph.tone, indent_);
+    out += spaces(indent);
+    flow(paragraph.text, paragraph.tone, indent);
   }
 
   void operator()(const Bullets& bullets) {
-    if (bullets.items.empty()) return;
     open_block();
     for (const auto& item : bullets.items) {
-      out_ += spaces(indent_) + "- ";
-      flow(item, Tone::plain, indent_ + 2);
+      out += spaces(indent) + "- ";
+      flow(item, Tone::plain, indent + 2);
     }
     if (bullets.folded.empty()) return;
-    out_ += spaces(indent_);
-    flow(fmt::format("And {} more, which --html and --json list.", bullets.folded.size()), Tone::muted, indent_);
+    out += spaces(indent);
+    flow(fmt::format("And {} more, which --html and --json list.", bullets.folded.size()), Tone::muted, indent);
   }
 
   void operator()(const Code& code) {
     open_block();
-    for (const auto& line : code.lines) out_ += spaces(indent_) + displayable(line) + '\n';
+    for (const auto& line : code.lines) out += spaces(indent) + displayable(line) + '\n';
   }
 
-  void operator()(const Table& whole) {
-    if (whole.rows.empty()) return;
-    Table table = trimmed(whole);
-    if (has_header(table)) {
-      auto& header = *table.rows.emplace(table.rows.begin());
-      for (const auto& column : table.columns) header.emplace_back(column.title, Tone::muted);
-    }
+  void operator()(const Table& table) {
+    std::vector<Row> rows = table.rows;
+    const auto title = [](const Column& column) { return Cell{column.title, Tone::muted}; };
+    if (table.has_header()) rows.insert(rows.begin(), mapped(table.columns, title));
     std::vector<int> widths(table.columns.size());
-    for (const auto& row : table.rows) {
+    for (const auto& row : rows) {
       for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
     }
     open_block();
-    for (const auto& row : table.rows) write_row(row, table.columns, widths);
+    for (const auto& row : rows) write_row(row, table.columns, widths);
   }
 
   void operator()(const auto& /*page_only*/) {}
 
- private:
   static int width_of(const Cell& cell) { return display_width(displayable(cell.text)); }
 
   /// A heading is written with the first block under it, so that one over nothing but figures does not show.
   void open_block() {
-    if (!out_.empty()) out_ += '\n';
-    if (!heading_.empty()) out_ += paint(std::exchange(heading_, {}), Tone::strong, style_) + '\n';
+    if (!out.empty()) out += '\n';
+    if (!heading.empty()) out += paint(std::exchange(heading, {}), Tone::strong, style) + '\n';
   }
 
   /// Continues the current line, which has reached column `margin`.
   void flow(std::string_view text, Tone tone, int margin) {
     int lead_in = 0;
-    for (const auto& line : wrap(text, std::max(style_.columns - margin, kNarrowestProse))) {
-      out_ += spaces(std::exchange(lead_in, margin)) + paint(line, tone, style_);
+    for (const auto& line : wrap(text, std::max(style.columns - margin, kNarrowestProse))) {
+      out += spaces(std::exchange(lead_in, margin)) + paint(line, tone, style);
       end_line();
     }
   }
 
   void write_row(const Row& row, const std::vector<Column>& columns, const std::vector<int>& widths) {
-    int margin = indent_;
-    out_ += spaces(margin);
+    int margin = indent;
+    out += spaces(margin);
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (columns[i].align == Align::prose && i + 1 == row.size()) {
-        flow(row[i].text, row[i].tone, margin);
-        return;
-      }
-      const std::string text = paint(row[i].text, row[i].tone, style_);
+      if (columns[i].align == Align::prose && i + 1 == row.size()) return flow(row[i].text, row[i].tone, margin);
+      const std::string text = paint(row[i].text, row[i].tone, style);
       const std::string padding = spaces(widths[i] - width_of(row[i]));
-      out_ += columns[i].align == Align::right ? padding + text : text + padding;
-      out_ += spaces(kColumnGap);
+      out += columns[i].align == Align::right ? padding + text : text + padding;
+      out += spaces(kColumnGap);
       margin += widths[i] + kColumnGap;
     }
     end_line();
   }
 
   void end_line() {
-    while (out_.ends_with(' ')) out_.pop_back();
-    out_ += '\n';
+    while (out.ends_with(' ')) out.pop_back();
+    out += '\n';
   }
 
-  TerminalStyle style_;
-  std::string out_;
-  std::string heading_;
-  int indent_ = 0;
+  TerminalStyle style;
+  std::string out;
+  std::string heading;
+  int indent = 0;
 };
 
 }  // namespace
@@ -137,7 +119,11 @@ std::string paint(std::string_view text, Tone tone, const TerminalStyle& style) 
 }
 
 std::string to_text(const Document& document, const TerminalStyle& style) {
-  return TerminalWriter{style}.write(document);
+  TerminalWriter writer{style};
+  if (!document.title.empty()) writer.flow(document.title, Tone::strong, 0);
+  if (!document.subtitle.empty()) writer.flow(document.subtitle, Tone::muted, 0);
+  for (const auto& block : document.shown()) std::visit(writer, block);
+  return std::move(writer.out);
 }
 
 }  // namespace spillway::report

@@ -1,10 +1,12 @@
+#include "tools/report/figures/figures.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 
 #include "tools/report/figures/chart.h"
-#include "tools/report/figures/figures.h"
 
 namespace spillway::report {
 namespace {
@@ -68,6 +70,10 @@ std::vector<StageGroup> groups_to_draw(const Prediction& prediction, const std::
   return groups;
 }
 
+double spill_if_finished(const Prediction& prediction) {
+  return results::finishes(prediction) ? prediction.spill.disk.median.real() : 0;
+}
+
 }  // namespace
 
 Figure container_figure(const Layout& layout, const Peaks& peaks) {
@@ -81,12 +87,10 @@ Figure container_figure(const Layout& layout, const Peaks& peaks) {
        {"PySpark", layout.pyspark, Tone::notice},
        {"Overhead", layout.overhead, Tone::native},
        {"Rounding", layout.granted - layout.container, Tone::muted}});
-  std::vector<std::pair<std::string, Peak>> rows{{"Container", {layout.granted}},
-                                                 {"Heap peak", peaks.heap},
-                                                 {"Resident peak", peaks.container},
-                                                 {"Python peak", peaks.python}};
-  std::erase_if(rows,
-                [](const auto& row) { return row.first != "Container" && row.second.bytes.value_or(0_B) == 0_B; });
+  std::vector<std::pair<std::string, Peak>> rows{
+      {"Heap peak", peaks.heap}, {"Resident peak", peaks.container}, {"Python peak", peaks.python}};
+  std::erase_if(rows, [](const auto& row) { return row.second.bytes.value_or(0_B) == 0_B; });
+  rows.insert(rows.begin(), {"Container", {layout.granted}});
   const double widest = std::ranges::max(mapped(rows, [](const auto& row) { return row.second.bytes->real(); }));
   Chart chart{"container", "An executor's container, divided into its regions"};
   chart.open_rows({100, 0, kFigureWidth - 170, 42}, {Unit::bytes, 0, widest},
@@ -106,17 +110,15 @@ Figure container_figure(const Layout& layout, const Peaks& peaks) {
     const Peak& peak = rows[row].second;
     chart.note(row, widest, format_size(peak.bytes), Tone::plain);
     if (row == 0) continue;
-    const auto holders =
-        mapped(peak.holders, [](const Holder& each) { return each.name + " " + format_size(each.bytes); });
     if (peak.limit) chart.bar(row, 0, peak.limit->real(), Tone::reserved, Fill::tint);
     chart.bar(row, 0, peak.bytes->real(), peak.margin().value_or(1) < 0 ? Tone::bad : Tone::execution, Fill::solid,
-              joined(holders, "; "));
+              joined(mapped(peak.holders, describe_holder), "; "));
     if (peak.limit) chart.stroke(row, peak.limit->real());
   }
-  return {chart.markup(), legend,
-          fmt::format(
-              "Storage and execution borrow from each other, but execution evicts nothing from the storage region.{}",
-              rows.size() > 1 ? " An upright stroke marks the limit of each peak." : "")};
+  std::string caption =
+      "Storage and execution borrow from each other, but execution evicts nothing from the storage region.";
+  if (rows.size() > 1) caption += " An upright stroke marks the limit of each peak.";
+  return {chart.markup(), legend, caption};
 }
 
 Figure pool_figure(const Layout& layout, const Timeline& timeline) {
@@ -157,7 +159,7 @@ Figure task_size_figure(const std::vector<StageGroup>& groups) {
   low = std::max(std::clamp(low / 2, high / kWidestSpan, high / 8), 1.0);
   Chart chart{"task-sizes", "The input of each stage's tasks against a task's share"};
   chart.open_rows({260, 0, kFigureWidth - 290, 26}, {Unit::bytes, low, high * 2, "", /*logarithmic=*/true},
-                  mapped(groups, [](const StageGroup& group) { return group.label(); }));
+                  mapped(groups, std::mem_fn(&StageGroup::label)));
   for (std::size_t row = 0; row < groups.size(); ++row) {
     const StagePrediction& stage = *groups[row].worst;
     const auto& [smallest, lower, median, upper, largest] = stage.task_bytes;
@@ -186,7 +188,7 @@ Figure stage_graph_figure(const Prediction& prediction) {
   for (const StageGroup& group : groups) last = std::max(last, end_of(group.members.back()));
   Chart chart{"stage-graph", "When each stage runs, and which it waits for"};
   chart.open_rows({260, 0, kFigureWidth - 340, 26}, {Unit::seconds, 0, last},
-                  mapped(groups, [](const StageGroup& group) { return group.label(); }));
+                  mapped(groups, std::mem_fn(&StageGroup::label)));
   std::map<StageIndex, std::size_t> row_of;
   for (std::size_t row = 0; row < groups.size(); ++row) {
     const StageGroup& group = groups[row];
@@ -210,6 +212,107 @@ Figure stage_graph_figure(const Prediction& prediction) {
   if (row_of.size() < stages.size())
     figure.caption += fmt::format(" Of {} stages, {} are drawn.", stages.size(), row_of.size());
   return figure;
+}
+
+std::vector<LegendEntry> verdict_legend() {
+  return mapped(std::array{Verdict::fits, Verdict::spills, Verdict::at_risk, Verdict::fails},
+                [](Verdict verdict) { return LegendEntry{tone_of(verdict), verdict_cell(verdict).text}; });
+}
+
+Figure heat_map_figure(const results::Comparison& comparison) {
+  constexpr double kHeight = 46;
+  constexpr double kNarrowestWithText = 67;
+  constexpr int kShadesOfSpill = 4;
+  const auto& [key, values] = comparison.grid.back();
+  const double margin = comparison.grid.size() > 1 ? 150 : 0;
+  const double width = (kFigureWidth - margin) / static_cast<double>(values.size());
+  const auto spills = mapped(comparison.shapes, [](auto& shape) { return spill_if_finished(shape.result.prediction); });
+  const double shade = std::max(std::ranges::max(spills), 1.0) / kShadesOfSpill;
+  Chart chart{"heat-map", "The verdict, disk spill and cost of each point of the grid"};
+  chart.text({(margin + kFigureWidth) / 2, 8}, key, Tone::muted, Anchor::middle);
+  for (std::size_t index = 0; index < spills.size(); ++index) {
+    const auto& point = comparison.shapes[index].point;
+    const results::ShapeResult& shape = comparison.shapes[index].result;
+    const Prediction& prediction = shape.prediction;
+    const int row = static_cast<int>(index / values.size());
+    const int column = static_cast<int>(index % values.size());
+    const Box cell{margin + (width * column), kHeight * (row + 1), width - 3, kHeight - 3};
+    const auto centred = [&](double y, std::string_view text, Tone tone) {
+      chart.text({cell.x + (cell.width / 2), y}, shorten(text, characters_in(width) + 2), tone, Anchor::middle);
+    };
+    const std::string others = joined(first_of(point, point.size() - 1), ", ");
+    if (column == 0)
+      chart.text({margin - 12, cell.y + 21}, shorten(others, characters_in(margin)), Tone::strong, Anchor::end);
+    if (row == 0 && characters_in(width) > 3) centred(30, point.back(), Tone::strong);
+
+    const Cell verdict = verdict_cell(prediction.verdict);
+    const bool spilling = prediction.verdict == Verdict::spills;
+    // Tints laid over each other deepen.
+    for (int tint = 1; spilling && tint * shade < spills[index]; ++tint) chart.rect(cell, verdict.tone, Fill::tint);
+    chart.rect(cell, verdict.tone, Fill::framed,
+               fmt::format("{}: {}, time {}, cost {}", shape.name, fits_or_spills(prediction),
+                           finished_time(prediction), finished_cost(prediction)));
+    if (width < kNarrowestWithText) continue;
+    centred(cell.y + 13, spilling ? finished_spill(prediction) : verdict.text, Tone::strong);
+    centred(cell.y + 30,
+            results::finishes(prediction) ? finished_cost(prediction) : closest_limit_cell(prediction).text,
+            Tone::plain);
+  }
+  const auto down = mapped(first_of(comparison.grid, comparison.grid.size() - 1), [](auto& axis) { return axis.key; });
+  const std::string rows = down.empty() ? "" : " Rows: " + joined(down, ", ") + ".";
+  return {chart.markup(), verdict_legend(),
+          "Each cell gives the disk spill, darker for more, and under it the cost." + rows};
+}
+
+Figure shape_times_figure(const results::Comparison& comparison) {
+  const auto times = mapped(comparison.shapes, [](const results::ComparedShape& shape) {
+    return results::finishes(shape.result.prediction) ? shape.result.prediction.seconds : Ranged<double>{};
+  });
+  Chart chart{"shape-times", "The time of each shape"};
+  chart.open_rows({170, 4, kFigureWidth - 430, 30},
+                  {Unit::seconds, 0, std::ranges::max(times, {}, &Ranged<double>::high).high},
+                  mapped(comparison.shapes, [](const auto& shape) { return shape.result.name; }));
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    const Prediction& prediction = comparison.shapes[row].result.prediction;
+    const Tone tone = tone_of(prediction.verdict);
+    const std::string more =
+        results::finishes(prediction) ? "costs " + finished_cost(prediction) : closest_limit_cell(prediction).text;
+    chart.bar(row, 0, times[row].median, tone, Fill::framed, finished_time(prediction));
+    chart.whisker(row, times[row].low, times[row].high, tone);
+    chart.note(row, times[row].high, fits_or_spills(prediction) + ", " + more, tone);
+  }
+  return {chart.markup(), {}, "A bar is the median time, and its line spans 5% to 95% of the trials."};
+}
+
+Figure growth_figure(const results::Headroom& headroom) {
+  std::vector<Dot> dots;
+  for (const auto& [scale, prediction] : headroom.steps) {
+    const std::string tip = fmt::format("{:g} times: {}", scale, fits_or_spills(prediction));
+    dots.push_back({{scale, spill_if_finished(prediction)},
+                    tone_of(prediction.verdict),
+                    tip,
+                    "",
+                    scale == headroom.today.scale,
+                    results::finishes(prediction)});
+  }
+  Chart chart{"growth", "Disk spill against the scale of the data"};
+  chart.scatter(dots, {Unit::number, dots.front().value.x * 0.9, 0, "Times the data", /*logarithmic=*/true},
+                {Unit::bytes, 0, (1_MiB).real(), "Disk spill"}, /*top=*/64);
+  double top = 8;
+  const auto mark = [&](const std::optional<results::ScaledPrediction>& from, Verdict verdict) {
+    if (!from || (verdict == Verdict::at_risk && from->prediction.verdict != verdict)) return;
+    const Point foot = chart.at({from->scale, 0});
+    const bool leftward = foot.x > kFigureWidth / 2;
+    chart.line({{foot.x, top - 6}, foot}, tone_of(verdict), Stroke::dashed);
+    chart.text({foot.x + (leftward ? -6 : 6), top},
+               fmt::format("{} from {:g}", verdict_cell(verdict).text, from->scale), tone_of(verdict),
+               leftward ? Anchor::end : Anchor::start);
+    top += 15;
+  };
+  mark(headroom.spills, Verdict::spills);
+  mark(headroom.at_risk, Verdict::at_risk);
+  mark(headroom.fails, Verdict::fails);
+  return {chart.markup(), verdict_legend(), "Each dot is one scale. The large one is today's data."};
 }
 
 }  // namespace spillway::report
