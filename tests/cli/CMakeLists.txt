@@ -1,6 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 spillway_test(cli spillway_config nlohmann_json::nlohmann_json)
+# An exception then ends its test case, and no assertion needs a handler of its own.
+target_compile_definitions(cli_test PRIVATE CATCH_CONFIG_FAST_COMPILE)
 add_dependencies(cli_test spillway)
 set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS SPILLWAY_PROGRAM="$<TARGET_FILE:spillway>")
 

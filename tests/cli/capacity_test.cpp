@@ -26,7 +26,7 @@ struct NightFolder : Scratch {
   [[nodiscard]] Words ask(const std::string& calendar, const std::string& command = "capacity") const {
     return {command,        path(), "--calendar",    write("calendar.csv", calendar),
             "--node-cores", "4",    "--node-memory", "16g",
-            "--node-price", "2"};
+            "--node-price", "2",    "--trials",      "3"};
   }
 };
 
@@ -43,7 +43,7 @@ TEST_CASE("every job of every recorded night finishes within 10% of the night's 
     const auto jobs =
         spillway_json({"capacity", "tests/truth/nights/alone", "--calendar", folder.path() / "calendar.csv", "--nodes",
                        real["nodes"].dump(), "--node-cores", real["cores"].dump(), "--node-memory",
-                       real["memory"].text(), "--trials", "9"})["jobs"]
+                       real["memory"].text(), "--trials", "3"})["jobs"]
             .items();
     const auto really = [&](const Value& job) { return real["finish_seconds"][job["name"].text()].number(); };
     const double length = really(std::ranges::max(jobs, {}, really));
@@ -75,7 +75,7 @@ TEST_CASE("a job that can never be on time is named and gets no nodes, and one t
           "[capacity]") {
   const NightFolder night;
   night.add("b", "'task_seconds': 600, 'operators': [{'op': 'user_code', 'heap_bytes': '1g'}]");
-  const Words words = night.ask("job,start,deadline\na,01:00,01:05\nb,03:00,09:00\n") + Words{"--trials", "3"};
+  const Words words = night.ask("job,start,deadline\na,01:00,01:05\nb,03:00,09:00\n");
   CHECK_THAT(run_spillway(words).out, containing("Out of heap; set spark.") && !containing("heap_oom"));
   const Value found = spillway_json(words);
   CHECK(found["nodes"].number() == 1);

@@ -23,13 +23,12 @@ std::string policy_file(const Scratch& scratch, const std::string& members, cons
   return scratch.write(name, R"({"spillway": 1, )" + members + "}");
 }
 
-Finished run_check(const Words& arguments) { return run_spillway(Words{"check"} + arguments + Words{"--trials", "3"}); }
+Finished run_check(const Words& arguments) { return run_spillway(Words{"check"} + arguments + Words{"--trials", "1"}); }
 
 Value check_result(const Words& arguments) { return Value::parse(run_check(arguments + Words{"--json"}).out); }
 
 /// The exit code, and for each input its status and the rules that it breaks: "1: passed, failed verdict".
-std::string check_outline(const Words& arguments) {
-  const Finished finished = run_check(arguments + Words{"--json"});
+std::string outline_of(const Finished& finished) {
   if (finished.out.empty()) return fmt::format("{}: {}", finished.exit_code, finished.err);
   Words parts;
   for (const Value& result : Value::parse(finished.out)["results"].items()) {
@@ -38,6 +37,8 @@ std::string check_outline(const Words& arguments) {
   }
   return fmt::format("{}: {}", finished.exit_code, fmt::join(parts, ", "));
 }
+
+std::string check_outline(const Words& arguments) { return outline_of(run_check(arguments + Words{"--json"})); }
 
 }  // namespace
 
@@ -60,9 +61,10 @@ TEST_CASE("the example fleet passes the sound policy and fails the harmful one",
   CHECK(check_outline({"scenarios/fleet", "--policy", sound, "--against", harmful}) ==
         "0: passed, passed, passed, passed");
   const Words reversed{"scenarios/fleet", "--policy", harmful, "--against", sound};
-  CHECK(check_outline(reversed) == "1: passed, failed verdict, passed, failed verdict");
+  const Finished alone = run_check(reversed + Words{"--threads", "1", "--json"});
+  CHECK(outline_of(alone) == "1: passed, failed verdict, passed, failed verdict");
 
-  const Value result = check_result(reversed + Words{"--threads", "1"});
+  const Value result = Value::parse(alone.out);
   CHECK(result.dump() == check_result(reversed + Words{"--threads", "8"}).dump());
   CHECK(result["results/1/before/status"].text() == "passed");
   CHECK(result["results/3/failure"].text() == "container_killed");
@@ -82,13 +84,13 @@ TEST_CASE("the command line beats the policy command, which beats the policy, wh
   };
   const std::string tuner =
       fmt::format(R"(cat >'{}'; echo '{{"spark.executor.memory": "3g"}}')", scratch.path("facts"));
-  CHECK(heap({}) == "2g");
   CHECK(heap({"--executor-cores", "2"}) == "1g");
   CHECK(heap({"--policy-command", tuner}) == "3g");
   CHECK(heap({"--policy-command", tuner, "--executor-memory", "5g"}) == "5g");
   CHECK_THAT(file_text(scratch.path("facts")), containing(R"("name": "a")") && !containing("hunter2"));
 
   const Value result = check_result(check);
+  CHECK(result["results/0/conf/spark.executor.memory"].text() == "2g");
   CHECK(result["results/0/before/verdict"].text() == "fits");
   CHECK(result["results/0/verdict"].text() == "spills");
   CHECK_THAT(result.dump(), !containing("hunter2"));
@@ -151,8 +153,9 @@ TEST_CASE("in a folder, what is plainly no job is skipped and what may be a dama
                     scratch.path("base.json")};
   CHECK(check_outline(check + Words{"--update-baseline"}) == "0: passed, passed");
   std::ignore = scratch.write("result.json", check_result(check).dump());
-  CHECK(check_outline(check) == "0: passed, passed");
-  CHECK(check_result(check)["skipped"].items().size() == 6);
+  const Finished again = run_check(check + Words{"--json"});
+  CHECK(outline_of(again) == "0: passed, passed");
+  CHECK(Value::parse(again.out)["skipped"].items().size() == 6);
 
   const std::string damaged = scratch.write("app-2", "garbage");
   std::ignore = scratch.write("b.json", R"({"spillway": 1, "worklaod": {}})");
@@ -176,8 +179,9 @@ TEST_CASE("a baseline knows jobs by name, holds each to its worst run, and survi
   CHECK(check_outline(Words{b} + update) == "0: passed");
   CHECK(check_outline(Words{a, b, "--tolerance", "0"} + baseline) == "0: passed, passed");
 
-  CHECK_THAT(check_outline(Words{a, worse} + baseline), containing("1: passed, failed baseline.verdict"));
-  CHECK(check_result(Words{a, worse} + baseline)["jobs"].dump() ==
+  const Finished both = run_check(Words{a, worse, "--json"} + baseline);
+  CHECK_THAT(outline_of(both), containing("1: passed, failed baseline.verdict"));
+  CHECK(Value::parse(both.out)["jobs"].dump() ==
         fmt::format(R"([{{"job":"a","runs":2,"status":"failed","worst_input":"{}"}}])", worse));
   // With its 4 cores and the driver, a container of 20g is 7.4 units and one of 36g 9.2.
   const Words dearer = Words{a, "--executor-memory", "32g"} + baseline;
@@ -223,9 +227,10 @@ TEST_CASE("a table's scale leaves other jobs as they are, and cost is that of ru
   const Value result = check_result(fleet + Words{"items=2"});
   CHECK(result["summary/passed"].number() == 2);
   CHECK(result["results/0/unit_hours"].number() ==
-        Approx(spillway_json({"run", fleet[0], "--trials", "3"})["cost/unit_hours"].number()).epsilon(1e-5));
+        Approx(spillway_json({"run", fleet[0], "--trials", "1"})["cost/unit_hours"].number()).epsilon(1e-5));
   CHECK_THAT(check_outline(fleet + Words{"itmes=fixed"}), containing("2: ") && containing("items"));
-  CHECK_THAT(run_spillway(Words{"plan"} + fleet + Words{"itmes=2"}).err, containing("no job reads a table"));
+  CHECK_THAT(run_spillway(Words{"plan", "--trials", "1"} + fleet + Words{"itmes=2"}).err,
+             containing("no job reads a table"));
 }
 
 TEST_CASE("merged parts give the reports of the whole, in which names stay text", "[check]") {

@@ -108,8 +108,9 @@ TEST_CASE("no secret reaches any output", "[flags]") {
 
 TEST_CASE("every command has help with an example", "[flags]") {
   CHECK_THAT(run_spillway({"--version"}).out, containing("spillway " + spillway_json({"layout"})["version"].text()));
+  const std::string overview = run_spillway({"--help"}).out;
   for (const std::string command : {"layout", "run", "import"}) {
-    CHECK_THAT(run_spillway({"--help"}).out, containing("  spillway " + command + " "));
+    CHECK_THAT(overview, containing("  spillway " + command + " "));
     const Finished finished = run_spillway({command, "--help"});
     CHECK(finished.exit_code == 0);
     CHECK_THAT(finished.out, containing("Examples\n  spillway " + command) && containing("--executor-memory"));

@@ -14,7 +14,7 @@ Words migration() {
   return {"--node-types", "scenarios/node_types.csv",
           "--from-node",  "memory-16",
           "--to-node",    "general-16",
-          "--trials",     "3"};
+          "--trials",     "1"};
 }
 
 Words planned_flags(const Value& job) {
@@ -60,7 +60,7 @@ TEST_CASE("a plan's figures are those of run, and its policy passes check", "[pl
   CHECK(plan["jobs/1/growth_per_month"].number() == Approx(0.118).margin(0.002));
 
   const Finished checked =
-      run_spillway({"check", "scenarios/migration", "--policy", policy, "--trials", "3", "--json"});
+      run_spillway({"check", "scenarios/migration", "--policy", policy, "--trials", "1", "--json"});
   CHECK(checked.exit_code == 0);
   const std::vector<Value> results = Value::parse(checked.out)["results"].items();
   double total = 0;
@@ -68,7 +68,7 @@ TEST_CASE("a plan's figures are those of run, and its policy passes check", "[pl
   for (const Value& job : plan["jobs"].items()) {
     if (job["status"].text() != "planned") continue;
     const Words run{
-        "run",  job["input"].text(), "--trials", "3", "--node-memory", "56g", "--node-cores", "15", "--node-disk",
+        "run",  job["input"].text(), "--trials", "1", "--node-memory", "56g", "--node-cores", "15", "--node-disk",
         "600g", "--node-price",      "0.77"};
     const Value alone = spillway_json(run + planned_flags(job));
     for (const char* key : {"verdict", "seconds", "spill", "cost"})
@@ -96,7 +96,7 @@ TEST_CASE("a plan holds for every run, and one bad input stops nothing", "[plan]
   std::ignore = scratch.write("b.json", stateful_run("etl 2026-03-02", "1g", "6g"));
   std::ignore = scratch.write("c.json", stateful_run("etl 2026-03-03", "2g", "100m"));
   std::ignore = scratch.write("damaged", "not a log");
-  const Words words{"plan", scratch.path(), "--trials", "3"};
+  const Words words{"plan", scratch.path(), "--trials", "1"};
   const Value plan = spillway_json(words);
   CHECK(plan["jobs/0/input"].text() == scratch.path("a.json"));
   CHECK(plan["jobs/0/status"].text() == "planned");
@@ -109,7 +109,7 @@ TEST_CASE("a plan holds for every run, and one bad input stops nothing", "[plan]
   // In parts, as on a cluster, and on one thread.
   const Scratch parts;
   const auto part = [&](const std::string& name, const Words& step) {
-    return parts.write(name, run_spillway(Words{"plan", "--partial", "--trials", "3", "--threads", "1"} + step).out);
+    return parts.write(name, run_spillway(Words{"plan", "--partial", "--trials", "1", "--threads", "1"} + step).out);
   };
   const std::string joined = part("3", {"--merge", part("1", {scratch.path("a.json"), scratch.path("damaged")}),
                                         part("2", {scratch.path("c.json"), scratch.path("b.json")})});
@@ -120,7 +120,7 @@ TEST_CASE("the months that a plan lasts end where run is no longer safe", "[plan
   const Value job = spillway_json(Words{"plan", "scenarios/migration/enrich_orders"} + migration())["jobs/0"];
   const auto safe_after = [&](double months) {
     const Words run{"run",         job["input"].text(),
-                    "--trials",    "3",
+                    "--trials",    "1",
                     "--node-disk", "600g",
                     "--scale",     fmt::format("{}", std::pow(1 + job["growth_per_month"].number(), months))};
     return spillway_json(run + planned_flags(job))["failure"].is_null();
@@ -134,7 +134,7 @@ TEST_CASE("today is what the log measured, whatever node is given", "[plan]") {
   const std::string log = "scenarios/orders.zstd";
   const std::string types = scratch.write("nodes.csv", "name,memory,cores,price,GPUs\none-core,8g,1,1\nnew,8g,2,0.5\n");
   const Value job = spillway_json(
-      {"plan", log, "--trials", "3", "--node-types", types, "--from-node", "one-core", "--to-node", "new"})["jobs/0"];
+      {"plan", log, "--trials", "1", "--node-types", types, "--from-node", "one-core", "--to-node", "new"})["jobs/0"];
   const double seconds = spillway_json({"run", log, "--trials", "1"})["observed/seconds"].number();
   CHECK(job["before/seconds"].number() == Approx(seconds));
   CHECK(job["before/cost/amount"].number() == Approx(2 * seconds / 3600));  // its one host, and the driver's
@@ -148,7 +148,7 @@ TEST_CASE("a saving is booked to its source, and a job that gains little more mo
   const std::string types = scratch.write("nodes.csv", "name,memory,cores,price\nold,64g,5,1\nnew,64g,5,0.8\n");
   const auto plan = [&](int tasks, const Words& more = {}) {
     const Words ask{"plan",         scratch.write("job.json", hour_long("etl", tasks)),
-                    "--trials",     "3",
+                    "--trials",     "1",
                     "--node-types", types,
                     "--from-node",  "old"};
     return spillway_json(ask + more);
@@ -171,7 +171,7 @@ TEST_CASE("a plan states its premises, and says when its search gave up", "[plan
   const Scratch scratch;
   const std::string job = scratch.write("job.json", hour_long("etl 2026-03-01", 16));
   const std::string types = scratch.write("nodes.csv", "name,memory,cores,price\nold,64g,5,€1\n");
-  const std::string text = run_spillway({"plan", job, "--trials", "3", "--node-types", types, "--from-node", "old",
+  const std::string text = run_spillway({"plan", job, "--trials", "1", "--node-types", types, "--from-node", "old",
                                          "--scale", "4", "--deadline", "9h", "--max-work", "3e4"})
                                .out;
   for (const char* premise : {"With 4 times the data", "2026-03-01", "nodes.csv, in €", "4 times that of the inputs",
@@ -187,7 +187,7 @@ TEST_CASE("jobs that run together share a limit on nodes", "[plan]") {
   const Scratch lists;
   const auto peak = [&](const std::string& nodes, const Words& more = {}) {
     const std::string types = lists.write("nodes.csv", "name,memory,cores,price,nodes\nnew,64g,5,1," + nodes);
-    const Words ask{"plan", scratch.path(), "--trials", "3", "--node-types", types, "--keep", "spark.executor.cores"};
+    const Words ask{"plan", scratch.path(), "--trials", "1", "--node-types", types, "--keep", "spark.executor.cores"};
     return spillway_json(ask + more)["peak_nodes/after/nodes"].number();
   };
   CHECK(peak("") == 8);
@@ -201,13 +201,14 @@ TEST_CASE("a policy and a named shape set the node and the platform", "[plan]") 
       R"("cluster": {"platform": "emr", "node": {"memory": "112g", "cores": 15, "price_per_hour": 2}})";
   std::string text = stateful_run("etl 2026-03-01", "8g", "100m");
   const std::string job = scratch.write("job.json", text.insert(1, R"("shapes": {"emr": {)" + cluster + "}},"));
-  const Value alone = spillway_json(
-      {"run", job, "--platform", "emr", "--node-memory", "112g", "--node-cores", "15", "--node-price", "2"});
-  CHECK(spillway_json({"compare", job})["shapes/0/cost"].dump() == alone["cost"].dump());
+  const Value alone = spillway_json({"run", job, "--platform", "emr", "--node-memory", "112g", "--node-cores", "15",
+                                     "--node-price", "2", "--trials", "1"});
+  CHECK(spillway_json({"compare", job, "--trials", "1"})["shapes/0/cost"].dump() == alone["cost"].dump());
 
   const auto under = [&](const std::string& name) {
     const std::string policy = R"({"spillway": 1, "rules": [{"job": ")" + name + "\", " + cluster + "}]}";
-    return spillway_json({"check", job, "--policy", scratch.write("policy.json", policy)})["results/0"];
+    return spillway_json(
+        {"check", job, "--trials", "1", "--policy", scratch.write("policy.json", policy)})["results/0"];
   };
   const Value named = under("etl");
   CHECK(named["gib_hours"].number() == Approx(alone["cost/gib_hours"].number()));

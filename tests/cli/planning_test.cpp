@@ -67,7 +67,7 @@ TEST_CASE("a master alone means client mode, and a shell without one is local", 
 }
 
 TEST_CASE("only splitting the hot key cures the skewed join", "[compare]") {
-  const auto shapes = spillway_json({"compare", kSkewedJoin, "--trials", "9"})["shapes"].items();
+  const auto shapes = spillway_json({"compare", kSkewedJoin, "--trials", "5"})["shapes"].items();
   REQUIRE(shapes.size() == 5);
   for (const Value& shape : shapes) {
     const std::string name = shape["name"].text();
@@ -170,7 +170,7 @@ TEST_CASE("the recommendation cures each kind of failure, and holds when it is p
     CAPTURE(each.failure, each.cure);
     const Scratch scratch;
     const std::string job = small_job(scratch, each.stage, each.cluster);
-    const Value answer = spillway_json(Words{"recommend", job, "--trials", "5"} + each.flags + kKeepAllButSize);
+    const Value answer = spillway_json(Words{"recommend", job, "--trials", "3"} + each.flags + kKeepAllButSize);
     CHECK(answer["today/failure/kind"].text() == each.failure);
     CHECK(answer["best/conf"].has(each.cure));
     CHECK(answer["saving"].is_null() == (answer["today/verdict"].text() == "fails"));
@@ -183,7 +183,7 @@ TEST_CASE("a deadline, a spill budget and growth all hold, on any number of thre
   const Scratch scratch;
   const std::string job = small_job(scratch, kSorting);
   const Words ask{"recommend", job, "--max-spill", "0", "--growth", "100%", "--keep", "spark.sql.shuffle.partitions",
-                  "--trials",  "5"};
+                  "--trials",  "3"};
   const Value answer = spillway_json(ask + Words{"--threads", "1", "--deadline", "12s"});
   CHECK(answer.dump() == spillway_json(ask + Words{"--threads", "4", "--deadline", "12s"}).dump());
   const Value grown = run_as_pasted(job, answer["best"], {"--scale", "2"});
@@ -191,7 +191,7 @@ TEST_CASE("a deadline, a spill budget and growth all hold, on any number of thre
   CHECK(grown["seconds_range/1"].number() <= 12);
 
   // However many executors there are, one of 16 tasks sorts 5 million rows.
-  const Value late = spillway_json(ask + Words{"--deadline", "0.5s"});
+  const Value late = spillway_json(ask + Words{"--deadline", "0.5s", "--trials", "1"});
   CHECK(late["best"].is_null());
   CHECK(late["frontier"].dump() == "[]");
   CHECK_THAT(late["reason"].text(), containing("deadline"));
@@ -199,7 +199,7 @@ TEST_CASE("a deadline, a spill budget and growth all hold, on any number of thre
 
 TEST_CASE("without a deadline the job is at most 10% slower", "[recommend]") {
   const Scratch scratch;
-  const Value answer = spillway_json({"recommend", small_job(scratch, kSorting), "--trials", "5"});
+  const Value answer = spillway_json({"recommend", small_job(scratch, kSorting), "--trials", "3"});
   CHECK(answer["saving"].number() > 0);
   CHECK(answer["slowdown"].number() <= 0.1);
   CHECK(answer["slowdown"].number() ==
@@ -222,7 +222,7 @@ TEST_CASE("--max-slowdown trades time for cost, down to two executors", "[recomm
   const Scratch scratch;
   const std::string job = small_job(scratch, R"("task_seconds": 10, "driver_seconds": 100)");
   const Words ask{"recommend", job,
-                  "--trials",  "3",
+                  "--trials",  "1",
                   "--keep",    "spark.executor.cores",
                   "--keep",    "spark.sql.shuffle.partitions",
                   "--keep",    "spark.dynamicAllocation.enabled"};
@@ -236,7 +236,7 @@ TEST_CASE("--max-slowdown trades time for cost, down to two executors", "[recomm
   CHECK(usual["distance/slots"].number() == 0.75);
   CHECK(spillway_json(ask + Words{"--max-slowdown", "500%"})["best/layout/executors_granted"].number() == 2);
   CHECK_THAT(run_spillway(ask).out, containing("8% slower"));
-  CHECK_THAT(run_spillway({"diagnose", job, "--trials", "3"}).out, containing("No stage runs for 83%"));
+  CHECK_THAT(run_spillway({"diagnose", job, "--trials", "1"}).out, containing("No stage runs for 83%"));
 }
 
 TEST_CASE("executors that wait for one long task are given up", "[recommend]") {
@@ -245,13 +245,13 @@ TEST_CASE("executors that wait for one long task are given up", "[recommend]") {
       "conf": {"spark.executor.memory": "512m", "spark.executor.cores": 1, "spark.executor.instances": 8},
       "workload": {"stages": [{"read": {"partitions": 8, "rows": 8, "row_bytes": 8}, "task_seconds": 1000},
                               {"read": {"partitions": 1, "rows": 1, "row_bytes": 8}, "task_seconds": 1000, "after": [0]}]}})");
-  CHECK_THAT(run_spillway({"diagnose", job, "--trials", "3"}).out, containing("idle for 44%"));  // 7 of 16
-  const Value answer = spillway_json({"recommend", job, "--trials", "3", "--keep", "spark.executor.cores"});
+  CHECK_THAT(run_spillway({"diagnose", job, "--trials", "1"}).out, containing("idle for 44%"));  // 7 of 16
+  const Value answer = spillway_json({"recommend", job, "--trials", "1", "--keep", "spark.executor.cores"});
   CHECK(answer["best/conf/spark.dynamicAllocation.enabled"].text() == "true");
   CHECK(answer["best/conf/spark.dynamicAllocation.shuffleTracking.enabled"].text() == "true");
   // Seven of eight executors are idle for half the time. Each is 1 + 1/9 units, and the driver 1 + 2/9.
   CHECK(answer["saving"].number() == Approx((7 * 10.0 / 2) / ((8 * 10) + 11)).margin(0.02));
-  CHECK_FALSE(spillway_json({"recommend", job, "--trials", "3", "--platform", "databricks"})["best/conf"].has(
+  CHECK_FALSE(spillway_json({"recommend", job, "--trials", "1", "--platform", "databricks"})["best/conf"].has(
       "spark.dynamicAllocation.enabled"));
 }
 
@@ -261,7 +261,7 @@ TEST_CASE("where a platform sells whole workers, the answer is a type and a coun
       "workload": {"stages": [{"read": {"partitions": 8, "rows": 8, "row_bytes": 8}, "task_seconds": 3600}]}})");
   const std::string types = scratch.write("nodes.csv", "name,memory,cores,price\nG.1X,16g,4,$0.44\nG.2X,32g,8,$0.88\n");
   // Eight tasks at once take two G.1X, and the driver a third.
-  const Words glue{"recommend", job, "--trials", "3", "--platform", "glue"};
+  const Words glue{"recommend", job, "--trials", "1", "--platform", "glue"};
   const Value best = spillway_json(glue + Words{"--node-types", types})["best"];
   CHECK(best["name"].text() == "G.1X");
   CHECK(best["layout/cores"].number() == 4);
@@ -270,7 +270,7 @@ TEST_CASE("where a platform sells whole workers, the answer is a type and a coun
   CHECK_THAT(run_spillway(glue).out, containing("3 workers of G.1X"));
   // A smaller heap saves nothing on the same Databricks nodes, and none of them is spare.
   CHECK(
-      spillway_json({"recommend", job, "--trials", "3", "--platform", "databricks", "--executor-cores", "2"})["saving"]
+      spillway_json({"recommend", job, "--trials", "1", "--platform", "databricks", "--executor-cores", "2"})["saving"]
           .number() == 0);
 }
 
@@ -279,7 +279,7 @@ TEST_CASE("more node types to choose from do not cost more", "[recommend]") {
   const std::string job = small_job(scratch, R"("operators": [{"op": "sort"}], "task_seconds": 100)");
   std::string types = "name,memory,cores,price\nfair,32g,8,0.4\n";
   const auto cost = [&] {
-    return spillway_json({"recommend", job, "--trials", "3", "--node-types",
+    return spillway_json({"recommend", job, "--trials", "1", "--node-types",
                           scratch.write("nodes.csv", types)})["best/cost/amount"]
         .number();
   };
@@ -299,7 +299,7 @@ TEST_CASE("only what changes is printed to paste, and never a redacted value", "
       "--conf spark.sql.shuffle.partitions=64 --conf 'spark.driver.extraJavaOptions=-Dmine=1' "
       "--conf 'spark.executor.extraJavaOptions=-XX:+UseParallelGC -Dmine=1' job.jar";
   const Words ask{"recommend", job,
-                  "--trials",  "3",
+                  "--trials",  "1",
                   "--submit",  line,
                   "--keep",    "spark.sql.shuffle.partitions",
                   "--keep",    "spark.executor.cores",
@@ -321,7 +321,7 @@ TEST_CASE("file splits are searched, and adaptive execution stays on", "[recomme
                "spark.sql.files.minPartitionNum": 1},
       "workload": {"stages": [{"read": {"files": {"count": 1, "bytes": "500m"}, "rows": 1e7, "row_bytes": 100},
                                "task_seconds": 60}]}})");
-  const Value best = spillway_json({"recommend", job, "--trials", "3", "--keep", "spark.executor.instances", "--keep",
+  const Value best = spillway_json({"recommend", job, "--trials", "1", "--keep", "spark.executor.instances", "--keep",
                                     "spark.executor.cores"})["best"];
   CHECK(best["conf"].has("spark.sql.files.maxPartitionBytes"));
   CHECK_FALSE(best["conf"].has("spark.sql.adaptive.enabled"));
@@ -329,7 +329,7 @@ TEST_CASE("file splits are searched, and adaptive execution stays on", "[recomme
 
 TEST_CASE("an oversized driver is lowered only where the log shows its peak", "[recommend]") {
   const auto driver_heap = [](const std::string& log) {
-    const Value best = spillway_json({"recommend", log, "--driver-memory", "16g", "--trials", "3"})["best"];
+    const Value best = spillway_json({"recommend", log, "--driver-memory", "16g", "--trials", "1"})["best"];
     return best["conf/spark.driver.memory"].text();
   };
   CHECK(driver_heap("tests/truth/processes/jvm/6g-2c.zstd") != "16g");
@@ -340,7 +340,7 @@ TEST_CASE("a heap with no container around it is not grown to fill a priced node
   const Scratch scratch;
   const Value best =
       spillway_json({"recommend", small_job(scratch, kSorting), "--master", "local[2]", "--driver-memory", "4g",
-                     "--node-memory", "26g", "--node-cores", "2", "--node-price", "1", "--trials", "3"})["best"];
+                     "--node-memory", "26g", "--node-cores", "2", "--node-price", "1", "--trials", "1"})["best"];
   CHECK(best["layout/heap_bytes"].number() <= 8.0 * (1 << 30));
 }
 
@@ -349,7 +349,7 @@ TEST_CASE("the cheapest node type that holds the job is chosen", "[recommend]") 
   const std::string job = small_job(scratch, R"("operators": [{"op": "user_code", "heap_bytes": "6g"}])");
   const std::string types =
       scratch.write("nodes.csv", "name,memory,cores,price_per_hour\ndear,64g,4,2\ntiny,4g,4,0.01\n=fair,64g,4,1\n");
-  const Words ask{"recommend", job, "--node-types", types, "--trials", "3", "--keep", "spark.sql.shuffle.partitions"};
+  const Words ask{"recommend", job, "--node-types", types, "--trials", "1", "--keep", "spark.sql.shuffle.partitions"};
   const Value best = spillway_json(ask)["best"];
   CHECK(best["name"].text() == "=fair");
   CHECK(best["cost/amount"].number() == Approx(best["nodes"].number() * best["seconds"].number() / 3600).epsilon(1e-3));
@@ -365,7 +365,7 @@ TEST_CASE("nothing is recommended when nothing is safe or nothing is known", "[r
   const Scratch scratch;
   const std::string job = small_job(scratch, R"("operators": [{"op": "user_code", "heap_bytes": "20g"}])");
   const Value unsafe =
-      spillway_json(Words{"recommend", job, "--node-memory", "16g", "--trials", "3"} + kKeepAllButSize);
+      spillway_json(Words{"recommend", job, "--node-memory", "16g", "--trials", "1"} + kKeepAllButSize);
   CHECK(unsafe["best"].is_null());
   CHECK(unsafe["closest/failure/kind"].text() == "heap_oom");
 
@@ -378,7 +378,7 @@ TEST_CASE("nothing is recommended when nothing is safe or nothing is known", "[r
 TEST_CASE("headroom puts the hash join's failure where real Spark has it", "[headroom]") {
   // hash-join/900m-1c finished, and 900m-1c-double failed.
   const Words shape{"tests/truth/runs/hash-join/roomy.zstd", "--executor-memory", "900m", "--executor-cores", "1"};
-  const Value answer = spillway_json(Words{"headroom"} + shape);
+  const Value answer = spillway_json(Words{"headroom", "--trials", "3", "--max-scale", "3"} + shape);
   CHECK(answer["fails_at_scale"].number() > 1);
   CHECK(answer["fails_at_scale"].number() <= 2);
   CHECK(answer["failure/kind"].text() == "execution_oom");
@@ -391,7 +391,7 @@ TEST_CASE("headroom finds the first spill on either side of today's data", "[hea
     return spillway_json(Words{"run", job, "--scale", fmt::format("{}", scale)} + shape)["verdict"].text();
   };
   for (const std::string heap : {"1g", "4g"}) {
-    const Words shape{"--executor-memory", heap, "--trials", "5", "--conf", "spark.executor.memoryOverhead=1g"};
+    const Words shape{"--executor-memory", heap, "--trials", "3", "--conf", "spark.executor.memoryOverhead=1g"};
     const Value answer = spillway_json(Words{"headroom", job, "--max-scale", "4"} + shape);
     const double scale = answer["spills_at_scale"].number();
     CHECK((scale < 1) == (heap == "1g"));

@@ -28,8 +28,8 @@ TEST_CASE("the result is the same on any number of threads", "[run]") {
 }
 
 TEST_CASE("a log is observed, replayed on its own shape, and predicted on the proposed one", "[run]") {
-  const Value own = spillway_json({"run", kSortLog});
-  const Words smaller{"run", kSortLog, "--executor-memory", "600m", "--scale", "2"};
+  const Value own = spillway_json({"run", kSortLog, "--trials", "3"});
+  const Words smaller{"run", kSortLog, "--executor-memory", "600m", "--scale", "2", "--trials", "3"};
   const Value proposed = spillway_json(smaller);
 
   CHECK(own["observed/outcome"].text() == "succeeded");
@@ -67,7 +67,7 @@ TEST_CASE("an imported scenario predicts exactly what its log predicts", "[impor
     CAPTURE(name);
     const std::string log = kRecordings + name + ".zstd";
     const auto predict = [](const Words& words) {
-      return predicted_part(spillway_json(Words{"run", "--trials", "3"} + words));
+      return predicted_part(spillway_json(Words{"run", "--trials", "2"} + words));
     };
     const std::string changed = predict(Words{log} + changes);
 

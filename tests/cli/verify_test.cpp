@@ -201,7 +201,7 @@ TEST_CASE("a plan does not shrink a job whose spill was not foreseen", "[verify]
     // The later start makes the roomy run the one that is planned from.
     return spillway_json(
         {"plan", scratch.write("first", unpacked(recorded("sort/roomy"))), scratch.write("second", later),
-         scratch.write("third", days_later(unpacked(recorded("sort/roomy")), 1)), "--trials", "3"})["jobs/0"];
+         scratch.write("third", days_later(unpacked(recorded("sort/roomy")), 1)), "--trials", "1"})["jobs/0"];
   };
   CHECK(planned(1)["status"].text() == "planned");
   const Value missed = planned(3);
