@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/config/effective_cluster.h"
-#include "model/memory/byte_math.h"
 
 namespace spillway {
 namespace {
@@ -42,12 +41,6 @@ JobPlan::JobPlan(const Workload& job, const Shape& shape, double data_scale)
   Cluster placed = cluster;
   placed.nodes = nodes;
 
-  caches_filled.resize(job.stages.size());
-  unpersists.resize(job.stages.size());
-  for (DatasetIndex cache = 0; cache < job.caches.size(); ++cache) {
-    caches_filled[job.caches[cache].producer].push_back(cache);
-    if (const auto stage = job.caches[cache].unpersist_after) unpersists[*stage].push_back(cache);
-  }
   programs.reserve(job.stages.size());
   for (StageIndex index = 0; index < job.stages.size(); ++index) {
     const Stage& stage = job.stages[index];
@@ -67,6 +60,10 @@ JobPlan::JobPlan(const Workload& job, const Shape& shape, double data_scale)
       if (read != nullptr && job.shuffles[read->shuffle].producer)
         parents.push_back(*job.shuffles[read->shuffle].producer);
     }
+  }
+  for (DatasetIndex cache = 0; cache < job.caches.size(); ++cache) {
+    programs[job.caches[cache].producer].caches_filled.push_back(cache);
+    if (const auto stage = job.caches[cache].unpersist_after) programs[*stage].unpersists.push_back(cache);
   }
 }
 

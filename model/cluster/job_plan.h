@@ -40,8 +40,6 @@ struct JobPlan {
   std::vector<StageDemand> demands;
   std::vector<std::size_t> profile_of;
   std::vector<std::vector<StageIndex>> shuffle_parents;
-  std::vector<std::vector<DatasetIndex>> caches_filled;
-  std::vector<std::vector<DatasetIndex>> unpersists;
 };
 
 }  // namespace spillway

@@ -9,7 +9,7 @@
 
 #include "model/config/bytes.h"
 #include "model/config/layout.h"
-#include "model/memory/failure_kind.h"
+#include "model/memory/gauge.h"
 #include "model/workload/workload.h"
 
 namespace spillway {

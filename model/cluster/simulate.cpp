@@ -17,70 +17,64 @@
 namespace spillway {
 namespace {
 
-/// Unless `times` is null, it gets those of each trial.
-std::vector<TrialResult> run_trials(const JobPlan& plan, SimulationOptions options, std::vector<TaskTimes>* times) {
-  const double work = estimated_work(plan);
-  if (options.trials <= 0) options.trials = default_trials(work);
-  const int count = options.trials;
-  if (work * count > options.max_work) {
-    throw InputError{
-        "", "",
-        fmt::format("about {:.2g} steps are too much work; the limit is {:.2g}", work * count, options.max_work),
-        "check the sizes, use fewer --trials, or raise --max-work"};
+std::vector<TrialResult> run_trials(const JobPlan& plan, SimulationOptions options) {
+  const double one = estimated_work(plan);
+  if (options.trials <= 0) options.trials = default_trials(one);
+  if (const double work = one * options.trials; work > options.max_work) {
+    throw InputError{fmt::format("about {:.2g} steps are too much work; the limit is {:.2g}", work, options.max_work),
+                     "check the sizes, use fewer --trials, or raise --max-work"};
   }
-  std::vector<TrialResult> trials(static_cast<std::size_t>(count));
-  if (times != nullptr) times->resize(trials.size());
-  const auto keep = [&](int trial) {
-    const auto index = static_cast<std::size_t>(trial);
-    trials[index] = run_trial(plan, options, trial, nullptr, times != nullptr ? &(*times)[index] : nullptr);
-  };
+  std::vector<TrialResult> trials(static_cast<std::size_t>(options.trials));
+  const auto keep = [&](int trial) { trials[static_cast<std::size_t>(trial)] = run_trial(plan, options, trial); };
   if (options.for_each) {
-    options.for_each(count, keep);
+    options.for_each(options.trials, keep);
   } else {
-    for (int trial = 0; trial < count; ++trial) keep(trial);
+    for (int trial = 0; trial < options.trials; ++trial) keep(trial);
   }
   return trials;
 }
 
-Prediction predict_by_trials(const JobPlan& plan, SimulationOptions options, std::vector<TaskTimes>* times) {
-  const std::vector<TrialResult> trials = run_trials(plan, options, times);
-  const std::size_t typical = typical_trial(trials);
-  Prediction prediction = summarize(plan, trials);
-  double data_scale = options.scale;
-  for (const auto& [table, scale] : options.table_scales) data_scale = std::max(data_scale, scale.at(options.scale));
-  allow_for_unknowns(plan, data_scale, trials[typical], prediction);
-  if (options.timeline) {
-    options.trials = prediction.trials;
-    TimelineRecorder survey{std::nullopt};
-    run_trial(plan, options, static_cast<int>(typical), &survey);
-    TimelineRecorder close_up{survey.worst_executor()};
-    run_trial(plan, options, static_cast<int>(typical), &close_up);
-    prediction.timeline = close_up.take();
+/// The worst executor is known only at the end, so the trial is run again if that is not the one that was watched.
+Timeline timeline_of(const JobPlan& plan, SimulationOptions options, std::span<const TrialResult> trials) {
+  options.trials = static_cast<int>(trials.size());
+  for (int watched = 0;;) {
+    TimelineRecorder recorder;
+    recorder.timeline.executor = watched;
+    run_trial(plan, options, static_cast<int>(typical_trial(trials)), &recorder);
+    watched = recorder.worst_executor();
+    if (watched == recorder.timeline.executor) return std::move(recorder.timeline);
   }
-  return prediction;
 }
 
-std::optional<std::string> why_no_verdict(const Evidence& evidence, const Shape& shape) {
-  if (evidence.inconclusive || !evidence.planned_with) return evidence.inconclusive;
-  const auto change = changed_plan_setting(*evidence.planned_with, shape);
-  if (!change) return std::nullopt;
-  return fmt::format("{} goes from {} to {}, which would change the plan; supply a log of a run with that setting",
-                     change->key, change->logged, change->proposed);
-}
-
-Prediction predict(const JobPlan& plan, const Shape& shape, const SimulationOptions& options,
-                   std::vector<TaskTimes>* times = nullptr) {
-  const auto reason = why_no_verdict(plan.workload->evidence, shape);
+std::optional<std::string> why_it_cannot_start(const JobPlan& plan) {
   const auto refused =
       std::ranges::find_if(plan.profiles, [](const auto& each) { return each.layout.cannot_start.has_value(); });
-  if (refused != plan.profiles.end() && !plan.workload->evidence.inconclusive) {
-    Prediction prediction = without_trials(plan, Verdict::fails);
-    prediction.failure = {FailureKind::cannot_start, std::nullopt, 1, *refused->layout.cannot_start};
-    return prediction;
+  return refused != plan.profiles.end() ? refused->layout.cannot_start : std::nullopt;
+}
+
+/// Fills `trials`, unless they could give no verdict.
+Prediction predict(const JobPlan& plan, const Shape& shape, const SimulationOptions& options,
+                   std::vector<TrialResult>& trials) {
+  const Evidence& evidence = plan.workload->evidence;
+  Prediction prediction = without_trials(plan);
+  if (evidence.inconclusive) {
+    prediction.reason = *evidence.inconclusive;
+  } else if (const auto refusal = why_it_cannot_start(plan)) {
+    prediction.verdict = Verdict::fails;
+    prediction.failure = {FailureKind::cannot_start, std::nullopt, 1, *refusal};
+  } else if (const auto change =
+                 evidence.planned_with ? changed_plan_setting(*evidence.planned_with, shape) : std::nullopt) {
+    prediction.reason =
+        fmt::format("{} goes from {} to {}, which would change the plan; supply a log of a run with that setting",
+                    change->key, change->logged, change->proposed);
+  } else {
+    trials = run_trials(plan, options);
+    summarize(plan, trials, prediction);
+    double data_scale = options.scale;
+    for (const auto& [table, scale] : options.table_scales) data_scale = std::max(data_scale, scale.at(options.scale));
+    allow_for_unknowns(plan, data_scale, trials[typical_trial(trials)], prediction);
+    if (options.timeline) prediction.timeline = timeline_of(plan, options, trials);
   }
-  if (!reason) return predict_by_trials(plan, options, times);
-  Prediction prediction = without_trials(plan, Verdict::inconclusive);
-  prediction.reason = *reason;
   return prediction;
 }
 
@@ -97,7 +91,8 @@ std::optional<Workload> replan(const Workload& workload, const Shape& shape, con
 Prediction simulate(const Workload& workload, const Shape& shape, const SimulationOptions& options) {
   const std::optional<Workload> replanned = replan(workload, shape, options);
   const JobPlan plan{replanned ? *replanned : workload, shape, options.scale};
-  Prediction prediction = predict(plan, shape, options);
+  std::vector<TrialResult> trials;
+  Prediction prediction = predict(plan, shape, options, trials);
   prediction.seed = options.seed;
   prediction.assumptions = assumptions_of(plan, shape, prediction);
   return prediction;
@@ -105,17 +100,19 @@ Prediction simulate(const Workload& workload, const Shape& shape, const Simulati
 
 SimulatedTrials simulate_trials(const Workload& workload, const Shape& shape, const SimulationOptions& options) {
   SimulatedTrials trials{replan(workload, shape, options)};
-  trials.results =
-      run_trials(JobPlan{trials.replanned ? *trials.replanned : workload, shape, options.scale}, options, nullptr);
+  trials.results = run_trials(JobPlan{trials.replanned ? *trials.replanned : workload, shape, options.scale}, options);
   return trials;
 }
 
 ReplayedJob::ReplayedJob(const Workload& job, const Shape& shape, const SimulationOptions& options)
     : workload{replan(job, shape, options).value_or(job)}, plan{workload, shape, options.scale} {
-  prediction = predict(plan, shape, options, &trials);
+  SimulationOptions timed = options;
+  timed.task_times = true;
+  std::vector<TrialResult> results;
+  prediction = predict(plan, shape, timed, results);
   // A job without a verdict on its memory still takes its place on the cluster.
-  const auto refused = [](const JobPlan::Profile& profile) { return profile.layout.cannot_start.has_value(); };
-  if (trials.empty() && std::ranges::none_of(plan.profiles, refused)) run_trials(plan, options, &trials);
+  if (results.empty() && !why_it_cannot_start(plan)) results = run_trials(plan, timed);
+  for (TrialResult& result : results) trials.push_back(std::move(result.times));
 }
 
 }  // namespace spillway

@@ -21,6 +21,7 @@ struct SimulationOptions {
   TableScales table_scales;          ///< for these tables, in place of `scale`
   double max_work = 1e10;            ///< steps over all trials
   bool timeline = false;             ///< also keep the median trial in detail
+  bool task_times = false;           ///< also keep the time of every task in each trial
   ForEach for_each;                  ///< runs the trials; empty: one after another
   std::function<void()> checkpoint;  ///< called often within each trial; cancels by throwing
 };

@@ -50,45 +50,36 @@ StageDemand::StageDemand(const std::optional<TaskTime>& stated, const Cluster& c
   const int executors = std::max(layout.executors_granted, 1);
   const int together = executors_on_node(cluster, layout);
   double core_share = time.core_share;
-  core_seconds_ = core_share / cores_;
+  share_of_cores = core_share / cores_;
   if (queues_as_logged(time, cluster)) {
-    pace_ = std::exchange(core_share, 1);
-    core_seconds_ = 1 / std::min(*time.machine_cores, cpus_of(cluster.node).value_or(*time.machine_cores));
+    pace = std::exchange(core_share, 1);
+    share_of_cores = 1 / std::min(*time.machine_cores, cpus_of(cluster.node).value_or(*time.machine_cores));
   }
   // A faster core shortens only the part of a task that runs on it.
   const double speed = cluster.node.cpu_speed.value_or(1);
   const double shortened = 1 - (core_share * (1 - (1 / speed)));
-  pace_ *= gc_pace(time, layout) * shortened;
-  core_seconds_ /= speed * shortened;
+  pace *= gc_pace(time, layout) * shortened;
+  share_of_cores /= speed * shortened;
 
   remote_share_ = 1 - (1.0 / std::min(executors, cluster.nodes.value_or((executors + together - 1) / together)));
-  disk_ = channel(cluster.node.disk_speed, time.disk_speed, cores_);
-  network_ = channel(cluster.node.network_speed, time.network_speed, cores_);
+  const auto channel = [&](std::optional<Bytes> of_node, std::optional<Bytes> logged_per_core) -> Channel {
+    const double inferred = 1 / (logged_per_core.value_or(kDefaultSpeedPerCore).real() * cores_);
+    return {of_node ? 1 / of_node->real() : 0, logged_per_core || !of_node ? inferred : 0};
+  };
+  disk_ = channel(cluster.node.disk_speed, time.disk_speed);
+  network_ = channel(cluster.node.network_speed, time.network_speed);
 }
 
-StageDemand::Channel StageDemand::channel(std::optional<Bytes> of_node, std::optional<Bytes> logged_per_core,
-                                          double cores) {
-  Channel channel;
-  if (of_node) channel.stated = 1 / of_node->real();
-  if (logged_per_core || !of_node)
-    channel.inferred = 1 / (logged_per_core.value_or(kDefaultSpeedPerCore).real() * cores);
-  return channel;
-}
-
-double StageDemand::busy_seconds(const Channel& channel, double shuffled, double spilled, double seconds) const {
-  // A stage's own time shows that one core's part of the channel carries a task's shuffle within it.
-  const double shuffling =
-      timed_ ? std::min(shuffled * channel.inferred, seconds / cores_) : shuffled * channel.inferred;
-  return std::max((shuffled + spilled) * channel.stated, shuffling + (spilled * channel.inferred));
-}
-
-NodeWork StageDemand::work_of(const Done& task) const {
-  // Another node's disk serves most of a fetch, but every node serves as much as it fetches.
-  const double fetched = task.bytes_read * shuffled_share_;
-  const double written_and_read_back = 2 * task.disk_spilled.real();
-  return {task.seconds * core_seconds_,
-          busy_seconds(disk_, fetched + task.shuffle_written.real(), written_and_read_back, task.seconds),
-          busy_seconds(network_, fetched * remote_share_, 0, task.seconds)};
+NodeWork StageDemand::work_of(double seconds, double bytes_read, Bytes shuffle_written, Bytes disk_spilled) const {
+  const auto busy = [&](const Channel& channel, double shuffled, double spilled) {
+    // A stage's own time shows that one core's part of the channel carries a task's shuffle within it.
+    const double shuffling = std::min(shuffled * channel.inferred, timed_ ? seconds / cores_ : HUGE_VAL);
+    return std::max((shuffled + spilled) * channel.stated, shuffling + (spilled * channel.inferred));
+  };
+  // Another node's disk serves most of a fetch, but every node serves as much as it fetches. A spill is read back.
+  const double fetched = bytes_read * shuffled_share_;
+  return {seconds * share_of_cores, busy(disk_, fetched + shuffle_written.real(), 2 * disk_spilled.real()),
+          busy(network_, fetched * remote_share_, 0)};
 }
 
 }  // namespace spillway

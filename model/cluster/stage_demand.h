@@ -19,22 +19,14 @@ double slowdown_if_not_queued(const TaskTime& time, const Cluster& cluster, cons
 /// What the tasks of one stage ask of a node, under one shape.
 class StageDemand {
  public:
-  /// What one task did.
-  struct Done {
-    double seconds = 0;  ///< without waiting for the node
-    double bytes_read = 0;
-    Bytes shuffle_written;
-    Bytes disk_spilled;
-  };
-
   /// `shuffled_share` is the bytes of shuffle files behind each byte that the stage reads into memory.
   StageDemand(const std::optional<TaskTime>& time, const Cluster& cluster, const Layout& layout, double shuffled_share);
 
-  /// The time of a task that has the node to itself, over the time that the stage states.
-  [[nodiscard]] double pace() const { return pace_; }
-  /// The share of its node's cores that such a task keeps busy.
-  [[nodiscard]] double share_of_cores() const { return core_seconds_; }
-  [[nodiscard]] NodeWork work_of(const Done& task) const;
+  /// Of a task that took `seconds` without waiting for the node.
+  [[nodiscard]] NodeWork work_of(double seconds, double bytes_read, Bytes shuffle_written, Bytes disk_spilled) const;
+
+  double pace = 1;            ///< the time of a task that has the node to itself, over the time that the stage states
+  double share_of_cores = 0;  ///< of its node, that such a task keeps busy
 
  private:
   /// A disk or a network, in seconds of the whole node for a byte.
@@ -42,12 +34,8 @@ class StageDemand {
     double stated = 0;    ///< by the node's speed; 0 without one
     double inferred = 0;  ///< by the log's or the default speed
   };
-  static Channel channel(std::optional<Bytes> of_node, std::optional<Bytes> logged_per_core, double cores);
-  [[nodiscard]] double busy_seconds(const Channel& channel, double shuffled, double spilled, double seconds) const;
 
-  double pace_ = 1;
   double cores_;
-  double core_seconds_;  ///< of the whole node, for each second of a task
   double shuffled_share_;
   double remote_share_ = 0;
   bool timed_;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 
 #include "model/cluster/constants.h"
 #include "model/cluster/driver.h"
-#include "model/cluster/scheduling/cache_tracker.h"
-#include "model/cluster/scheduling/recovery.h"
+#include "model/cluster/executor.h"
 #include "model/cluster/scheduling/stage_board.h"
 #include "model/memory/measured.h"
 
@@ -25,9 +25,6 @@ enum TrialDraw : std::uint64_t {
   kGrowthDraw,
   kRepeatsDraw
 };
-
-/// Those that are lost or let go stay in memory, at about 1 KiB each.
-constexpr std::size_t kMostExecutorsStarted = 1000000;
 
 /// An estimate: collections come as often as the free part of the heap fills, and each costs as much as is live.
 double gc_share(Bytes live_heap, const Layout& layout) {
@@ -51,15 +48,25 @@ std::array<Bytes, 5> task_size_quartiles(const StageWork& work) {
   return quartiles;
 }
 
-std::vector<double> heap_factors(const Workload& workload, double quantile) {
-  std::vector<double> factors;
-  for (StageIndex stage = 0; stage < workload.stages.size(); ++stage) {
-    const Estimate factor = residual_of(workload.stages[stage].residuals, Resource::untracked_heap);
+LedgerCorrection draw_correction(const JobPlan& plan, const sim::Draws& draws) {
+  const Evidence& evidence = plan.workload->evidence;
+  const auto native = [&](Resource resource, double scale) {
+    const double bytes = residual_of(evidence.residuals, resource).at(draws.under(kNativeDraw).quantile());
+    return Bytes::checked(bytes > 0 ? bytes * std::max(scale, 1.0) : bytes);
+  };
+  // Memory that a run showed and that the model does not explain may as well follow the data.
+  LedgerCorrection correction{
+      .extra_native = native(Resource::executor_native, plan.scale),
+      .resident_heap = native(Resource::resident_heap, plan.scale),
+      .tolerated = native(Resource::container_limit, 1),
+      .spark_storage = Bytes::checked(evidence.spark_storage_bytes.at(draws.under(kStorageDraw).quantile()))};
+  for (const StageProgram& program : plan.programs) {
+    const Estimate factor = residual_of(program.stage->residuals, Resource::untracked_heap);
     if (factor == Estimate{1}) continue;
-    factors.resize(workload.stages.size(), 1);
-    factors[stage] = factor.at(quantile);
+    correction.untracked_heap_factors.resize(plan.programs.size(), 1);
+    correction.untracked_heap_factors[program.index] = factor.at(draws.under(kHeapDraw).quantile());
   }
-  return factors;
+  return correction;
 }
 
 /// Executors do not always register together. In some trials the last take up to twice as long.
@@ -67,49 +74,28 @@ double late_executor_seconds(const Workload& workload, double quantile) {
   return workload.executor_start_seconds * std::max(0.0, 1 - ((1 - quantile) / measured::kLateExecutorsShare));
 }
 
-void add_time(const TaskEnd& end, TaskTimes::Stage& stage) {
-  TaskTimes::Task& task = stage.tasks[static_cast<std::size_t>(end.index)];
-  const double seconds = end.seconds - end.node_wait_seconds;
-  const double warm_up = std::min(end.warm_up_seconds.value_or(0), seconds);
-  if (end.warm_up_seconds) stage.warm_up_seconds += (warm_up - stage.warm_up_seconds) / ++stage.warm_ups;
-  task.seconds += static_cast<float>(seconds - warm_up);
-  if (seconds <= 0) return;
-  std::ranges::transform(end.work, task.node_load.begin(),
-                         [&](double work) { return static_cast<float>(work / seconds); });
-}
-
-/// Plans each stage when its parents have ended, and adds up what its tasks report.
-class Trial final : Application, ExecutorListener {
+/// One run of the job. It plans each stage when its parents have ended, and adds up what its tasks report. Tasks and
+/// executors that fail are tried again until one of Spark's limits gives up the job.
+class Trial final : Application {
  public:
-  Trial(const JobPlan& plan, sim::Draws draws, WorkMeter meter, TimelineRecorder* recorder, TaskTimes* times)
+  Trial(const JobPlan& plan, const SimulationOptions& options, int trial, TimelineRecorder* recorder)
       : plan_{plan},
         workload_{*plan.workload},
-        draws_{draws},
-        times_{times},
-        heap_factors_{heap_factors(workload_, draws.under(kHeapDraw).quantile())},
-        around_{.meter = std::move(meter),
-                .correction = {heap_factors_, grown(residual(Resource::executor_native, kNativeDraw)),
-                               grown(residual(Resource::resident_heap, kNativeDraw)),
-                               Bytes::checked(residual(Resource::container_limit, kNativeDraw)),
-                               Bytes::checked(
-                                   workload_.evidence.spark_storage_bytes.at(draws.under(kStorageDraw).quantile()))},
-                .recorder = recorder},
-        late_seconds_{late_executor_seconds(workload_, draws.under(kLateDraw).quantile())},
-        caches_{plan, around_, draws.under(kCacheDraw)},
-        driver_{plan, residual(Resource::driver_heap, kDriverDraw), around_.worst},
-        board_{plan, {&around_.kernel, &around_.meter, this, late_seconds_}, &caches_},
-        recovery_{plan, board_, around_.meter, result_} {
-    Datasets& datasets = around_.datasets;
-    datasets.workload = &workload_;
-    datasets.scale = plan.scale;
-    datasets.repeats_quantile = draws.under(kRepeatsDraw).quantile();
-    datasets.takes_other_growth = draws.under(kGrowthDraw).quantile() < measured::kOtherGrowthShare;
-    datasets.shuffles.resize(workload_.shuffles.size());
-    datasets.shuffle_partitions.resize(workload_.shuffles.size());
-    for (const Broadcast& each : workload_.broadcasts)
-      datasets.broadcasts.push_back(broadcast_flow(each, plan.flows, plan.scale));
+        draws_{options.seed, trial, options.trials},
+        around_{.meter = WorkMeter{options.max_work / options.trials, options.checkpoint},
+                .datasets{workload_, plan.flows, plan.scale, around_.meter},
+                .correction = draw_correction(plan, draws_),
+                .recorder = recorder,
+                .tasks_ended = std::bind_front(&Trial::tasks_ended, this)},
+        driver_{plan, residual_of(workload_.evidence.residuals, Resource::driver_heap).at(drawn(kDriverDraw)),
+                result_.worst},
+        board_{plan, {&around_.kernel, &around_.meter, this, late_executor_seconds(workload_, drawn(kLateDraw))}} {
+    datasets_.repeats_quantile = drawn(kRepeatsDraw);
+    datasets_.takes_other_growth = drawn(kGrowthDraw) < measured::kOtherGrowthShare;
+    for (DatasetIndex cache = 0; cache < workload_.caches.size(); ++cache)
+      datasets_.caches[cache].size_quantile = draws_.under(kCacheDraw).under(cache).quantile();
     result_.stages.resize(workload_.stages.size());
-    if (times_ != nullptr) times_->stages.resize(workload_.stages.size());
+    if (options.task_times) result_.times.stages.resize(workload_.stages.size());
   }
 
   TrialResult run() && {
@@ -119,59 +105,56 @@ class Trial final : Application, ExecutorListener {
 
     result_.seconds = now();
     result_.steps = static_cast<double>(around_.meter.spent());
-    result_.worst = around_.worst;
-    result_.caches = caches_.outcomes();
+    for (DatasetIndex cache = 0; cache < workload_.caches.size(); ++cache) {
+      const CacheState& state = datasets_.caches[cache];
+      if (state.size == 0_B) datasets_.measure(cache);
+      result_.caches.push_back({{}, state.size, state.resident_fraction, state.evicted, state.recomputed_seconds});
+    }
     for (const TaskScheduler& scheduler : board_.schedulers()) result_.held.push_back(scheduler.held_time());
     for (StageIndex stage = 0; stage < workload_.stages.size(); ++stage) {
       if (board_.set_of(stage).work && !result_.stages[stage].finished) result_.stages[stage].end_seconds = now();
     }
-    if (times_ != nullptr) {
-      times_->late_executor_seconds = late_seconds_;
-      times_->failed = result_.job_failed || !result_.stuck.empty();
-    }
+    result_.times.late_executor_seconds = late_executor_seconds(workload_, drawn(kLateDraw));
+    result_.times.failed = result_.job_failed || !result_.stuck.empty();
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] double residual(Resource resource, std::uint64_t draw) const {
-    return residual_of(workload_.evidence.residuals, resource).at(draws_.under(draw).quantile());
-  }
-
-  /// Memory that a run showed and that the model does not explain may as well follow the data.
-  [[nodiscard]] Bytes grown(double bytes) const {
-    return Bytes::checked(bytes > 0 ? bytes * std::max(plan_.scale, 1.0) : bytes);
-  }
-
+  [[nodiscard]] double drawn(TrialDraw name) const { return draws_.under(name).quantile(); }
   [[nodiscard]] double now() const { return sim::to_seconds(around_.kernel.now()); }
 
-  void job_finished() override { stop(); }
-
-  void stop() {
+  void job_finished() override {
     board_.stop();
     around_.kernel.stop();
   }
 
-  void fail_job(const std::optional<Incident>& incident) {
-    if (!incident || board_.over()) return;
-    result_.incident = incident;
+  void fail_job() {
     result_.job_failed = true;
-    stop();
+    job_finished();
+  }
+
+  void fail_if_driver_did() {
+    if (!driver_.breach) return;
+    result_.incident = driver_.breach;
+    fail_job();
   }
 
   /// An executor takes the place of one that has left. Else executors go round the nodes, but where nodes come and go
   /// with them, each is filled before the next is paid for.
-  std::size_t next_node() {
+  SharedNode& next_node() {
     if (!vacated_nodes_.empty()) {
-      const std::size_t node = vacated_nodes_.back();
+      SharedNode& node = *vacated_nodes_.back();
       vacated_nodes_.pop_back();
       return node;
     }
-    const std::size_t place = places_taken_++;
-    if (plan_.nodes) return place % static_cast<std::size_t>(*plan_.nodes);
-    const auto per_node = static_cast<std::size_t>(std::max(plan_.layout().executors_per_node.value_or(1), 1));
-    const auto fixed =
-        static_cast<std::size_t>(plan_.conf().scheduling.dynamic.enabled ? 0 : plan_.layout().executors_granted);
-    return place < fixed ? place % ((fixed + per_node - 1) / per_node) : place / per_node;
+    const Layout& layout = plan_.layout();
+    const int place = places_taken_++;
+    const int per_node = std::max(layout.executors_per_node.value_or(1), 1);
+    const int fixed = plan_.conf().scheduling.dynamic.enabled ? 0 : layout.executors_granted;
+    const int node = plan_.nodes || place < fixed ? place % plan_.nodes.value_or((fixed + per_node - 1) / per_node)
+                                                  : place / per_node;
+    if (node < std::ssize(nodes_)) return nodes_[static_cast<std::size_t>(node)];
+    return nodes_.emplace_back(NodeDisk{plan_.cluster.node.disk ? plan_.cluster.node.disk : layout.worker_disk});
   }
 
   [[nodiscard]] int most_executors(std::size_t profile) const override {
@@ -184,73 +167,72 @@ class Trial final : Application, ExecutorListener {
   }
 
   void executor_left(const TaskSlots& executor) override {
-    vacated_nodes_.push_back(node_of_executor_[static_cast<std::size_t>(executor.id())]);
+    vacated_nodes_.push_back(&executors_[static_cast<std::size_t>(executor.id())].node);
   }
 
   Executor& start_executor(std::size_t profile) override {
-    if (executors_.size() == kMostExecutorsStarted) {
-      throw InputError{"", "", "too much work: the job starts more than a million executors",
+    constexpr std::size_t kMostStarted = 1000000;  // those that are lost or let go stay in memory, at about 1 KiB each
+    if (executors_.size() == kMostStarted) {
+      throw InputError{"too much work: the job starts more than a million executors",
                        "check spark.executor.maxNumFailures and the timeouts of dynamic allocation"};
     }
-    const std::size_t node = node_of_executor_.emplace_back(next_node());
-    if (node == nodes_.size())
-      nodes_.emplace_back(NodeDisk{plan_.cluster.node.disk ? plan_.cluster.node.disk : plan_.layout().worker_disk});
-    const Layout& layout = plan_.profiles[profile].layout;
     around_.meter.spend(WorkMeter::kExecutor);
-    profile_of_executor_.push_back(profile);
-    return executors_.emplace_back(static_cast<int>(executors_.size()), layout, nodes_[node], around_,
-                                   static_cast<ExecutorListener&>(*this));
+    const auto id = static_cast<int>(executors_.size());
+    return executors_.emplace_back(id, profile, plan_.profiles[profile].layout, next_node(), around_);
   }
 
   void plan_stage(StageIndex stage) override {
     const StageProgram& program = plan_.programs[stage];
-    Datasets& datasets = around_.datasets;
     TaskSet& set = board_.set_of(stage);
-    StageTasks tasks = plan_tasks(
-        stage, {workload_, *program.conf, datasets.shuffles, datasets.cached_rows, datasets.shuffle_partitions,
-                board_.scheduler_of(stage).total_cores(), plan_.scale, draws_.under(kPartitioningDraw)});
-    const std::size_t count = tasks.count();
-    around_.meter.spend(WorkMeter::kStage + std::ssize(tasks.slices));
-    set.work = std::make_unique<StageWork>(program, std::move(tasks), datasets, draws_.under(kStageDraw).under(stage));
-    board_.fill(stage, count);
-    if (times_ != nullptr) times_->stages[stage].tasks.resize(count);
-    caches_.stage_planned(*set.work);
-
-    std::int64_t partitions = 0;
-    if (const auto* write = std::get_if<ShuffleWrite>(&program.stage->write)) {
-      partitions = partition_count(workload_.shuffles[write->shuffle], program.conf->partitioning, set.unfinished);
-      datasets.shuffle_partitions[write->shuffle] = partitions;
-      datasets.shuffles[write->shuffle] = {std::vector<std::int64_t>(count), plan_.flows[stage].back().row_bytes};
-    }
+    set.work = datasets_.plan(program, board_.scheduler_of(stage).total_cores(), draws_.under(kPartitioningDraw),
+                              draws_.under(kStageDraw).under(stage));
+    set.fill(set.work->task_count());
+    if (!result_.times.stages.empty()) result_.times.stages[stage].tasks.resize(set.work->task_count());
     result_.stages[stage] = {
-        .tasks = set.unfinished, .start_seconds = now(), .task_bytes = task_size_quartiles(*set.work)};
-    fail_job(driver_.stage_planned(stage, set.unfinished, partitions));
+        .tasks = set.pending, .start_seconds = now(), .task_bytes = task_size_quartiles(*set.work)};
+    driver_.stage_planned(program, set.pending, program.shuffle ? datasets_.shuffle_partitions[*program.shuffle] : 0);
+    fail_if_driver_did();
   }
 
   void stage_finished(StageIndex stage) override {
+    const StageProgram& program = plan_.programs[stage];
     StageOutcome& outcome = result_.stages[stage];
     outcome.end_seconds = now();
     outcome.finished = true;
-    caches_.stage_finished(*board_.set_of(stage).work);
+    for (const DatasetIndex cache : program.unpersists) datasets_.unpersist(cache);
     const Flow output{outcome.output_rows, outcome.output_rows > 0 ? outcome.output_bytes / outcome.output_rows : 0};
-    const Write& write = workload_.stages[stage].write;
-    if (const auto* shuffle = std::get_if<ShuffleWrite>(&write); shuffle != nullptr && output.rows > 0) {
-      Produced& written = around_.datasets.shuffles[shuffle->shuffle];
+    if (program.shuffle && output.rows > 0) {
+      Produced& written = datasets_.shuffles[*program.shuffle];
       written.row_bytes = output.row_bytes;
-      if (workload_.shuffles[shuffle->shuffle].compression_after_spill)
+      if (workload_.shuffles[*program.shuffle].compression_after_spill)
         written.compression = outcome.shuffle_written.real() / outcome.output_bytes;
-    } else if (const auto* table = std::get_if<BroadcastWrite>(&write)) {
-      around_.datasets.broadcasts[table->broadcast] = output;
-      fail_job(driver_.build_broadcast(stage, workload_.broadcasts[table->broadcast], output, outcome.sent_bytes));
-    } else if (const auto* rows = std::get_if<CollectWrite>(&write)) {
-      fail_job(driver_.collect(stage, *rows, outcome));
+    } else if (const auto* table = std::get_if<BroadcastWrite>(&program.stage->write)) {
+      datasets_.broadcasts[table->broadcast] = output;
+      driver_.build_broadcast(program, workload_.broadcasts[table->broadcast], output, outcome.sent_bytes);
+    } else if (const auto* rows = std::get_if<CollectWrite>(&program.stage->write)) {
+      driver_.collect(program, *rows, outcome);
     }
+    fail_if_driver_did();
+  }
+
+  void tasks_ended(Executor& executor, std::span<const TaskEnd> ends) {
+    for (const TaskEnd& end : ends) add_up(end);
+    if (!executor.alive()) return executor_lost(executor, ends);
+    const TaskEnd& end = ends.front();
+    if (end.incident) {
+      task_failed(end);
+    } else {
+      task_succeeded(executor, end);
+    }
+    if (board_.over()) return;
+    TaskScheduler& scheduler = board_.schedulers()[executor.profile];
+    scheduler.slot_freed(executor);
+    if (end.incident) scheduler.tasks_requeued();
   }
 
   void add_up(const TaskEnd& end) {
     StageOutcome& outcome = result_.stages[end.set->stage];
     const TaskMetrics& metrics = end.metrics;
-    if (times_ != nullptr) add_time(end, times_->stages[end.set->stage]);
     result_.failed_tasks += end.incident ? 1 : 0;
     outcome.task_seconds += end.seconds;
     outcome.memory_spilled += metrics.memory_spilled;
@@ -266,72 +248,91 @@ class Trial final : Application, ExecutorListener {
     result_.gc_seconds += end.seconds * gc_share(metrics.live_heap, plan_.layout_of(end.set->stage));
   }
 
-  void task_ended(Executor& executor, const TaskEnd& end) override {
-    add_up(end);
-    TaskScheduler& scheduler = board_.scheduler_of(end.set->stage);
-    if (!end.incident) {
-      accept(executor, end);
-    } else if (!recovery_.task_failed(end)) {
-      stop();
-    }
-    if (board_.over()) return;
-    scheduler.slot_freed(executor);
-    if (end.incident) scheduler.tasks_requeued();
-  }
-
-  void accept(Executor& executor, const TaskEnd& end) {
-    const StageIndex stage = end.set->stage;
-    StageOutcome& outcome = result_.stages[stage];
+  void task_succeeded(const Executor& executor, const TaskEnd& end) {
+    const StageProgram& program = end.set->work->program;
+    StageOutcome& outcome = result_.stages[program.index];
     outcome.output_rows += end.metrics.output.rows;
     outcome.output_bytes += end.metrics.output.bytes();
-    if (const auto* write = std::get_if<ShuffleWrite>(&workload_.stages[stage].write)) {
-      around_.datasets.shuffles[write->shuffle].rows[static_cast<std::size_t>(end.index)] = end.metrics.shuffle_rows;
-    }
-    caches_.replicate(*end.set->work, end.index, executor, executors_);
-    fail_job(driver_.task_finished(stage, end.metrics.output, outcome));
+    if (program.shuffle)
+      datasets_.shuffles[*program.shuffle].rows[static_cast<std::size_t>(end.index)] = end.metrics.shuffle_rows;
+    for (const DatasetIndex cache : program.caches_filled)
+      replicate(datasets_.block_of(cache, end.index, *program.conf), executor);
+    driver_.task_finished(program, end.metrics.output, outcome);
+    fail_if_driver_did();
     board_.task_succeeded(*end.set, end.index, executor);
   }
 
-  void executor_lost(Executor& executor, const Incident& incident, const std::vector<TaskEnd>& tasks) override {
-    for (const TaskEnd& end : tasks) add_up(end);
+  /// Copies a block to as many other executors as its level asks.
+  void replicate(const Block& block, const Executor& from) {
+    const StorageLevel& level = workload_.caches[block.id.dataset].level;
+    int missing = level.replicas - 1;
+    for (std::size_t step = 1; step < executors_.size() && missing > 0; ++step) {
+      ExecutorMemory& peer = executors_[(static_cast<std::size_t>(from.id()) + step) % executors_.size()].memory;
+      around_.meter.spend();
+      if (!peer.alive) continue;
+      if (!level.memory || !peer.store.put_in_memory(block)) peer.store.put_on_disk(block);
+      datasets_.caches[block.id.dataset].holders[static_cast<std::size_t>(block.id.partition)].push_back(&peer);
+      --missing;
+    }
+  }
+
+  void task_failed(const TaskEnd& end) {
+    constexpr int kMostAttempts = 100;
+    const auto task = static_cast<std::size_t>(end.index);
+    result_.incident = *end.incident;
+    const int failures = ++end.set->failures[task];
+    if (failures >= plan_.conf().scheduling.max_task_failures) return fail_job();
+    if (failures < kMostAttempts) return end.set->queue(task);
+    result_.stuck = "a task failed 100 times and spark.task.maxFailures allows more";
+    job_finished();
+  }
+
+  /// Counts a lost executor, where the cluster manager would.
+  bool out_of_executor_failures(FailureKind kind) {
+    const Manager manager = plan_.cluster.manager;
+    if (manager == Manager::local || kind == FailureKind::disk_full) return true;
+    const bool counted = manager == Manager::kubernetes ? plan_.cluster.spark >= SparkVersion{3, 5, 0}
+                                                        : manager == Manager::yarn && kind == FailureKind::heap_oom;
+    const int most_by_default = std::max(3, 2 * plan_.layout().executors_requested);
+    return counted && ++executor_failures_ >= plan_.conf().scheduling.max_executor_failures.value_or(most_by_default);
+  }
+
+  void executor_lost(const Executor& executor, std::span<const TaskEnd> tasks) {
     executor_left(executor);
-    const std::size_t profile = profile_of_executor_[static_cast<std::size_t>(executor.id())];
-    if (!recovery_.executor_lost(executor.id(), profile, incident, tasks)) stop();
+    ++result_.lost_executors;
+    result_.incident = *executor.memory.breach;
+    if (out_of_executor_failures(result_.incident->kind)) return fail_job();
+    for (const TaskEnd& end : tasks) {
+      task_failed(end);
+      if (board_.over()) return;
+    }
+    board_.schedulers()[executor.profile].replace_executor(std::ssize(tasks));
+    if (!plan_.conf().scheduling.shuffle_service && !board_.lose_map_output(executor.id())) return fail_job();
+    for (TaskScheduler& scheduler : board_.schedulers()) scheduler.tasks_requeued();
   }
 
   const JobPlan& plan_;
   const Workload& workload_;
   sim::Draws draws_;
-  TaskTimes* times_;
-  std::vector<double> heap_factors_;
   Surroundings around_;
-  double late_seconds_;
-  CacheTracker caches_;
+  Datasets& datasets_ = around_.datasets;
+  TrialResult& result_ = around_.result;
   Driver driver_;
-  TrialResult result_;
   StageBoard board_;
-  Recovery recovery_;
   std::deque<SharedNode> nodes_;
   std::deque<Executor> executors_;
-  std::vector<std::size_t> profile_of_executor_;
-  std::vector<std::size_t> node_of_executor_;
-  std::vector<std::size_t> vacated_nodes_;
-  std::size_t places_taken_ = 0;
+  std::vector<SharedNode*> vacated_nodes_;
+  int places_taken_ = 0;
+  int executor_failures_ = 0;
 };
 
 }  // namespace
 
-TrialResult run_trial(const JobPlan& plan, const SimulationOptions& options, int trial, TimelineRecorder* recorder,
-                      TaskTimes* times) {
+TrialResult run_trial(const JobPlan& plan, const SimulationOptions& options, int trial, TimelineRecorder* recorder) {
   try {
-    return Trial{plan,
-                 {options.seed, trial, options.trials},
-                 WorkMeter{options.max_work / options.trials, options.checkpoint},
-                 recorder,
-                 times}
-        .run();
+    return Trial{plan, options, trial, recorder}.run();
   } catch (const sim::ClockOverflow& overflow) {
-    throw InputError{"", "", overflow.what(), "check the units of the times and sizes"};
+    throw InputError{overflow.what(), "check the units of the times and sizes"};
   }
 }
 

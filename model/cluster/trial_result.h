@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/cluster/prediction.h"
+#include "model/cluster/task_times.h"
 #include "model/memory/gauge.h"
 
 namespace spillway {
@@ -53,7 +54,8 @@ struct TrialResult {
   std::vector<HeldTime> held;  ///< by profile
   Gauges worst;
   std::vector<StageOutcome> stages;
-  std::vector<CachePrediction> caches;  ///< without their names
+  std::vector<CachePrediction> caches;
+  TaskTimes times;  ///< of no stage, unless they were asked for
 };
 
 }  // namespace spillway

@@ -87,7 +87,7 @@ Bytes BlockStore::evict(MemoryMode mode, Bytes wanted, std::optional<std::size_t
 
   for (Entry* entry : chosen) {
     const Block block = entry->block;
-    evictions_.push_back(block);
+    evictions.push_back(block);
     drop_from_memory(*entry);
     put_on_disk(block);
     if (!entry->on_disk) entries_.erase(block.id);

@@ -34,7 +34,7 @@ struct Block {
 
 /// One executor's blocks, and the two unified pools that hold them. Mirrors MemoryStore and the disk side of
 /// BlockManager. Eviction takes the least recently used, skips locked blocks, and is all or nothing.
-class BlockStore final : public Evictor {
+class BlockStore {
  public:
   struct PoolSize {
     Bytes size;
@@ -68,10 +68,11 @@ class BlockStore final : public Evictor {
   /// Of the blocks in memory: now, and at its highest.
   [[nodiscard]] Bytes padding() const { return padding_; }
   [[nodiscard]] Bytes most_padding() const { return most_padding_; }
-  /// The blocks evicted since the caller last cleared this.
-  [[nodiscard]] std::vector<Block>& evictions() { return evictions_; }
 
-  Bytes evict(MemoryMode mode, Bytes wanted, std::optional<std::size_t> spared) override;
+  /// Frees at least `wanted` bytes of a pool or nothing, sparing the blocks of the cache `spared`.
+  Bytes evict(MemoryMode mode, Bytes wanted, std::optional<std::size_t> spared);
+
+  std::vector<Block> evictions;  ///< since the caller last cleared this
 
  private:
   struct Entry {
@@ -90,7 +91,6 @@ class BlockStore final : public Evictor {
   Bytes disk_used_;
   Bytes padding_;
   Bytes most_padding_;
-  std::vector<Block> evictions_;
 };
 
 }  // namespace spillway

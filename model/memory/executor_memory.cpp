@@ -27,12 +27,13 @@ bool matters(Bytes bytes, std::optional<Bytes> limit, const Gauge& worst) {
 
 }  // namespace
 
-ExecutorMemory::ExecutorMemory(const Layout& layout, LedgerCorrection correction, NodeDisk& disk, Gauges& worst)
-    : layout_{&layout},
+ExecutorMemory::ExecutorMemory(const Layout& sizes, const LedgerCorrection& correction, NodeDisk& disk,
+                               Gauges& readings)
+    : layout{sizes},
+      worst{readings},
+      store{{sizes.unified, sizes.storage_region}, {sizes.off_heap, sizes.off_heap_storage_region}},
       correction_{correction},
-      disk_{&disk},
-      worst_{&worst},
-      store_{{layout.unified, layout.storage_region}, {layout.off_heap, layout.off_heap_storage_region}} {
+      disk_{disk} {
   churn(measured::kExecutorHeap);
 }
 
@@ -43,93 +44,60 @@ void ExecutorMemory::add(Use use, Bytes bytes) {
 }
 
 void ExecutorMemory::churn(Bytes bytes) {
-  const Bytes heap = layout_->heap;
+  const Bytes heap = layout.heap;
   Bytes reach = heap - std::min(share_of(heap, measured::kUntouchedHeapShare), measured::kMostUntouchedHeap);
-  if (grows_on_demand(*layout_)) {
-    reach = std::min(reach,
-                     std::max({measured::kLeastGrownHeap, heap - measured::kMostUngrownHeap, layout_->initial_heap}));
+  if (grows_on_demand(layout)) {
+    reach =
+        std::min(reach, std::max({measured::kLeastGrownHeap, heap - measured::kMostUngrownHeap, layout.initial_heap}));
   }
-  const Bytes touched = std::max(correction_.resident_heap, layout_->pre_touch ? layout_->initial_heap : 0_B);
+  const Bytes touched = std::max(correction_.resident_heap, layout.pre_touch ? layout.initial_heap : 0_B);
   resident_heap_ = std::max(std::min(reach, resident_heap_ + bytes), std::min(heap, touched));
-}
-
-void ExecutorMemory::size_python_worker(int slot, Bytes resident) {
-  if (python_workers_.empty()) {
-    python_workers_.resize(static_cast<std::size_t>(layout_->slots));
-    add(Use::python, measured::kPythonDaemon);
-  }
-  Bytes& worker = python_workers_[static_cast<std::size_t>(slot)];
-  const Bytes size = resident == 0_B ? 0_B : std::max(worker, resident);
-  if (size == worker) return;
-  add(Use::python, size - worker);
-  worker = size;
-  const auto workers = std::ranges::count_if(python_workers_, [](Bytes each) { return each > 0_B; });
-  worst_->python_workers = std::max(worst_->python_workers, static_cast<int>(workers));
-}
-
-void ExecutorMemory::share_broadcast(std::size_t broadcast, Bytes size, int more_tasks) {
-  int& tasks = broadcast_users_[broadcast];
-  if (tasks == 0 || tasks + more_tasks == 0) add(Use::broadcast, size * more_tasks);
-  tasks += more_tasks;
-}
-
-void ExecutorMemory::size_state_store(const std::string& name, Use use, Bytes size, Bytes limit) {
-  Bytes& held = state_stores_[{use, name}];
-  const Bytes growth = std::min(size - held, limit - held_[use]);
-  held += growth;
-  add(use, growth);
 }
 
 Bytes ExecutorMemory::array_footprint(Bytes length) const {
   constexpr Bytes kHeader = 16_B;
   const Bytes size = length + kHeader;
-  const Bytes region = g1_region(layout_->heap);
-  if (layout_->collector != Collector::g1 || size < region / 2) return size;
+  const Bytes region = g1_region(layout.heap);
+  if (layout.collector != Collector::g1 || size < region / 2) return size;
   return region * ((size + region - 1_B) / region);
 }
 
-void ExecutorMemory::shut_down() {
-  alive_ = false;
-  disk_->used -= std::exchange(disk_mark_, 0_B);
-}
-
 void ExecutorMemory::read_heap(std::size_t stage) {
-  const Bytes reserve = share_of(layout_->usable_heap, measured::kCollectorReserve);
-  if (!matters(live_heap() + measured::kExecutorHeap + reserve, layout_->usable_heap, worst_->heap)) return;
-  const UnifiedPool& pool = store_.pool(MemoryMode::on_heap);
+  const Bytes reserve = share_of(layout.usable_heap, measured::kCollectorReserve);
+  if (!matters(live_heap() + measured::kExecutorHeap + reserve, layout.usable_heap, worst.heap)) return;
+  const UnifiedPool& pool = store.pool(MemoryMode::on_heap);
   const Bytes readers = corrected(held_[Use::spill_buffers]);
-  const Bytes others = corrected(untracked_heap_ + store_.padding()) - readers + measured::kExecutorHeap;
+  const Bytes others = corrected(untracked_heap_ + store.padding()) - readers + measured::kExecutorHeap;
   Gauge gauge{{{Use::spark, measured::kExecutorHeap},
                {Use::collector, reserve},
                {Use::execution, pool.execution_used()},
                {Use::storage, pool.storage_used()},
-               {Use::large_arrays, corrected(store_.padding())}},
-              layout_->usable_heap,
+               {Use::large_arrays, corrected(store.padding())}},
+              layout.usable_heap,
               share_of(others, measured::kUntrackedError) + share_of(readers, measured::kSpillReaderError),
               stage};
   for (auto use = static_cast<std::size_t>(Use::user_state); use < static_cast<std::size_t>(Use::heap); ++use) {
     gauge.parts.add(Use{use}, corrected(held_[Use{use}]));
   }
-  record(FailureKind::heap_oom, gauge, worst_->heap);
+  record(FailureKind::heap_oom, gauge, worst.heap);
 }
 
 void ExecutorMemory::read_container(std::size_t stage) {
-  if (held_[Use::python] > worst_->python.bytes())
-    worst_->python = {{{Use::python, held_[Use::python]}}, {}, {}, stage};
+  if (held_[Use::python] > worst.python.bytes()) worst.python = {{{Use::python, held_[Use::python]}}, {}, {}, stage};
   const auto resident = [&](Bytes by_garbage, double over_live) {
-    return std::min(layout_->heap, std::max(by_garbage, share_of(heap_mark_ + measured::kExecutorHeap, over_live)));
+    return std::min(layout.heap, std::max(by_garbage, share_of(heap_mark_ + measured::kExecutorHeap, over_live)));
   };
   const Bytes heap = resident(resident_heap_, measured::kLeastHeapOverLive);
   const Bytes jvm = measured::jvm_native(heap);
   // That an executor lived past its limit on YARN says nothing for a pod, whose limit the kernel enforces.
-  const Bytes leeway = layout_->container_enforced && layout_->container_polled ? correction_.tolerated : 0_B;
-  const auto limit = layout_->container_enforced ? std::optional{layout_->granted + leeway} : std::nullopt;
+  const Bytes leeway = layout.container_enforced && layout.container_polled ? correction_.tolerated : 0_B;
+  const auto limit = layout.container_enforced ? std::optional{layout.granted + leeway} : std::nullopt;
   const Bytes total = heap + jvm + correction_.extra_native + outside_heap() - resident_heap_;
-  if (!matters(total, limit, worst_->container)) return;
+  if (!matters(total, limit, worst.container)) return;
 
-  Gauge gauge{layout_->files_in_container ? files() : Usage{}, limit, {}, stage};
+  Gauge gauge{layout.files_in_container ? files() : Usage{}, limit, {}, stage};
   // What a run was seen with, or a heap that starts whole, leaves little to chance.
-  const bool settled = !grows_on_demand(*layout_) || correction_.resident_heap >= resident_heap_;
+  const bool settled = !grows_on_demand(layout) || correction_.resident_heap >= resident_heap_;
   const Bytes more_garbage = settled ? 0_B : measured::kMostGrownHeap - measured::kLeastGrownHeap;
   gauge.error = share_of(gauge.bytes(), measured::kUntrackedError) +
                 share_of(jvm + native_, measured::kUntrackedError) +
@@ -137,21 +105,21 @@ void ExecutorMemory::read_container(std::size_t stage) {
   gauge.error -= std::min(gauge.error, correction_.tolerated - leeway);
   gauge.parts.add(Use::heap, heap);
   gauge.parts.add(Use::jvm_native, jvm + correction_.extra_native);
-  gauge.parts.add(Use::off_heap, store_.pool(MemoryMode::off_heap).used());
+  gauge.parts.add(Use::off_heap, store.pool(MemoryMode::off_heap).used());
   for (const Use use : {Use::direct_buffers, Use::python, Use::rocksdb, Use::user_native})
     gauge.parts.add(use, held_[use]);
-  record(FailureKind::container_killed, gauge, worst_->container);
+  record(FailureKind::container_killed, gauge, worst.container);
 }
 
 Usage ExecutorMemory::files() const {
   return {{Use::spill_files, held_[Use::spill_files]},
           {Use::shuffle_files, held_[Use::shuffle_files]},
-          {Use::cached_files, store_.disk_used()}};
+          {Use::cached_files, store.disk_used()}};
 }
 
-void ExecutorMemory::record(FailureKind kind, const Gauge& reading, Gauge& worst) {
-  worst.keep_worst(reading);
-  if (reading.over() && !breach_) breach_ = std::make_shared<Incident>(Incident{kind, reading});
+void ExecutorMemory::record(FailureKind kind, const Gauge& reading, Gauge& highest) {
+  highest.keep_worst(reading);
+  if (reading.over() && !breach) breach = std::make_shared<Incident>(Incident{kind, reading});
 }
 
 void ExecutorMemory::read_gauges(std::size_t stage) {
@@ -166,10 +134,10 @@ void ExecutorMemory::read_gauges(std::size_t stage) {
   }
   const Bytes disk_growth = on_disk() - std::exchange(disk_mark_, on_disk());
   if (disk_growth == 0_B) return;
-  disk_->used = checked_sum(disk_->used, disk_growth);
-  const auto left = disk_->size ? std::optional{std::max(0_B, *disk_->size - (disk_->used - on_disk()))} : std::nullopt;
-  if (disk_growth < 0_B || layout_->files_in_container || !matters(on_disk(), left, worst_->disk)) return;
-  record(FailureKind::disk_full, {files(), left, share_of(on_disk(), measured::kUntrackedError), stage}, worst_->disk);
+  disk_.used = checked_sum(disk_.used, disk_growth);
+  const auto left = disk_.size ? std::optional{std::max(0_B, *disk_.size - (disk_.used - on_disk()))} : std::nullopt;
+  if (disk_growth < 0_B || layout.files_in_container || !matters(on_disk(), left, worst.disk)) return;
+  record(FailureKind::disk_full, {files(), left, share_of(on_disk(), measured::kUntrackedError), stage}, worst.disk);
 }
 
 }  // namespace spillway

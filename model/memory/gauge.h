@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "model/config/bytes.h"
-#include "model/memory/failure_kind.h"
 
 namespace spillway {
 
@@ -115,6 +114,18 @@ struct Gauge {
   void keep_worst(const Gauge& reading) {
     if (reading.load() > load()) *this = reading;
   }
+};
+
+enum class FailureKind {
+  execution_oom,
+  heap_oom,
+  container_killed,
+  python_oom,
+  driver_oom,
+  result_too_large,
+  broadcast_too_large,
+  disk_full,
+  cannot_start,
 };
 
 /// A limit that was passed, or nearly.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/memory/block_store.h"
+
 namespace spillway {
 
 void UnifiedPool::grow_execution(Bytes missing) {
@@ -9,7 +11,7 @@ void UnifiedPool::grow_execution(Bytes missing) {
   if (sought <= 0_B) return;
   const Bytes unused = std::min(sought, storage_free());
   // Whole blocks go, and every freed byte crosses the border, so storage can end below its region.
-  const Bytes evicted = sought > unused ? evictor_->evict(mode_, sought - unused, {}) : 0_B;
+  const Bytes evicted = sought > unused ? store_->evict(mode_, sought - unused, {}) : 0_B;
   execution_size_ += unused + evicted;
 }
 
@@ -42,7 +44,7 @@ bool UnifiedPool::acquire_storage(Bytes wanted, std::optional<std::size_t> cache
   if (wanted > size_ - execution_used_) return false;
   // What is borrowed stays with storage even if the request then fails.
   if (wanted > storage_free()) execution_size_ -= std::min(execution_free(), wanted - storage_free());
-  if (wanted > storage_free()) evictor_->evict(mode_, wanted - storage_free(), cache);
+  if (wanted > storage_free()) store_->evict(mode_, wanted - storage_free(), cache);
   if (wanted > storage_free()) return false;
   storage_used_ += wanted;
   return true;

@@ -16,24 +16,15 @@ struct TaskShare {
   bool active = false;  ///< from its first request until a release leaves it with nothing
 };
 
-/// What can drop stored blocks for a pool.
-class Evictor {
- public:
-  /// Frees at least `wanted` bytes or nothing, sparing the blocks of the cache `spared`. Returns what it freed, which
-  /// it has released to the pool.
-  virtual Bytes evict(MemoryMode mode, Bytes wanted, std::optional<std::size_t> spared) = 0;
-
- protected:
-  ~Evictor() = default;
-};
+class BlockStore;
 
 /// The execution and storage pools of one memory mode, and the border between them.
 /// Mirrors UnifiedMemoryManager, ExecutionMemoryPool and StorageMemoryPool. It answers at once; the task does the
 /// waiting.
 class UnifiedPool {
  public:
-  UnifiedPool(MemoryMode mode, Bytes size, Bytes storage_region, Evictor& evictor)
-      : mode_{mode}, size_{size}, region_{storage_region}, execution_size_{size - storage_region}, evictor_{&evictor} {}
+  UnifiedPool(MemoryMode mode, Bytes size, Bytes storage_region, BlockStore& store)
+      : mode_{mode}, size_{size}, region_{storage_region}, execution_size_{size - storage_region}, store_{&store} {}
 
   /// Up to `wanted` bytes, or nothing when the task must wait and ask again once `signals` has changed.
   std::optional<Bytes> acquire_execution(TaskShare& task, Bytes wanted);
@@ -84,7 +75,7 @@ class UnifiedPool {
   Bytes storage_used_;
   int active_ = 0;
   std::uint64_t signals_ = 0;
-  Evictor* evictor_;
+  BlockStore* store_;
 };
 
 }  // namespace spillway

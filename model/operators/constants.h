@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "model/config/bytes.h"
 #include "model/workload/operators/traits.h"
 
@@ -64,12 +66,9 @@ inline constexpr double kListNode = 24;      ///< of a linked list or a hash set
 inline constexpr double kPairOverhead = 80;  ///< of an RDD's pair and its two boxed members
 inline constexpr double kWidePointerGrowth = 1.4;  ///< when references take 8 bytes and headers 16
 
-// Nanoseconds for a row and for a byte of a stage's write. The first is rough [Task and spill times], the rest assumed.
-
-inline constexpr Rate kShuffleWriteRate{300, 2};
-inline constexpr Rate kFileWriteRate{300, 5};
-inline constexpr Rate kResultRate{100, 2};
-inline constexpr Rate kDiscardRate{10, 0};
+/// Nanoseconds for a row and for a byte of a stage's write, in the order of Write: to nowhere, a shuffle, a broadcast,
+/// the driver and files. The shuffle's is rough [Task and spill times], and the rest are assumed.
+inline constexpr std::array<Rate, 5> kWriteRates{{{10, 0}, {300, 2}, {100, 2}, {100, 2}, {300, 5}}};
 
 // What a task pays for each shuffle block, whatever its size [Task and spill times].
 

@@ -3,7 +3,7 @@
 #include "model/operators/constants.h"
 #include "model/operators/consumers/bytes_to_bytes_map.h"
 #include "model/operators/consumers/hashed_relation.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 // Mirrors ShuffledHashJoinExec. Neither relation can spill, and each is held until the task ends.
 
@@ -11,34 +11,33 @@ namespace spillway {
 namespace {
 
 /// Builds an UnsafeHashedRelation.
-sim::Routine build_paged(const HashKey& key, const Rows& build, TaskContext& task) {
+sim::Routine build_paged(const HashKey& key, const Rows& build, Task& task) {
   BytesToBytesMap map{task,
                       {"hash join", 128, key.bytes + build.row_bytes + spark::kMapRecordHeader, key.rows_per_key}};
-  const AtExit report{[&] { task.metrics().peak_execution += map.used(); }};
+  const AtExit report{[&] { task.metrics.peak_execution += map.used(); }};
   const std::function<double(double)> progress_at = [&](double rows) { return rows / build.flow().rows; };
   co_await task.begin(Phase::open);
   co_await map.reset();
 
   co_await task.begin(Phase::consume);
   co_await map.fill(build.count, progress_at);
-  if (map.records() < build.count) co_await task.fail_to_acquire(map, grown_relation_peak(build.flow(), key));
-  task.note_unspillable(map, map.peak());
+  if (map.records() < build.count) co_await map.fail_to_acquire(grown_relation_peak(build.flow(), key));
+  map.note_unspillable(map.peak());
   co_await task.begin(Phase::end);
 }
 
 /// Builds a LongToUnsafeRowMap: one buffer of rows and one of slots, always on the heap. Each doubles, and the old
 /// one is held meanwhile.
-sim::Routine build_packed(const HashKey& key, const Rows& build, TaskContext& task) {
-  MemoryConsumer map{task.memory(), "hash join", MemoryMode::on_heap};
-  const AtExit report{[&] { task.metrics().peak_execution += map.used(); }};
+sim::Routine build_packed(const HashKey& key, const Rows& build, Task& task) {
+  MemoryConsumer map{task, "hash join", {}, MemoryMode::on_heap};
+  const AtExit report{[&] { task.metrics.peak_execution += map.used(); }};
   Bytes slots = 1_KiB;
   Bytes data = 1_MiB;
   Bytes peak;
   const auto replace = [&](Bytes old_size, Bytes new_size) -> sim::Routine {
     const Bytes needed = map.used() + new_size;
-    const Bytes granted = co_await task.acquire(map, new_size);
-    if (granted < new_size)
-      co_await task.fail_to_acquire(map, std::max(grown_relation_peak(build.flow(), key), needed));
+    const Bytes granted = co_await map.acquire(new_size);
+    if (granted < new_size) co_await map.fail_to_acquire(std::max(grown_relation_peak(build.flow(), key), needed));
     peak = std::max(peak, needed);
     map.release(old_size);
   };
@@ -53,12 +52,12 @@ sim::Routine build_packed(const HashKey& key, const Rows& build, TaskContext& ta
     if (rows >= build.flow().rows) break;
     co_await task.reach(rows / build.flow().rows);
     Bytes& full = data_rows < slot_rows ? data : slots;
-    if (full >= spark::kLargestPackedBuffer) co_await task.fail_to_acquire(map, grown_relation_peak(build.flow(), key));
+    if (full >= spark::kLargestPackedBuffer) co_await map.fail_to_acquire(grown_relation_peak(build.flow(), key));
     co_await replace(full, full * 2);
     full += full;
   }
   co_await task.reach(1);
-  task.note_unspillable(map, peak);
+  map.note_unspillable(peak);
   co_await task.begin(Phase::end);
 }
 
@@ -66,7 +65,7 @@ sim::Routine build_packed(const HashKey& key, const Rows& build, TaskContext& ta
 
 Running start(const HashJoin& join, const Setup& setup) {
   const Rows& build = setup.in(join.build == Side::left ? 0 : 1);
-  return running((join.key.packed ? build_packed : build_paged)(join.key, build, setup.task));
+  return (join.key.packed ? build_packed : build_paged)(join.key, build, setup.task);
 }
 
 }  // namespace spillway

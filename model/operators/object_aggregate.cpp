@@ -5,7 +5,7 @@
 #include "model/operators/collected_group.h"
 #include "model/operators/constants.h"
 #include "model/operators/consumers/external_sorter.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 namespace spillway {
 namespace {
@@ -15,7 +15,7 @@ ExternalSorter::Rules sorter_rules(const ObjectAggregate& aggregate, const Setup
           .initial_array = 16_B * setup.conf().sort_initial_buffer,
           .radix = aggregate.key_bytes == spark::kOneNumberRow,
           .record_bytes = aggregate.key_bytes + value_bytes + 8,
-          .file = setup.spill_format(value_bytes, aggregate.key_bytes + 16, {measured::kRepeatedPrefix}),
+          .file = setup.spill_format(value_bytes, aggregate.key_bytes + 16, measured::kRepeatedPrefix),
           .force_spill_rows = std::numeric_limits<std::int64_t>::max(),
           .reports_peak = false};
 }
@@ -23,8 +23,8 @@ ExternalSorter::Rules sorter_rules(const ObjectAggregate& aggregate, const Setup
 /// Mirrors ObjectHashAggregateExec. Its groups are heap objects that no pool tracks. At 128 keys it sorts the rest of
 /// the input instead, but each group is still built whole, so one huge group ends the JVM and never spills.
 /// SortAggregateExec has only that last phase.
-sim::Routine aggregate_objects(ObjectAggregate aggregate, Setup setup) {
-  TaskContext& task = setup.task;
+sim::Routine aggregate_objects(ObjectAggregate aggregate, const Setup& setup) {
+  Task& task = setup.task;
   const Rows& in = setup.in();
   const double rows = in.flow().rows;
   aggregate.retained = setup.drawn(aggregate.retained);
@@ -57,7 +57,7 @@ sim::Routine aggregate_objects(ObjectAggregate aggregate, Setup setup) {
   }
 
   co_await task.begin(Phase::emit);
-  co_await later_rows.files().merge();
+  co_await later_rows.merge_spills();
   co_await task.reach(0.5);
   const double mean_share = 1 / std::max(setup.out().flow().rows, 1.0);
   const Bytes group = Bytes::checked(collected * std::max(mean_share, static_cast<double>(in.largest_key) / rows));
@@ -97,7 +97,7 @@ GroupFootprint footprint_of_group(const ObjectAggregate& aggregate, double value
 }
 
 Running start(const ObjectAggregate& aggregate, const Setup& setup) {
-  return setup.in().count == 0 ? nullptr : running(aggregate_objects(aggregate, setup));
+  return setup.in().count == 0 ? Running{} : aggregate_objects(aggregate, setup);
 }
 
 }  // namespace spillway

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <string>
 
 #include "model/operators/constants.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 namespace spillway {
 namespace {
@@ -30,11 +31,24 @@ Estimate copies_in_worker(const Python& python, double row_bytes) {
   return {in_arrow, groups ? as_objects / 2 : as_objects};
 }
 
+/// Gives the worker of the task's slot at least that size, or with 0 ends it.
+void size_worker(Task& task, Bytes resident) {
+  ExecutorMemory& executor = task.executor;
+  const std::string slot = std::to_string(task.host.slot);
+  const Bytes before = executor.held(Use::python, slot);
+  executor.resize(Use::python, "daemon", measured::kPythonDaemon);
+  executor.resize(Use::python, slot, resident == 0_B ? 0_B : std::max(before, resident));
+  executor.python_workers += (resident > 0_B ? 1 : 0) - (before > 0_B ? 1 : 0);
+  executor.worst.python_workers = std::max(executor.worst.python_workers, executor.python_workers);
+}
+
+}  // namespace
+
 /// The Python process beside a task. It is outside the JVM and inside the container, and keeps its size when reused.
-sim::Routine run_worker(const Python& python, Setup setup) {
-  TaskContext& task = setup.task;
-  ExecutorMemory& executor = task.executor();
-  MemoryConsumer queue{task.memory(), "Python input queue"};
+Running start(const Python& python, const Setup& setup) {
+  Task& task = setup.task;
+  ExecutorMemory& executor = task.executor;
+  MemoryConsumer queue{task, "Python input queue"};
   Bytes resident;
   Bytes untouched;
   Bytes arrow_buffers;
@@ -53,17 +67,16 @@ sim::Routine run_worker(const Python& python, Setup setup) {
     if (pandas) arrow_buffers = share_of(batch, groups ? measured::kDirectGroupCopies : measured::kDirectBatchCopies);
   }
   const AtExit end_worker{[&] {
-    if (!setup.conf().python_worker_reuse) executor.size_python_worker(task.host().slot, 0_B);
+    if (!setup.conf().python_worker_reuse) size_worker(task, 0_B);
   }};
 
   co_await task.begin(Phase::open);
   const Gauge address_space{{{Use::python, resident + untouched}},
-                            executor.layout().python_worker_limit,
+                            executor.layout.python_worker_limit,
                             share_of(resident + untouched, measured::kUntrackedError),
-                            task.stage()};
-  executor.worst().python_worker.keep_worst(address_space);
-  executor.size_python_worker(task.host().slot,
-                              address_space.over() ? std::min(resident, *address_space.limit) : resident);
+                            task.stage};
+  executor.worst.python_worker.keep_worst(address_space);
+  size_worker(task, address_space.over() ? std::min(resident, *address_space.limit) : resident);
   task.hold(Use::direct_buffers, arrow_buffers);
   task.observe();
   if (address_space.over()) co_await task.fail(FailureKind::python_oom, address_space, "a Python worker");
@@ -71,15 +84,11 @@ sim::Routine run_worker(const Python& python, Setup setup) {
   // Mirrors HybridRowQueue, which holds a page for the rows that await results, or uses the disk if it gets none.
   if (python.queues_input) {
     co_await task.begin(Phase::emit);
-    co_await task.acquire(queue, task.page_size());
+    co_await queue.acquire(task.executor.layout.page);
     co_await task.reach(1);
     queue.release(queue.used());
   }
   co_await task.begin(Phase::end);
 }
-
-}  // namespace
-
-Running start(const Python& python, const Setup& setup) { return running(run_worker(python, setup)); }
 
 }  // namespace spillway

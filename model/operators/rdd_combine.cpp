@@ -2,7 +2,7 @@
 
 #include "model/operators/constants.h"
 #include "model/operators/consumers/spillable.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 namespace spillway {
 namespace {
@@ -20,26 +20,26 @@ Spillable::Objects objects_of(const RddCombine& combine, const Setup& setup) {
   if (combine.map == RddMap::groups) {
     of_keys = std::clamp(bytes - RddCombine::kLeastValueBytes, 0.0, RddCombine::kKeyBytes * new_keys);
   }
-  const double growth = setup.task.executor().layout().compressed_pointers ? 1 : measured::kWidePointerGrowth;
+  const double growth = setup.task.executor.layout.compressed_pointers ? 1 : measured::kWidePointerGrowth;
   return {growth * (bytes - of_keys), growth * of_keys / new_keys, keys};
 }
 
-sim::Routine combine_pairs(const RddCombine& combine, Setup setup) {
-  TaskContext& task = setup.task;
+}  // namespace
+
+Running start(const RddCombine& combine, const Setup& setup) {
+  Task& task = setup.task;
   const Rows& in = setup.in();
   const bool sorted = combine.map == RddMap::sorted;
   const bool compressed = sorted ? setup.conf().shuffle_compress : setup.conf().spill_compress;
-  const auto& known = setup.work.program().operators[setup.op]->spill_compression;
   const double compression =
-      known ? known->at(setup.quantiles().compression) : setup.work.program().facts[setup.op].compression;
-  const Spillable::Rules rules{.name = sorted ? "RDD sort" : "RDD map",
-                               .records = in.count,
-                               .objects = objects_of(combine, setup),
-                               .row_bytes = in.row_bytes,
-                               .disk_record = in.row_bytes * (compressed ? compression : 1),
-                               .merges_keys = combine.map == RddMap::reduced};
+      setup.spec().spill_compression.value_or(setup.facts().compression).at(setup.quantiles().compression);
+  const Spillable::Rules rules{
+      .name = sorted ? "RDD sort" : "RDD map",
+      .records = in.count,
+      .objects = objects_of(combine, setup),
+      .file = {in.row_bytes, in.row_bytes * (compressed ? compression : 1), measured::kObjectSpillCost},
+      .merges_keys = combine.map == RddMap::reduced};
   Spillable map{task, rules, setup.random()};
-  const AtExit report{[&] { task.metrics().peak_execution += map.peak(); }};
   co_await task.begin(Phase::consume);
   co_await map.insert();
 
@@ -50,9 +50,5 @@ sim::Routine combine_pairs(const RddCombine& combine, Setup setup) {
   task.hold(Use::rdd_objects, std::max(0_B, largest_group - map.used()));
   co_await map.read();
 }
-
-}  // namespace
-
-Running start(const RddCombine& combine, const Setup& setup) { return running(combine_pairs(combine, setup)); }
 
 }  // namespace spillway

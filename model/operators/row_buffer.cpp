@@ -4,7 +4,7 @@
 #include "model/operators/collected_group.h"
 #include "model/operators/constants.h"
 #include "model/operators/consumers/external_sorter.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 namespace spillway {
 namespace {
@@ -20,13 +20,13 @@ struct BufferLimits {
 /// Holds the rows of one key after another, for a window or a join. Mirrors ExternalAppendOnlyUnsafeRowArray:
 /// up to a threshold the rows are heap copies that no pool tracks, and beyond it they move to a sorter that does not
 /// sort. Differs from Spark: the keys other than the commonest have equal sizes.
-sim::Routine buffer_groups(std::string_view name, Rows rows, BufferLimits limits, Setup setup) {
-  TaskContext& task = setup.task;
+sim::Routine buffer_groups(std::string_view name, Rows rows, BufferLimits limits, const Setup& setup) {
+  Task& task = setup.task;
   ExternalSorter sorter{task,
                         {.name = name,
                          .initial_array = 16_KiB,
                          .record_bytes = rows.row_bytes + 4,
-                         .file = setup.spill_format(rows.row_bytes, 12, {measured::kRepeatedPrefix}),
+                         .file = setup.spill_format(rows.row_bytes, 12, measured::kRepeatedPrefix),
                          .force_spill_rows = limits.spill_rows,
                          .force_spill_size = limits.spill_size,
                          .reports_peak = false}};
@@ -42,7 +42,7 @@ sim::Routine buffer_groups(std::string_view name, Rows rows, BufferLimits limits
       co_await task.reach(filling.to);
     } else {
       co_await sorter.insert(count, filling);
-      co_await sorter.files().merge();
+      co_await sorter.merge_spills();
     }
     task.hold(Use::row_buffers, on_heap);
     co_await task.reach(std::min(stretch.to, 1.0));
@@ -56,7 +56,7 @@ sim::Routine buffer_groups(std::string_view name, Rows rows, BufferLimits limits
     // Groups that fit in a page each take one and give it back. A few of them show what all would do.
     constexpr double kSmallGroupsTried = 8;
     double groups = std::round((stretch.to - stretch.from) * rows.flow().rows / group_rows);
-    if (group_rows * rows.row_bytes < task.page_size().real()) groups = std::min(groups, kSmallGroupsTried);
+    if (group_rows * rows.row_bytes < task.executor.layout.page.real()) groups = std::min(groups, kSmallGroupsTried);
     for (std::int64_t number = 0; number < std::llround(groups); ++number) {
       const auto group = static_cast<double>(number);
       co_await buffer(std::llround(group_rows), Stretch{stretch.at(group / groups), stretch.at((group + 1) / groups)});
@@ -76,15 +76,15 @@ Running start_buffer(std::string_view name, const Rows& rows, const BufferLimits
   const double queued = static_cast<double>(rows.largest_key) * limits.queued_bytes;
   if (rows.largest_key <= limits.heap_rows && queued < measured::kNegligibleHeap &&
       largest < std::min(measured::kNegligibleGroup, limits.spill_size.real())) {
-    return nullptr;
+    return {};
   }
-  return running(buffer_groups(name, rows, limits, setup));
+  return buffer_groups(name, rows, limits, setup);
 }
 
 /// Generated code joins one streamed row to all its matches before it yields (BufferedRowIterator). The joined rows
 /// wait in a linked list, unless a sort or an aggregation in the same generated code takes them as they come.
 double queued_bytes_per_match(const Rows& buffered, const Setup& setup) {
-  const std::vector<Operator>& operators = setup.work.program().stage->operators;
+  const std::vector<Operator>& operators = setup.work.program.stage->operators;
   OperatorIndex last = setup.op;
   for (OperatorIndex op = last + 1; op < operators.size(); ++op) {
     if (std::ranges::count(operators[op].inputs, last) == 0) continue;
@@ -120,7 +120,7 @@ Running start(const Window& window, const Setup& setup) {
 
 // Mirrors UnsafeCartesianRDD, to which the whole right partition is one group.
 Running start(const Cartesian& product, const Setup& setup) {
-  if (!product.buffered) return nullptr;
+  if (!product.buffered) return {};
   const ConsumerConf& conf = setup.conf();
   Rows right = setup.in(1);
   right.largest_key = right.count;
@@ -131,7 +131,7 @@ Running start(const Cartesian& product, const Setup& setup) {
 
 Running start(const SortMergeJoin& join, const Setup& setup) {
   const bool tests_existence = join.type == JoinType::left_semi || join.type == JoinType::left_anti;
-  if (tests_existence && !join.condition) return nullptr;  // the first match is enough
+  if (tests_existence && !join.condition) return {};  // the first match is enough
   const ConsumerConf& conf = setup.conf();
   BufferLimits limits{conf.join_buffer_heap_rows, conf.join_buffer_spill_rows, conf.join_buffer_spill_size};
   const auto largest = [&](std::size_t side) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "model/operators/constants.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 namespace spillway {
 namespace {
@@ -57,16 +57,18 @@ double state_on_executor(const StateStore& store, const StateFootprint& each, do
 
 // Differs from Spark: every executor is taken to be the one with the most state.
 Running start(const StateStore& store, const Setup& setup) {
-  const StateStoreConf& conf = setup.task.conf().state;
-  ExecutorMemory& executor = setup.task.executor();
+  const StateStoreConf& conf = setup.spark_conf().state;
+  ExecutorMemory& executor = setup.task.executor;
   const auto partitions = static_cast<double>(setup.work.task_count());
   const StateFootprint each =
-      footprint_of_state(store, conf, partitions, setup.task.datasets().scale, setup.quantiles().size);
-  const double size = state_on_executor(store, each, partitions, setup.task.host().executors, executor.layout().slots);
-  executor.size_state_store(store.name, conf.rocksdb ? Use::rocksdb : Use::stream_state, Bytes::checked(size),
-                            conf.rocksdb ? conf.rocksdb_limit.value_or(kMaxBytes) : kMaxBytes);
+      footprint_of_state(store, conf, partitions, setup.task.datasets.scale, setup.quantiles().size);
+  const double size = state_on_executor(store, each, partitions, setup.task.host.executors, executor.layout.slots);
+  const Use use = conf.rocksdb ? Use::rocksdb : Use::stream_state;
+  const Bytes limit = conf.rocksdb ? conf.rocksdb_limit.value_or(kMaxBytes) : kMaxBytes;  // of all stores together
+  const Bytes others = executor.held(use) - executor.held(use, store.name);
+  executor.resize(use, store.name, std::min(Bytes::checked(size), limit - others));
   setup.task.observe();
-  return nullptr;
+  return {};
 }
 
 }  // namespace spillway

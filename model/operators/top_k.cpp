@@ -1,13 +1,14 @@
 #include <algorithm>
 
-#include "model/operators/task/running_operator.h"
+#include "model/memory/measured.h"
+#include "model/operators/task/operator_setup.h"
 
 namespace spillway {
 namespace {
 
 /// Mirrors TakeOrderedAndProjectExec. Guava's selection lets copies of 2k rows gather before it drops the worse half.
 /// No pool tracks them, and they never spill.
-sim::Routine select_top(const TopK& top, Flow in, TaskContext& task) {
+sim::Routine select_top(const TopK& top, Flow in, Task& task) {
   const double rows = std::min(in.rows, 2 * top.rows);
   const double copy = in.row_bytes + measured::kRowCopyOverhead;
   const Bytes gathered = Bytes::checked(rows * copy);
@@ -27,15 +28,14 @@ sim::Routine select_top(const TopK& top, Flow in, TaskContext& task) {
 }  // namespace
 
 Running start(const TopK& top, const Setup& setup) {
-  if (setup.in().count == 0) return nullptr;
+  if (setup.in().count == 0) return {};
   if (top.rows < static_cast<double>(setup.conf().top_k_threshold))
-    return running(select_top(top, setup.in().flow(), setup.task));
+    return select_top(top, setup.in().flow(), setup.task);
   // Spark plans a full sort and a limit. Differs from Spark: the sort is in these tasks, not behind a range shuffle.
-  const StageProgram& program = setup.work.program();
-  const ShuffleRead* read = shuffle_beneath(*program.stage, *program.operators[setup.op]);
+  const ShuffleRead* read = shuffle_beneath(*setup.work.program.stage, setup.spec());
   const bool merges =
-      read != nullptr && setup.task.workload().shuffles[read->shuffle].partitioning == Partitioning::single;
-  return merges ? nullptr : start(Sort{.radix = false}, setup);
+      read != nullptr && setup.task.datasets.workload.shuffles[read->shuffle].partitioning == Partitioning::single;
+  return merges ? Running{} : start(Sort{.radix = false}, setup);
 }
 
 }  // namespace spillway

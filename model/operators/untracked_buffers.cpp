@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "model/operators/constants.h"
-#include "model/operators/task/running_operator.h"
+#include "model/operators/task/operator_setup.h"
 
 // What readers, writers and the job's own code hold. No pool tracks it.
 
@@ -11,7 +11,7 @@ namespace spillway {
 namespace {
 
 const ColumnarConf& conf_of(FileFormat format, const Setup& setup) {
-  return format == FileFormat::orc ? setup.task.conf().files.orc : setup.task.conf().files.parquet;
+  return format == FileFormat::orc ? setup.spark_conf().files.orc : setup.spark_conf().files.parquet;
 }
 
 /// Mirrors WritableColumnVector. It starts with 4 bytes for each row of a batch. A value that does not fit makes it
@@ -55,7 +55,7 @@ struct FlowBuffer {
   Use use = Use::io_buffers;
 };
 
-sim::Routine hold_while_rows_flow(FlowBuffer buffer, Phase phase, TaskContext& task) {
+sim::Routine hold_while_rows_flow(FlowBuffer buffer, Phase phase, Task& task) {
   const Bytes first = Bytes::checked(buffer.first);
   const Bytes last = Bytes::checked(buffer.last);
   co_await task.begin(phase);
@@ -70,16 +70,16 @@ sim::Routine hold_while_rows_flow(FlowBuffer buffer, Phase phase, TaskContext& t
 }
 
 Running flow_buffer(const Setup& setup, const FlowBuffer& buffer) {
-  if (buffer.last + buffer.direct < measured::kNegligibleHeap) return nullptr;
-  const bool writes = setup.op == setup.work.program().writer();
-  return running(hold_while_rows_flow(buffer, writes ? Phase::consume : Phase::emit, setup.task));
+  if (buffer.last + buffer.direct < measured::kNegligibleHeap) return {};
+  const bool writes = setup.op == setup.work.program.writer();
+  return hold_while_rows_flow(buffer, writes ? Phase::consume : Phase::emit, setup.task);
 }
 
 }  // namespace
 
 // A reader holds one row group as it is on disk, and a batch of decoded rows.
 Running start(const FileRead& read, const Setup& setup) {
-  if (read.format == FileFormat::text) return nullptr;
+  if (read.format == FileFormat::text) return {};
   const Flow out = setup.out().flow();
   const double on_disk = read.bytes.real() * out.rows / std::max(read.volume.rows, 1.0);
   const double file = read.bytes.real() / static_cast<double>(std::max<std::int64_t>(read.count, 1));
@@ -91,24 +91,24 @@ Running start(const FileRead& read, const Setup& setup) {
 }
 
 Running start(const FileWrite& write, const Setup& setup) {
-  if (write.format == FileFormat::text || setup.in().count == 0) return nullptr;
-  const ExecutorMemory& executor = setup.task.executor();
+  if (write.format == FileFormat::text || setup.in().count == 0) return {};
+  const ExecutorMemory& executor = setup.task.executor;
   const ColumnarConf& conf = conf_of(write.format, setup);
   const std::int64_t files = write.fanout ? std::llround(setup.drawn(*write.fanout)) : write.partitions;
-  const std::int64_t open = std::min(write.fanout ? files : setup.work.program().open_writers, setup.in().count);
+  const std::int64_t open = std::min(write.fanout ? files : setup.work.program.open_writers, setup.in().count);
   const auto writers = static_cast<double>(open);
   Flow each = setup.in().flow();
   if (open > 1) each.rows /= static_cast<double>(std::min(files, setup.in().count));
   // Once the limit on open writers is met, the other rows go to a sort. How soon depends on the order of the rows.
-  const bool falls_back = !write.fanout && open > 1 && open == setup.task.conf().files.concurrent_writers;
+  const bool falls_back = !write.fanout && open > 1 && open == setup.spark_conf().files.concurrent_writers;
   const double share = falls_back ? std::max(setup.quantiles().keys, 1 / writers) : 1;
   each.rows *= share;
 
   // The format's own memory manager shrinks the row groups of a JVM's writers until they fit its share of the heap.
   // A table format's fanout writers go round it.
-  const double pool = write.fanout ? kMaxBytes.real() : conf.heap_share * executor.layout().usable_heap.real();
+  const double pool = write.fanout ? kMaxBytes.real() : conf.heap_share * executor.layout.usable_heap.real();
   const double row_group =
-      std::min({conf.row_group.real(), pool / (writers * executor.layout().slots), each.bytes() * write.compression});
+      std::min({conf.row_group.real(), pool / (writers * executor.layout.slots), each.bytes() * write.compression});
   if (write.format == FileFormat::orc) {
     return flow_buffer(setup, {writers * measured::kOrcWriter,
                                writers * (measured::kOrcWriter + orc_columns(write, each) + row_group)});
@@ -122,17 +122,17 @@ Running start(const FileWrite& write, const Setup& setup) {
 
 // Blocks of other executors arrive in Netty's direct buffers.
 Running start(const ShuffleRead& /*read*/, const Setup& setup) {
-  const double remote_share = 1 - (1.0 / setup.task.host().executors);
-  const double fetched = setup.out().bytes() * setup.work.program().facts[setup.op].compression * remote_share;
+  const double remote_share = 1 - (1.0 / setup.task.host.executors);
+  const double fetched = setup.out().bytes() * setup.facts().compression * remote_share;
   // A reader asks for more only as it uses what it has, in fifths of the limit, so about half of it is in hand.
   return flow_buffer(setup, {.direct = std::min(fetched, setup.conf().max_size_in_flight.real() / 2)});
 }
 
 // The result is built, serialised in chunks of 1 MiB, and serialised again with its metrics.
 Running start(const CollectWrite& write, const Setup& setup) {
-  const double chunked = setup.task.executor().array_footprint(1_MiB).real() / (1_MiB).real();
+  const double chunked = setup.task.executor.array_footprint(1_MiB).real() / (1_MiB).real();
   const double sent =
-      write.sent_bytes(setup.in().flow().rows, setup.in().row_bytes, setup.task.conf().driver.arrow_to_pandas);
+      write.sent_bytes(setup.in().flow().rows, setup.in().row_bytes, setup.spark_conf().driver.arrow_to_pandas);
   const double held = sent * (1 + (2 * chunked));
   return flow_buffer(setup, {held, held, 0, Use::results});
 }
@@ -141,7 +141,7 @@ Running start(const UserCode& code, const Setup& setup) {
   setup.task.hold(Use::user_state, Bytes::checked(setup.drawn(code.heap_bytes)));
   setup.task.hold(Use::user_native, Bytes::checked(setup.drawn(code.native_bytes)));
   setup.task.hold(Use::large_record, Bytes::checked(setup.drawn(code.largest_record)));
-  return nullptr;
+  return {};
 }
 
 }  // namespace spillway

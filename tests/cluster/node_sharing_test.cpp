@@ -111,6 +111,16 @@ TEST_CASE("the top of the range allows that such tasks waited for something else
   CHECK(fewer.seconds.high == about(40));
 }
 
+TEST_CASE("that allowance follows the slots of the stage's own profile", "[node]") {
+  // The default profile has the log's four slots. The stage's has two, so it takes 20 s or 40 s as above.
+  std::string stage = with_time("'core_share': 0.5, 'machine_cores': 2");
+  stage.insert(1, "'profile': 'narrow', ");
+  const Prediction fewer =
+      predict({stage, "", "'manager': 'standalone'", "'profiles': {'narrow': {'spark.executor.cores': 1}}"});
+  CHECK(fewer.seconds.median == about(20));
+  CHECK(fewer.seconds.high == about(40));
+}
+
 TEST_CASE("a task pays for each shuffle block that it fetches", "[node]") {
   // Two waves, in which each task takes 1 s and fetches 10,000 blocks at 47 microseconds.
   CHECK(seconds_of({"{'read': {'shuffle': {'maps': 10000, 'partitions': 8}, 'rows': 1e6, 'row_bytes': 8}, "

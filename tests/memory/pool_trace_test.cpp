@@ -48,7 +48,7 @@ class TraceReplay {
     const bool by_task = verb == "acquire" || verb == "release" || verb == "end";
     std::string text =
         by_task ? for_task(verb, next_word<int>(words), words) : for_block(verb, next_block(words), words);
-    for (const Block& block : std::exchange(store_.evictions(), {})) {
+    for (const Block& block : std::exchange(store_.evictions, {})) {
       text += fmt::format(" {}{}.{}", block.id.cache() ? 'c' : 'b', block.id.dataset, block.id.partition);
     }
     return text;

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "model/memory/task_memory_manager.h"
+#include "model/memory/block_store.h"
 #include "sim/random.h"
 #include "tests/support/catch.h"
 
@@ -57,25 +57,6 @@ TEST_CASE("storage evicts neither execution nor blocks of the same cache", "[poo
   CHECK_FALSE(store.put_in_memory(cached_block(0, 1, 200_B)));
   CHECK(store.put_in_memory(cached_block(1, 0, 200_B)));
   CHECK_FALSE(store.holds(cached_block(0, 0, 0_B).id));
-}
-
-TEST_CASE("the smallest consumer that holds enough spills first, and the requester last", "[pool]") {
-  BlockStore store{{1000_B, 0_B}, {}};
-  TaskMemoryManager task{store, kHeap};
-  MemoryConsumer small{task, "small"};
-  MemoryConsumer large{task, "large"};
-  MemoryConsumer requester{task, "requester"};
-  for (auto [consumer, bytes] : {std::pair{&small, 100_B}, {&large, 300_B}, {&requester, 500_B}}) {
-    consumer->assign(*task.request(kHeap, bytes));
-  }
-  SpillOrder order{task.consumers(), requester};
-  CHECK(order.next(100_B) == &small);
-  CHECK(order.next(101_B) == &large);
-  CHECK(order.next(400_B) == &large);
-  order.drop(large);
-  CHECK(order.next(400_B) == &small);
-  order.drop(small);
-  CHECK(order.next(400_B) == &requester);
 }
 
 TEST_CASE("under random load bytes are conserved, the region is safe and no grant passes the cap", "[pool]") {

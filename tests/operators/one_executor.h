@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-#include "model/cluster/scheduling/cache_tracker.h"
+#include "model/cluster/job_plan.h"
+#include "model/operators/task/task.h"
 #include "tests/support/scenario_text.h"
 
 namespace spillway {
@@ -28,15 +29,9 @@ class OneExecutor {
   explicit OneExecutor(const Job& job, int rivals = 1)
       : scenario_{scenario_of(job)},
         plan_{*scenario_.workload, scenario_.shape, 1},
-        caches_{plan_, around_, {}},
-        memory_{plan_.layout(), {}, disk_, around_.worst},
+        datasets_{*plan_.workload, plan_.flows, 1, meter_},
+        memory_{plan_.layout(), correction_, disk_, worst_},
         rivals_{rivals} {
-    Datasets& datasets = around_.datasets;
-    datasets.workload = plan_.workload;
-    datasets.shuffles.resize(plan_.workload->shuffles.size());
-    datasets.shuffle_partitions.resize(datasets.shuffles.size());
-    for (const Broadcast& each : plan_.workload->broadcasts)
-      datasets.broadcasts.push_back(broadcast_flow(each, plan_.flows));
     for (int rival = 0; rival < rivals; ++rival) {
       TaskShare share;
       pages().acquire_execution(share, 1_B);
@@ -44,7 +39,7 @@ class OneExecutor {
   }
 
   Played play(StageIndex stage = 0, std::size_t index = 0) {
-    Task task{memory_, around_.datasets, around_.meter};
+    Task task{memory_, datasets_};
     task.launch(work_of(stage), index, 0, {});
     Played played;
     Pause pause = task.advance();
@@ -53,16 +48,23 @@ class OneExecutor {
       played.most_held = std::max(played.most_held, pages().execution_used() - 1_B * rivals_);
     }
     if (pause == Pause::for_memory) played.failed_in = "a wait that nothing ends";
-    if (pause == Pause::failed) played.failed_in = task.failure()->what;
+    if (pause == Pause::failed) played.failed_in = task.failure->what;
     played.seconds += task.seconds();
-    played.metrics = task.metrics();
-    played.output = task.metrics().output;
-    played.heap = around_.worst.heap.parts;
+    played.metrics = task.metrics;
+    played.output = task.metrics.output;
+    played.heap = worst_.heap.parts;
     task.close();
     if (const auto* write = std::get_if<ShuffleWrite>(&plan_.workload->stages[stage].write)) {
-      around_.datasets.shuffles[write->shuffle].rows[index] = played.metrics.shuffle_rows;
+      datasets_.shuffles[write->shuffle].rows[index] = played.metrics.shuffle_rows;
     }
     return played;
+  }
+
+  /// The first task, for a test that acts as its operators.
+  std::unique_ptr<Task> launch() {
+    auto task = std::make_unique<Task>(memory_, datasets_);
+    task->launch(work_of(0), 0, 0, {});
+    return task;
   }
 
   void play_stage(StageIndex stage) {
@@ -70,9 +72,9 @@ class OneExecutor {
   }
 
   [[nodiscard]] std::size_t stages() const { return plan_.programs.size(); }
-  [[nodiscard]] std::size_t tasks_of(StageIndex stage) { return work_of(stage).tasks().count(); }
-  [[nodiscard]] BlockStore& store() { return memory_.store(); }
-  [[nodiscard]] const Datasets& datasets() const { return around_.datasets; }
+  [[nodiscard]] std::size_t tasks_of(StageIndex stage) { return work_of(stage).task_count(); }
+  [[nodiscard]] BlockStore& store() { return memory_.store; }
+  [[nodiscard]] const Datasets& datasets() const { return datasets_; }
 
   /// A letter for each block of a cache: `m` in memory, `d` only on disk, `-` nowhere.
   [[nodiscard]] std::string blocks_of(DatasetIndex cache) {
@@ -88,30 +90,20 @@ class OneExecutor {
   UnifiedPool& pages() { return store().pool(memory_.page_mode()); }
 
   const StageWork& work_of(StageIndex stage) {
-    if (works_.contains(stage)) return works_.at(stage);
-    Datasets& datasets = around_.datasets;
-    const StageProgram& program = plan_.programs[stage];
-    StageTasks tasks = plan_tasks(
-        stage, {*plan_.workload, *program.conf, datasets.shuffles, datasets.cached_rows, datasets.shuffle_partitions});
-    const std::size_t count = tasks.count();
-    const StageWork& work = works_.try_emplace(stage, program, std::move(tasks), datasets, sim::Draws{}).first->second;
-    caches_.stage_planned(work);
-    if (const auto* write = std::get_if<ShuffleWrite>(&program.stage->write)) {
-      datasets.shuffle_partitions[write->shuffle] = partition_count(
-          plan_.workload->shuffles[write->shuffle], program.conf->partitioning, static_cast<std::int64_t>(count));
-      datasets.shuffles[write->shuffle] = {std::vector<std::int64_t>(count), plan_.flows[stage].back().row_bytes};
-    }
-    return work;
+    if (!works_.contains(stage)) works_[stage] = datasets_.plan(plan_.programs[stage], 1, {}, {});
+    return *works_[stage];
   }
 
   scenario::Scenario scenario_;
   JobPlan plan_;
-  Surroundings around_{.meter = WorkMeter{1e9}};
-  CacheTracker caches_;
+  WorkMeter meter_{1e9};
+  Datasets datasets_;
+  LedgerCorrection correction_;
+  Gauges worst_;
   NodeDisk disk_;
   ExecutorMemory memory_;
   int rivals_;
-  std::map<StageIndex, StageWork> works_;
+  std::map<StageIndex, std::unique_ptr<StageWork>> works_;
 };
 
 }  // namespace spillway

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "sim/kernel.h"
-#include "sim/process.h"
 #include "sim/random.h"
+#include "sim/routine.h"
 #include "tests/support/catch.h"
 
 namespace spillway::sim {
@@ -53,17 +53,17 @@ TEST_CASE("a time beyond the clock's range is refused", "[kernel]") {
   CHECK_THROWS_AS(after(Time{0}, 1e13), ClockOverflow);
 }
 
-TEST_CASE("a process waits inside a call, and calls do not pile up on the stack", "[process]") {
+TEST_CASE("a routine waits inside a call, and calls do not pile up on the stack", "[routine]") {
   std::string trace;
   int calls = 0;
-  Process process{outer(trace, calls)};
-  process.resume();
+  const Routine routine = outer(trace, calls);
+  routine.resume();
   CHECK(trace == "ab");
-  CHECK_FALSE(process.done());
-  process.resume();
+  CHECK_FALSE(routine.done());
+  routine.resume();
   CHECK(trace == "abcd");
   CHECK(calls == 200000);
-  CHECK(process.done());
+  CHECK(routine.done());
 }
 
 TEST_CASE("the trials together take one quantile from each slice", "[random]") {

@@ -1,9 +1,12 @@
 #include "model/cluster/scheduling/stage_board.h"
 
+#include <algorithm>
+#include <set>
+
 namespace spillway {
 
-StageBoard::StageBoard(const JobPlan& plan, const SchedulerContext& context, const CacheTracker* caches)
-    : plan_{&plan}, context_{context}, caches_{caches}, sets_(plan.programs.size()), stages_left_{sets_.size()} {
+StageBoard::StageBoard(const JobPlan& plan, const SchedulerContext& context, std::nullptr_t)
+    : plan_{&plan}, context_{context}, sets_(plan.programs.size()), stages_left_{sets_.size()} {
   for (std::size_t profile = 0; profile < plan.profiles.size(); ++profile) {
     schedulers_.emplace_back(plan, profile, context);
   }
@@ -12,6 +15,8 @@ StageBoard::StageBoard(const JobPlan& plan, const SchedulerContext& context, con
 void StageBoard::start() {
   schedulers_.front().start();
   for (StageIndex stage = 0; stage < sets_.size(); ++stage) {
+    sets_[stage].stage = stage;
+    sets_[stage].demand = &plan_->demands[stage];
     sets_[stage].parents_left = plan_->graph.parents(stage).size();
     if (sets_[stage].parents_left == 0) wake_after(plan_->workload->stages[stage].driver_seconds, stage);
   }
@@ -36,24 +41,36 @@ void StageBoard::wake(std::uint64_t token) {
   submit(token);
 }
 
-void StageBoard::fill(StageIndex stage, std::size_t tasks) {
-  TaskSet& set = sets_[stage];
-  set.stage = stage;
-  set.demand = &plan_->demands[stage];
-  set.finished_on.assign(tasks, TaskSet::kUnfinished);
-  set.failures.assign(tasks, 0);
-  set.unfinished = static_cast<std::int64_t>(tasks);
-  set.pending.reset(tasks);
-  for (std::size_t task = tasks; task-- > 0;) queue(set, task);
-}
-
-void StageBoard::queue(TaskSet& set, std::size_t task) {
-  set.pending.push(static_cast<std::int32_t>(task), caches_ != nullptr ? caches_->home_of(*set.work, task) : nullptr);
-}
-
 void StageBoard::task_succeeded(TaskSet& set, std::int32_t index, const TaskSlots& executor) {
   set.finished_on[static_cast<std::size_t>(index)] = executor.id();
   if (--set.unfinished == 0 && !over_) finish(set.stage);
+}
+
+bool StageBoard::lose_map_output(int executor) {
+  std::set<StageIndex> readers;
+  for (TaskSet& set : sets_) {
+    context_.meter->spend();
+    if (!plan_->programs[set.stage].shuffle) continue;
+    context_.meter->scan(set.finished_on.size());
+    const bool was_complete = set.unfinished == 0;
+    for (std::size_t task = set.finished_on.size(); task-- > 0;) {
+      if (set.finished_on[task] != executor) continue;
+      set.finished_on[task] = TaskSet::kUnfinished;
+      ++set.unfinished;
+      set.queue(task);
+    }
+    if (!was_complete || set.unfinished == 0) continue;
+    for (const StageIndex child : plan_->graph.children(set.stage)) {
+      if (sets_[child].wanted && std::ranges::count(plan_->shuffle_parents[child], set.stage) > 0)
+        readers.insert(child);
+    }
+  }
+  // A stage that still reads lost output fails to fetch it, and is tried again once its parents have made it anew.
+  for (const StageIndex reader : readers) {
+    if (++sets_[reader].fetch_failures >= plan_->conf().scheduling.max_stage_attempts) return false;
+    submit(reader);
+  }
+  return true;
 }
 
 void StageBoard::submit(StageIndex stage) {

@@ -3,7 +3,6 @@
 #include <deque>
 #include <vector>
 
-#include "model/cluster/scheduling/cache_tracker.h"
 #include "model/cluster/scheduling/task_scheduler.h"
 
 namespace spillway {
@@ -12,8 +11,7 @@ namespace spillway {
 /// ended, and runs only while all the map output that it reads exists. Mirrors DAGScheduler.
 class StageBoard final : sim::Actor {
  public:
-  /// `caches` is null where blocks are not followed.
-  StageBoard(const JobPlan& plan, const SchedulerContext& context, const CacheTracker* caches);
+  StageBoard(const JobPlan& plan, const SchedulerContext& context, std::nullptr_t = nullptr);
 
   /// Asks for executors, and sets off the stages without parents.
   void start();
@@ -27,22 +25,22 @@ class StageBoard final : sim::Actor {
   [[nodiscard]] std::deque<TaskScheduler>& schedulers() { return schedulers_; }
 
   /// Gives a stage its tasks, all pending.
-  void fill(StageIndex stage, std::size_t tasks);
-  void queue(TaskSet& set, std::size_t task);
-  /// Submits a stage, or first the parents whose map output was lost, and theirs.
-  void submit(StageIndex stage);
+  void fill(StageIndex stage, std::size_t tasks) { sets_[stage].fill(tasks); }
   void task_succeeded(TaskSet& set, std::int32_t index, const TaskSlots& executor);
+  /// Queues again the map tasks that ran on an executor. Returns false if a stage has then had its last attempt.
+  [[nodiscard]] bool lose_map_output(int executor);
 
  private:
   /// The token is a stage to plan, or the number of stages for the job's end.
   void wake(std::uint64_t token) override;
   void wake_after(double seconds, std::uint64_t token);
+  /// Submits a stage, or first the parents whose map output was lost, and theirs.
+  void submit(StageIndex stage);
   /// Takes back a stage whose tasks have all ended, and submits those that waited for it.
   void finish(StageIndex stage);
 
   const JobPlan* plan_;
   SchedulerContext context_;
-  const CacheTracker* caches_;
   std::vector<TaskSet> sets_;
   std::size_t stages_left_;
   std::deque<TaskScheduler> schedulers_;

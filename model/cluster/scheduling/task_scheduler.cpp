@@ -139,14 +139,14 @@ bool TaskScheduler::offer(TaskSlots& executor) {
     context_.meter->spend();
     TaskSet& set = *entry->second;
     const sim::Time patience_ends = sim::after(set.last_local_launch, profile_->scheduling.locality_wait_seconds);
-    auto task = set.pending.take_local(executor.home());
+    auto task = set.take_local(executor.home());
     if (task && now() < patience_ends) set.last_local_launch = now();
-    if (!task) task = set.pending.take_without_home();
-    if (!task && now() >= patience_ends) task = set.pending.take_remote();
-    if (!task && set.pending.count() > 0 && (next_offer_ < now() || next_offer_ > patience_ends)) {
+    if (!task) task = set.take_without_home();
+    if (!task && now() >= patience_ends) task = set.take_remote();
+    if (!task && set.pending > 0 && (next_offer_ < now() || next_offer_ > patience_ends)) {
       wake_at(next_offer_ = patience_ends, kOfferAgain);
     }
-    entry = set.pending.count() == 0 ? with_pending_.erase(entry) : std::next(entry);
+    entry = set.pending == 0 ? with_pending_.erase(entry) : std::next(entry);
     if (task) {
       checked_count(static_cast<double>(++running_), "running tasks", kMostRunningTasks);
       executor.launch(set, *task, live_);
@@ -159,7 +159,7 @@ bool TaskScheduler::offer(TaskSlots& executor) {
 int TaskScheduler::executors_needed() const {
   context_.meter->spend(std::ssize(with_pending_));
   std::int64_t tasks = running_;
-  for (const auto& [turn, set] : with_pending_) tasks += set->pending.count();
+  for (const auto& [turn, set] : with_pending_) tasks += set->pending;
   const double needed = std::ceil(static_cast<double>(tasks) * dynamic().allocation_ratio / profile_->layout.slots);
   return static_cast<int>(std::min<double>(needed, context_.application->most_executors(profile_index_)));
 }

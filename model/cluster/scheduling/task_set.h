@@ -11,19 +11,29 @@
 
 namespace spillway {
 
-/// The tasks of a stage that wait for a slot. Mirrors the lists of TaskSetManager: the lowest index goes first, a
-/// task that is queued again goes to the front, and a task prefers the executor that has its cached block.
-class PendingTasks {
+/// The tasks of one stage in one trial, and how far each has come. Mirrors the lists of TaskSetManager: the lowest
+/// index goes first, a task that is queued again goes to the front, and a task prefers the executor that has its block.
+class TaskSet {
  public:
-  void reset(std::size_t tasks) { queued_.assign(tasks, false); }
+  static constexpr std::int32_t kUnfinished = -1;
 
-  /// Puts a task at the front. `home` may be null.
-  void push(std::int32_t task, const ExecutorMemory* home) {
-    if (queued_[static_cast<std::size_t>(task)]) return;
-    queued_[static_cast<std::size_t>(task)] = true;
-    ++count_;
-    (home != nullptr ? with_home_ : anywhere_).push_back(task);
-    if (home != nullptr) by_home_[home].push_back(task);
+  /// Gives it so many tasks, all pending.
+  void fill(std::size_t tasks) {
+    finished_on.assign(tasks, kUnfinished);
+    failures.assign(tasks, 0);
+    queued_.assign(tasks, false);
+    unfinished = static_cast<std::int64_t>(tasks);
+    for (std::size_t task = tasks; task-- > 0;) queue(task);
+  }
+
+  /// Puts a task at the front.
+  void queue(std::size_t task) {
+    if (queued_[task]) return;
+    queued_[task] = true;
+    ++pending;
+    const ExecutorMemory* home = work ? work->home_of(task) : nullptr;
+    (home != nullptr ? with_home_ : anywhere_).push_back(static_cast<std::int32_t>(task));
+    if (home != nullptr) by_home_[home].push_back(static_cast<std::int32_t>(task));
   }
 
   std::optional<std::int32_t> take_local(const ExecutorMemory* executor) {
@@ -33,39 +43,12 @@ class PendingTasks {
   std::optional<std::int32_t> take_without_home() { return take(anywhere_); }
   std::optional<std::int32_t> take_remote() { return take(with_home_); }
 
-  [[nodiscard]] std::int64_t count() const { return count_; }
-
- private:
-  /// A task with a home stands in two lists, and is skipped in the second.
-  std::optional<std::int32_t> take(std::vector<std::int32_t>& list) {
-    while (!list.empty()) {
-      const std::int32_t task = list.back();
-      list.pop_back();
-      if (!queued_[static_cast<std::size_t>(task)]) continue;
-      queued_[static_cast<std::size_t>(task)] = false;
-      --count_;
-      return task;
-    }
-    return std::nullopt;
-  }
-
-  std::vector<bool> queued_;
-  std::vector<std::int32_t> anywhere_;
-  std::vector<std::int32_t> with_home_;
-  std::map<const ExecutorMemory*, std::vector<std::int32_t>> by_home_;  ///< only looked up, so addresses decide nothing
-  std::int64_t count_ = 0;
-};
-
-/// The tasks of one stage in one trial, and how far each has come.
-struct TaskSet {
-  static constexpr std::int32_t kUnfinished = -1;
-
   StageIndex stage = 0;
   std::unique_ptr<StageWork> work;  ///< set when a trial first submits the stage
   const StageDemand* demand = nullptr;
-  PendingTasks pending;
   std::vector<std::int32_t> finished_on;  ///< by task: the executor
   std::vector<std::uint8_t> failures;     ///< by task
+  std::int64_t pending = 0;               ///< that wait for a slot
   std::int64_t unfinished = 0;
   std::size_t parents_left = 0;
   bool wanted = false;  ///< it runs, or waits for lost map output to be made again
@@ -73,6 +56,23 @@ struct TaskSet {
   int fetch_failures = 0;
   std::uint64_t turn = 0;  ///< its place before its scheduler; 0 when it is not submitted
   sim::Time last_local_launch{0};
+
+ private:
+  /// A task with a home stands in two lists, and is skipped in the second.
+  std::optional<std::int32_t> take(std::vector<std::int32_t>& list) {
+    while (!list.empty() && !queued_[static_cast<std::size_t>(list.back())]) list.pop_back();
+    if (list.empty()) return std::nullopt;
+    const std::int32_t task = list.back();
+    list.pop_back();
+    queued_[static_cast<std::size_t>(task)] = false;
+    --pending;
+    return task;
+  }
+
+  std::vector<bool> queued_;
+  std::vector<std::int32_t> anywhere_;
+  std::vector<std::int32_t> with_home_;
+  std::map<const ExecutorMemory*, std::vector<std::int32_t>> by_home_;  ///< only looked up, so addresses decide nothing
 };
 
 }  // namespace spillway

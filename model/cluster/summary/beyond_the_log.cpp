@@ -95,7 +95,7 @@ void allow_for_unknowns(const JobPlan& plan, double data_scale, const TrialResul
   for (const StageIndex index : prediction.critical_path) {
     const TaskTime time = plan.workload->stages[index].time.value_or(TaskTime{});
     prediction.seconds.high +=
-        prediction.stages[index].seconds * (slowdown_if_not_queued(time, plan.cluster, plan.layout()) - 1);
+        prediction.stages[index].seconds * (slowdown_if_not_queued(time, plan.cluster, plan.layout_of(index)) - 1);
   }
   const Estimate missed = residual_of(plan.workload->evidence.residuals, Resource::job_time);
   prediction.seconds.low *= std::min(missed.low, 1.0);

@@ -203,8 +203,8 @@ void add_shares_of_task_time(const JobPlan& plan, const TrialResult& typical, Pr
 
 }  // namespace
 
-Prediction without_trials(const JobPlan& plan, Verdict verdict) {
-  Prediction prediction{.verdict = verdict, .layout = plan.layout()};
+Prediction without_trials(const JobPlan& plan) {
+  Prediction prediction{.verdict = Verdict::inconclusive, .layout = plan.layout()};
   for (StageIndex index = 0; index < plan.programs.size(); ++index) {
     const Stage& stage = plan.workload->stages[index];
     prediction.stages.push_back({.id = stage.id.value_or(static_cast<int>(index)),
@@ -225,10 +225,9 @@ std::size_t typical_trial(std::span<const TrialResult> trials) {
   return static_cast<std::size_t>(alike[alike.size() / 2] - trials.data());
 }
 
-Prediction summarize(const JobPlan& plan, std::span<const TrialResult> trials) {
+void summarize(const JobPlan& plan, std::span<const TrialResult> trials, Prediction& prediction) {
   const Trials alike = like_most(trials);
   const TrialResult& typical = trials[typical_trial(trials)];
-  Prediction prediction = without_trials(plan, Verdict::fits);
   prediction.trials = static_cast<int>(trials.size());
   prediction.spill = {ranged(alike, &TrialResult::memory_spilled), ranged(alike, &TrialResult::disk_spilled)};
   prediction.seconds = ranged(alike, &TrialResult::seconds);
@@ -265,7 +264,6 @@ Prediction summarize(const JobPlan& plan, std::span<const TrialResult> trials) {
                                  median(&CachePrediction::resident_fraction), median(&CachePrediction::evicted),
                                  median(&CachePrediction::recomputed_seconds)});
   }
-  return prediction;
 }
 
 }  // namespace spillway

@@ -7,14 +7,14 @@
 
 namespace spillway {
 
-/// A prediction without trials: the stages by name only.
-Prediction without_trials(const JobPlan& plan, Verdict verdict);
+/// An inconclusive prediction, with the stages by name only.
+Prediction without_trials(const JobPlan& plan);
 
 /// The trial that stands for the rest: of those that ended as most did, the one with the median spill.
 std::size_t typical_trial(std::span<const TrialResult> trials);
 
-/// The verdict, medians and ranges of at least one trial. Leaves the seed, assumptions and timeline to the caller.
-Prediction summarize(const JobPlan& plan, std::span<const TrialResult> trials);
+/// Gives such a prediction the verdict, medians and ranges of at least one trial.
+void summarize(const JobPlan& plan, std::span<const TrialResult> trials, Prediction& prediction);
 
 /// What ran out or nearly did, by how much, and the largest holders.
 std::string describe(const Incident& incident);

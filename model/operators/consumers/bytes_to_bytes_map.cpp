@@ -15,32 +15,32 @@ void BytesToBytesMap::free() {
 sim::Routine BytesToBytesMap::reset() {
   free();
   const Bytes array = spark::kMapSlot * rules_.initial_slots;
-  const Bytes granted = co_await task_->acquire(*this, array);
-  if (granted < array) co_await task_->fail_to_acquire(*this, array);
+  const Bytes granted = co_await acquire(array);
+  if (granted < array) co_await fail_to_acquire(array);
   slots_ = rules_.initial_slots;
 }
 
 sim::Routine BytesToBytesMap::fill(std::int64_t records, const std::function<double(double)>& progress_at) {
   const Bytes least_page = Bytes::checked(std::ceil(rules_.record_bytes)) + spark::kMapPageHeader;
-  if (records_ < records) co_await task_->reach(progress_at(static_cast<double>(records_)));
+  if (records_ < records) co_await task_.reach(progress_at(static_cast<double>(records_)));
   while (records_ < records) {
     const std::int64_t half_full = size_of(slots_, rules_.records_per_key / 2).count();
     if (records_ >= half_full) co_return;  // a refusal to grow is final
     if (page_room_ == 0) {
-      const Bytes granted = co_await task_->acquire(*this, std::max(task_->page_size(), least_page));
+      const Bytes granted = co_await acquire(std::max(task_.executor.layout.page, least_page));
       if (granted < least_page) co_return release(granted);
-      if (++page_count_ == spark::kPageTableEntries) co_await task_->fail_for_page_table(used() - granted, granted);
+      if (++page_count_ == spark::kPageTableEntries) co_await fail_for_page_table(used() - granted, granted);
       peak_ = std::max(peak_, used());
       page_room_ = static_cast<std::int64_t>((granted - spark::kMapPageHeader).real() / rules_.record_bytes);
     }
     const std::int64_t batch = std::min({page_room_, half_full - records_, records - records_});
     records_ += batch;
     page_room_ -= batch;
-    co_await task_->reach(progress_at(static_cast<double>(records_)));
+    co_await task_.reach(progress_at(static_cast<double>(records_)));
     if (records_ < half_full || slots_ >= spark::kMostMapSlots) continue;
 
     const Bytes old_array = spark::kMapSlot * slots_;
-    const Bytes granted = co_await task_->acquire(*this, old_array * 2);
+    const Bytes granted = co_await acquire(old_array * 2);
     peak_ = std::max(peak_, used());
     release(granted == old_array * 2 ? old_array : granted);
     if (granted == old_array * 2) slots_ *= 2;
@@ -51,29 +51,30 @@ sim::Routine BytesToBytesMap::drain() {
   release(spark::kMapSlot * slots_);
   draining_ = true;
   const Bytes pages = used();
-  for (Bytes read = task_->page_size(); used() > task_->page_size(); read += task_->page_size()) {
-    co_await task_->reach(std::min(read.real() / pages.real(), 1.0));
-    release(std::min(used(), task_->page_size()));
+  const Bytes page = task_.executor.layout.page;
+  for (Bytes read = page; used() > page; read += page) {
+    co_await task_.reach(std::min(read.real() / pages.real(), 1.0));
+    release(std::min(used(), page));
   }
-  co_await task_->reach(1);
+  co_await task_.reach(1);
   draining_ = false;
   free();
 }
 
 Bytes BytesToBytesMap::pages_to_push(Bytes wanted) const {
-  const Bytes page = task_->page_size();
+  const Bytes page = task_.executor.layout.page;
   return std::clamp(used() - page, 0_B, page * ((wanted + page - 1_B) / page));
 }
 
 std::optional<double> BytesToBytesMap::spill_seconds(const MemoryConsumer& /*trigger*/, Bytes wanted) const {
   if (!draining_ || pages_to_push(wanted) == 0_B) return std::nullopt;
-  return pages_to_push(wanted).real() / rules_.record_bytes * rules_.file.record_seconds;
+  return pages_to_push(wanted).real() / rules_.record_bytes * record_seconds_;
 }
 
 void BytesToBytesMap::spill(Bytes wanted) {
   const Bytes pushed = pages_to_push(wanted);
   release(pushed);
-  task_->hold(Use::spill_files, share_of(pushed, rules_.file.disk_record / rules_.record_bytes));
+  task_.hold(Use::spill_files, share_of(pushed, disk_record_ / rules_.record_bytes));
 }
 
 }  // namespace spillway

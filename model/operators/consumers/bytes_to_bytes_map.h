@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "model/operators/task/task_context.h"
+#include "model/operators/consumers/memory_consumer.h"
 
 namespace spillway {
 
@@ -16,11 +16,10 @@ class BytesToBytesMap final : public MemoryConsumer {
     std::int64_t initial_slots = 0;
     double record_bytes = 0;  ///< key, value and 16
     double records_per_key = 1;
-    SpillFormat file;  ///< for pages that are pushed out
+    SpillFormat file;
   };
 
-  BytesToBytesMap(TaskContext& task, const Rules& rules)
-      : MemoryConsumer{task.memory(), rules.name}, task_{&task}, rules_{rules} {}
+  BytesToBytesMap(Task& task, const Rules& rules) : MemoryConsumer{task, rules.name, rules.file}, rules_{rules} {}
 
   /// Frees everything, and takes the initial array.
   sim::Routine reset();
@@ -37,13 +36,11 @@ class BytesToBytesMap final : public MemoryConsumer {
   [[nodiscard]] std::int64_t records() const { return records_; }
   [[nodiscard]] Bytes peak() const { return peak_; }
 
+ private:
+  [[nodiscard]] Bytes pages_to_push(Bytes wanted) const;
   [[nodiscard]] std::optional<double> spill_seconds(const MemoryConsumer& trigger, Bytes wanted) const override;
   void spill(Bytes wanted) override;
 
- private:
-  [[nodiscard]] Bytes pages_to_push(Bytes wanted) const;
-
-  TaskContext* task_;
   Rules rules_;
   std::int64_t slots_ = 0;
   std::int64_t records_ = 0;

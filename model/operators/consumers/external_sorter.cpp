@@ -8,18 +8,16 @@
 
 namespace spillway {
 
-ExternalSorter::ExternalSorter(TaskContext& task, const Rules& rules)
-    : MemoryConsumer{task.memory(), rules.name},
-      task_{&task},
+ExternalSorter::ExternalSorter(Task& task, const Rules& rules)
+    : MemoryConsumer{task, rules.name, rules.file},
       rules_{rules},
       record_{Bytes::checked(std::ceil(rules.record_bytes))},
-      page_{std::max(std::min(task.page_size(), rules.largest_page), record_)},
-      records_per_page_{static_cast<std::int64_t>(page_.real() / rules.record_bytes)},
-      files_{task, rules.file} {
+      page_{std::max(std::min(task.executor.layout.page, rules.largest_page), record_)},
+      records_per_page_{static_cast<std::int64_t>(page_.real() / rules.record_bytes)} {
   rules_.force_spill_rows = std::max<std::int64_t>(rules_.force_spill_rows, 1);
 }
 
-sim::Routine ExternalSorter::sort(TaskContext& task, Rules rules, std::int64_t records) {
+sim::Routine ExternalSorter::sort(Task& task, Rules rules, std::int64_t records) {
   ExternalSorter sorter{task, rules};
   co_await task.begin(Phase::open);
   co_await sorter.open();
@@ -31,9 +29,9 @@ sim::Routine ExternalSorter::sort(TaskContext& task, Rules rules, std::int64_t r
   co_await task.begin(Phase::emit);
   sorter.state_ = State::being_read;
   sorter.after_spill();
-  co_await sorter.files_.merge();
+  co_await sorter.merge_spills();
   co_await task.reach(1);
-  co_await sorter.files_.read();  // what another consumer forced out meanwhile
+  co_await sorter.read_spills();  // what another consumer forced out meanwhile
   sorter.free();
 }
 
@@ -44,8 +42,8 @@ std::int64_t ExternalSorter::capacity_of(Bytes array) const {
 }
 
 sim::Routine ExternalSorter::open() {
-  const Bytes granted = co_await task_->acquire(*this, rules_.initial_array);
-  if (granted < rules_.initial_array) co_await task_->fail_to_acquire(*this, pages_ + rules_.initial_array);
+  const Bytes granted = co_await acquire(rules_.initial_array);
+  if (granted < rules_.initial_array) co_await fail_to_acquire(pages_ + rules_.initial_array);
   array_ = granted;
   capacity_ = capacity_of(array_);
 }
@@ -70,15 +68,10 @@ std::int64_t ExternalSorter::take_ahead(std::int64_t records, Bytes room) {
   const std::int64_t pages = std::min(pages_for(std::min(most, capacity_of(array))), (room - array + array_) / page_);
   const Bytes kept = array - array_ + (page_ * pages);
   const Bytes peak = std::max(while_doubling(array), kept);
-  if (peak == 0_B) return 0;
-  const Bytes granted = task_->memory().request(mode(), peak).value_or(0_B);
-  assign(granted);
-  if (granted < peak) {  // tasks of an earlier stage still hold more than their share
-    release(granted);
-    return 0;
-  }
-  task_->observe();
-  task_->meter().spend(pages + std::countr_zero(static_cast<std::uint64_t>(array / array_)));
+  // Tasks of an earlier stage may still hold more than their share.
+  if (peak == 0_B || !try_acquire(peak)) return 0;
+  task_.observe();
+  task_.meter.spend(pages + std::countr_zero(static_cast<std::uint64_t>(array / array_)));
   release(peak - kept);
   array_ = array;
   capacity_ = capacity_of(array);
@@ -105,58 +98,58 @@ inline std::int64_t ExternalSorter::add_records(std::int64_t records) {
 sim::Routine ExternalSorter::insert(std::int64_t records, Stretch stretch) {
   const double progress_per_record = (stretch.to - stretch.from) / std::max(static_cast<double>(records), 1.0);
   for (std::int64_t done = 0; done < records;) {
-    co_await task_->reach(stretch.from + (static_cast<double>(done) * progress_per_record));
+    co_await task_.reach(stretch.from + (static_cast<double>(done) * progress_per_record));
     const bool forced = records_ >= rules_.force_spill_rows || (records_ > 0 && used() >= rules_.force_spill_size);
     if (forced || (records_ == capacity_ && array_ * 2 > spark::kLargestArray)) {
-      co_await task_->write_spill(*spill_seconds(*this, 0_B));
+      co_await write_spill(records_);
       spill(0_B);
     }
     if (array_ == 0_B) {
       co_await open();
     } else if (records_ == capacity_) {
       // The old array is held while the new one is sought. A spill on the way makes the new one needless.
-      const Bytes granted = co_await task_->acquire(*this, array_ * 2);
+      const Bytes granted = co_await acquire(array_ * 2);
       const bool spilled = records_ == 0;
       release(spilled ? granted : array_);
       array_ = spilled ? 0_B : granted;
       capacity_ = spilled ? 0 : capacity_of(array_);
     } else if (page_room_ == 0) {
-      const Bytes granted = co_await task_->acquire(*this, page_);
-      if (granted < record_) co_await task_->fail_to_acquire(*this, array_ + record_);
+      const Bytes granted = co_await acquire(page_);
+      if (granted < record_) co_await fail_to_acquire(array_ + record_);
       // The array has an entry too.
-      if (page_count_ + 1 == spark::kPageTableEntries) co_await task_->fail_for_page_table(array_ + pages_, page_);
+      if (page_count_ + 1 == spark::kPageTableEntries) co_await fail_for_page_table(array_ + pages_, page_);
       add_pages(1, granted);
     }
     done += add_records(records - done);
     // An array that is small beside a page decides nothing for another task, so it may always come early.
-    const Bytes room = std::max(task_->sure_of(mode()), page_ / 8);
+    const Bytes room = std::max(sure_of(), page_ / 8);
     if (room >= std::min(page_, array_ * 3)) done += take_ahead(records - done, room);
   }
-  co_await task_->reach(stretch.to);
+  co_await task_.reach(stretch.to);
 }
 
 void ExternalSorter::forget_records() {
   const Bytes lower_peak = std::exchange(peak_, std::max(peak_, array_ + pages_));
-  if (rules_.reports_peak) task_->metrics().peak_execution += peak_ - lower_peak;
+  if (rules_.reports_peak) task_.metrics.peak_execution += peak_ - lower_peak;
   array_ = pages_ = 0_B;
   records_ = capacity_ = page_room_ = page_count_ = 0;
 }
 
 void ExternalSorter::free() {
   release(used());
-  files_.clear();
+  close_spills();
   forget_records();
   state_ = State::filling;
 }
 
 std::int64_t ExternalSorter::unread_records() const {
   if (state_ != State::being_read) return records_;
-  return std::llround(static_cast<double>(records_) * (1 - task_->progress()));
+  return std::llround(static_cast<double>(records_) * (1 - task_.progress()));
 }
 
 std::optional<double> ExternalSorter::spill_seconds(const MemoryConsumer& trigger, Bytes /*wanted*/) const {
   if (records_ == 0 || (state_ == State::filling && &trigger != this)) return std::nullopt;
-  return rules_.file.seconds(unread_records());
+  return seconds_for(unread_records());
 }
 
 void ExternalSorter::spill(Bytes /*wanted*/) {
@@ -165,7 +158,7 @@ void ExternalSorter::spill(Bytes /*wanted*/) {
   const Bytes kept = state_ == State::filling || state_ == State::unread ? 0_B : last_page_;
   const Bytes reported = state_ == State::filling ? pages_ : pages_ - kept + array_;
   release(pages_ - kept + array_);
-  files_.add(*this, reported, written);
+  add_spill_file(reported, written);
   forget_records();
 }
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "model/operators/consumers/spill_files.h"
+#include "model/operators/consumers/memory_consumer.h"
 
 namespace spillway {
 
@@ -31,10 +31,10 @@ class ExternalSorter final : public MemoryConsumer {
     bool reports_peak = true;  ///< Spark adds it to the task's peak execution memory
   };
 
-  ExternalSorter(TaskContext& task, const Rules& rules);
+  ExternalSorter(Task& task, const Rules& rules);
 
   /// The life of an operator that takes all its input into a sorter, and then gives it out.
-  static sim::Routine sort(TaskContext& task, Rules rules, std::int64_t records);
+  static sim::Routine sort(Task& task, Rules rules, std::int64_t records);
 
   /// Takes the initial array, which makes the task active in the pool.
   sim::Routine open();
@@ -44,16 +44,14 @@ class ExternalSorter final : public MemoryConsumer {
   void seal(bool reads_first_record = true) { state_ = reads_first_record ? State::sealed : State::unread; }
   void free();
 
-  [[nodiscard]] SpillFiles& files() { return files_; }
   [[nodiscard]] std::int64_t records_in_memory() const { return records_; }
-
-  [[nodiscard]] std::optional<double> spill_seconds(const MemoryConsumer& trigger, Bytes wanted) const override;
-  void spill(Bytes wanted) override;
-  void after_spill() override;
 
  private:
   enum class State { filling, unread, sealed, being_read };
 
+  [[nodiscard]] std::optional<double> spill_seconds(const MemoryConsumer& trigger, Bytes wanted) const override;
+  void spill(Bytes wanted) override;
+  void after_spill() override;
   [[nodiscard]] std::int64_t capacity_of(Bytes array) const;
   [[nodiscard]] std::int64_t unread_records() const;
   std::int64_t take_ahead(std::int64_t records, Bytes room);
@@ -62,7 +60,6 @@ class ExternalSorter final : public MemoryConsumer {
   std::int64_t add_records(std::int64_t records);
   void forget_records();
 
-  TaskContext* task_;
   Rules rules_;
   Bytes record_;
   Bytes page_;
@@ -76,7 +73,6 @@ class ExternalSorter final : public MemoryConsumer {
   std::int64_t records_ = 0;
   std::int64_t capacity_ = 0;   ///< of the array
   std::int64_t page_room_ = 0;  ///< records that its pages still take
-  SpillFiles files_;
 };
 
 }  // namespace spillway

@@ -7,13 +7,6 @@
 
 namespace spillway {
 
-Spillable::Spillable(TaskContext& task, const Rules& rules, sim::Random random)
-    : MemoryConsumer{task.memory(), rules.name, MemoryMode::on_heap},
-      task_{&task},
-      rules_{rules},
-      random_{random},
-      files_{task, task.spill_format(rules.row_bytes, rules.disk_record, measured::kObjectSpillCost)} {}
-
 std::int64_t Spillable::records_at_threshold(std::int64_t after) const {
   std::int64_t low = after / spark::kRecordsPerSizeCheck;
   std::int64_t high = (rules_.records / spark::kRecordsPerSizeCheck) + 1;
@@ -25,9 +18,9 @@ std::int64_t Spillable::records_at_threshold(std::int64_t after) const {
 }
 
 sim::Routine Spillable::insert() {
-  const ConsumerConf& conf = task_->conf().consumers;
+  const ConsumerConf& conf = task_.program->conf->consumers;
   const auto total = static_cast<double>(rules_.records);
-  task_->hold(Use::rdd_objects, std::min(conf.spillable_initial_threshold, Bytes::checked(estimate(total))));
+  task_.hold(Use::rdd_objects, std::min(conf.spillable_initial_threshold, Bytes::checked(estimate(total))));
   for (std::int64_t run_start = 0;;) {
     estimate_error_ = std::exp(measured::kSamplingError * random_.normal());
     in_run_ = std::min(records_at_threshold(in_run_), conf.force_spill_rows + 1);
@@ -35,20 +28,20 @@ sim::Routine Spillable::insert() {
       in_run_ = rules_.records - run_start;
       break;
     }
-    co_await task_->reach(static_cast<double>(run_start + in_run_) / total);
+    co_await task_.reach(static_cast<double>(run_start + in_run_) / total);
     const Bytes size = Bytes::checked(estimate(static_cast<double>(in_run_)));
     const bool forced = in_run_ > conf.force_spill_rows || size > conf.force_spill_size;
-    if (!forced && size >= threshold()) co_await task_->acquire(*this, (size * 2) - threshold());
+    if (!forced && size >= threshold()) co_await acquire((size * 2) - threshold());
     if (forced || size >= threshold()) {
-      co_await task_->write_spill(files_.format.seconds(file_records()));
+      co_await write_spill(file_records());
       run_start += in_run_;
       peak_ = std::max(peak_, size);
-      files_.add(*this, size, file_records());
+      add_spill_file(size, file_records());
       free();
     }
   }
   peak_ = std::max(peak_, Bytes::checked(estimate(static_cast<double>(in_run_))));
-  co_await task_->reach(1);
+  co_await task_.reach(1);
 }
 
 std::int64_t Spillable::file_records() const {
@@ -57,8 +50,8 @@ std::int64_t Spillable::file_records() const {
 
 sim::Routine Spillable::read() {
   being_read_ = true;
-  co_await files_.read();
-  co_await task_->reach(1);
+  co_await read_spills();
+  co_await task_.reach(1);
   free();
 }
 
@@ -69,12 +62,12 @@ void Spillable::free() {
 
 std::optional<double> Spillable::spill_seconds(const MemoryConsumer& trigger, Bytes /*wanted*/) const {
   if (&trigger == this || !being_read_ || in_run_ == 0) return std::nullopt;
-  return files_.format.seconds(file_records()) * (1 - task_->progress());
+  return seconds_for(file_records()) * (1 - task_.progress());
 }
 
 // The task's metrics were set when the input ended, so this spill is never reported.
 void Spillable::spill(Bytes /*wanted*/) {
-  task_->hold(Use::spill_files, size_of(file_records(), files_.format.disk_record * (1 - task_->progress())));
+  task_.hold(Use::spill_files, size_of(file_records(), disk_record_ * (1 - task_.progress())));
   free();
 }
 

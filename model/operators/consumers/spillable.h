@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "model/operators/consumers/spill_files.h"
+#include "model/operators/consumers/memory_consumer.h"
 #include "model/operators/key_curve.h"
 
 namespace spillway {
@@ -22,40 +22,37 @@ class Spillable final : public MemoryConsumer {
     std::string_view name;
     std::int64_t records = 0;
     Objects objects;
-    double row_bytes = 0;
-    double disk_record = 0;    ///< after compression
+    SpillFormat file;
     bool merges_keys = false;  ///< its files hold one record for each key
   };
 
-  Spillable(TaskContext& task, const Rules& rules, sim::Random random);
+  Spillable(Task& task, const Rules& rules, sim::Random random)
+      : MemoryConsumer{task, rules.name, rules.file, MemoryMode::on_heap}, rules_{rules}, random_{random} {}
+  /// Spark reports its peak by its own estimate.
+  ~Spillable() override { task_.metrics.peak_execution += peak_; }
 
   sim::Routine insert();
   /// Gives out the merged records over the current step.
   sim::Routine read();
   void free();
-  /// By its own estimate.
-  [[nodiscard]] Bytes peak() const { return peak_; }
-
-  [[nodiscard]] std::optional<double> spill_seconds(const MemoryConsumer& trigger, Bytes wanted) const override;
-  void spill(Bytes wanted) override;
 
  private:
+  [[nodiscard]] std::optional<double> spill_seconds(const MemoryConsumer& trigger, Bytes wanted) const override;
+  void spill(Bytes wanted) override;
   [[nodiscard]] double estimate(double records) const {
     const Objects& objects = rules_.objects;
     return ((objects.per_record * records) + (objects.per_key * objects.keys.distinct(records))) * estimate_error_;
   }
   [[nodiscard]] std::int64_t records_at_threshold(std::int64_t after) const;
   [[nodiscard]] std::int64_t file_records() const;
-  [[nodiscard]] Bytes threshold() const { return task_->conf().consumers.spillable_initial_threshold + used(); }
+  [[nodiscard]] Bytes threshold() const { return task_.program->conf->consumers.spillable_initial_threshold + used(); }
 
-  TaskContext* task_;
   Rules rules_;
   sim::Random random_;
   Bytes peak_;
   double estimate_error_ = 1;
   std::int64_t in_run_ = 0;
   bool being_read_ = false;
-  SpillFiles files_;
 };
 
 }  // namespace spillway

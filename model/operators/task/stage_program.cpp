@@ -1,61 +1,40 @@
 #include "model/operators/task/stage_program.h"
 
 #include <algorithm>
+#include <list>
+#include <utility>
 
 namespace spillway {
 namespace {
 
-/// The inputs in the order that Spark first pulls from them.
-std::vector<OperatorIndex> pull_order(const Operator& op) {
-  std::vector<OperatorIndex> inputs = op.inputs;
-  if (traits_of(op).right_first) std::ranges::reverse(inputs);
-  return inputs;
-}
-
-std::vector<Step> order_steps(const std::vector<const Operator*>& operators) {
-  struct Visit {
-    OperatorIndex op;
-    std::vector<OperatorIndex> inputs;
-    std::size_t turn = 0;
-    Step flowing;  ///< the roles beneath it that are active when it emits
-  };
-  const OperatorIndex writer = operators.size();
-  std::vector<Step> steps{{{writer, Phase::open}}};
-  std::vector<Visit> path{{writer, {writer - 1}}};
-  for (;;) {
-    if (Visit& top = path.back(); top.turn < top.inputs.size()) {
-      const OperatorIndex input = top.inputs[top.turn];
-      steps.push_back({{input, Phase::open}});
-      path.push_back({input, pull_order(*operators[input])});
-      continue;
+/// An operator opens, and then pulls from each input in turn. The input that it blocks on flows into it in a step of
+/// its own. The others flow on through it, to whatever consumes its output.
+std::vector<Step> order_steps(const StageProgram& program) {
+  const OperatorIndex writer = program.writer();
+  std::vector<std::list<Step>> before(writer + 1);  // by operator: the steps until it emits
+  std::vector<Step> flowing(writer + 1);            // and the roles that are then active
+  for (OperatorIndex op = 0; op <= writer; ++op) {
+    std::vector<OperatorIndex> inputs = op < writer ? program.operators[op]->inputs : std::vector{writer - 1};
+    if (op < writer && program.facts[op].traits.right_first) std::ranges::reverse(inputs);
+    before[op].push_back({{op, Phase::open}});
+    for (const OperatorIndex input : inputs) {
+      before[op].splice(before[op].end(), before[input]);
+      if (op == writer || (input == inputs.front() && program.facts[op].traits.blocks))
+        before[op].emplace_back(std::exchange(flowing[input], {})).push_back({op, Phase::consume});
+      if (flowing[op].empty()) flowing[op].swap(flowing[input]);
+      flowing[op].insert(flowing[op].end(), flowing[input].begin(), flowing[input].end());
     }
-    Step output = std::move(path.back().flowing);
-    output.push_back({path.back().op, Phase::emit});
-    path.pop_back();
-
-    Visit& reader = path.back();
-    if (reader.op == writer || (reader.turn == 0 && traits_of(*operators[reader.op]).blocks)) {
-      output.push_back({reader.op, Phase::consume});
-      steps.push_back(std::move(output));
-      if (reader.op == writer) return steps;
-    } else if (reader.flowing.empty()) {
-      reader.flowing = std::move(output);
-    } else {
-      reader.flowing.insert(reader.flowing.end(), output.begin(), output.end());
-    }
-    ++reader.turn;
+    flowing[op].push_back({op, Phase::emit});
   }
+  return {before[writer].begin(), before[writer].end()};
 }
 
-std::optional<DatasetIndex> partial_groups_read(const Workload& workload, const Operator& input) {
+bool reads_partial_groups(const Workload& workload, const Operator& input) {
   const auto* read = std::get_if<ShuffleRead>(&input.kind);
   const auto producer = read != nullptr ? workload.shuffles[read->shuffle].producer : std::nullopt;
-  if (!producer) return std::nullopt;
-  const OperatorKind& last = workload.stages[*producer].operators.back().kind;
-  const auto* hash = std::get_if<HashAggregate>(&last);
-  const auto* objects = std::get_if<ObjectAggregate>(&last);
-  const bool partial = (hash != nullptr && hash->partial) || (objects != nullptr && objects->partial);
-  return partial ? std::optional{read->shuffle} : std::nullopt;
+  if (!producer) return false;
+  const OperatorTraits last = traits_of(workload.stages[*producer].operators.back());
+  return last.rows == RowRule::groups && last.required == RequiredDistribution::unspecified;
 }
 
 bool sorts_before_writing(const Shuffle& shuffle, const SparkConf& conf) {
@@ -68,8 +47,8 @@ bool sorts_before_writing(const Shuffle& shuffle, const SparkConf& conf) {
 StageProgram::StageProgram(const Workload& workload, StageIndex stage_index, const SparkConf& stage_conf,
                            const std::vector<Flow>& flows)
     : index{stage_index}, stage{&workload.stages[stage_index]}, conf{&stage_conf} {
-  const auto* write = std::get_if<ShuffleWrite>(&stage->write);
-  const Shuffle* written = write != nullptr ? &workload.shuffles[write->shuffle] : nullptr;
+  if (const auto* write = std::get_if<ShuffleWrite>(&stage->write)) shuffle = write->shuffle;
+  const Shuffle* written = shuffle ? &workload.shuffles[*shuffle] : nullptr;
   const double written_compression = written != nullptr ? written->compression : kDefaultCompression;
 
   const auto* files = std::get_if<FileWrite>(&stage->write);
@@ -97,7 +76,7 @@ StageProgram::StageProgram(const Workload& workload, StageIndex stage_index, con
       const bool above_shuffle = shuffle_beneath(*stage, op) != nullptr;
       fact.keys = key_count(workload, *stage, op);
       fact.spread = grouping->spread.value_or(above_shuffle ? KeySpread::partitioned : KeySpread::scattered);
-      fact.merges = partial_groups_read(workload, stage->operators[op.inputs.front()]);
+      fact.merges = reads_partial_groups(workload, stage->operators[op.inputs.front()]);
       // A partial aggregation spills the kind of rows that it goes on to write.
       if (&op == &stage->operators.back() && written != nullptr) fact.compression = written_compression;
     }
@@ -112,7 +91,7 @@ StageProgram::StageProgram(const Workload& workload, StageIndex stage_index, con
     operators.push_back(&added_.emplace_front(Operator{Sort{.radix = false}, {root}}));
     facts.push_back({.traits = traits_of(added_.front()), .leading_input = root, .compression = written_compression});
   }
-  steps = order_steps(operators);
+  steps = order_steps(*this);
 }
 
 }  // namespace spillway

@@ -32,7 +32,7 @@ struct StageProgram {
     std::optional<KeyCount> keys;
     bool read_by_key = false;  ///< its reader takes its rows key by key
     KeySpread spread = KeySpread::partitioned;
-    std::optional<DatasetIndex> merges;        ///< the shuffle of partial groups that an aggregation reads
+    bool merges = false;                       ///< it is an aggregation that reads a shuffle of partial groups
     double compression = kDefaultCompression;  ///< of the nearest shuffle
   };
 
@@ -42,6 +42,11 @@ struct StageProgram {
 
   /// The stage's write is one more operator, after the last.
   [[nodiscard]] OperatorIndex writer() const { return operators.size(); }
+  /// Null if the operator is of another kind.
+  template <typename Kind>
+  [[nodiscard]] const Kind* as(OperatorIndex op) const {
+    return std::get_if<Kind>(&operators[op]->kind);
+  }
 
   StageIndex index;
   const Stage* stage;
@@ -49,6 +54,9 @@ struct StageProgram {
   std::vector<const Operator*> operators;  ///< the stage's, and the sort that a round-robin write hides
   std::vector<Facts> facts;
   std::vector<Step> steps;
+  std::optional<DatasetIndex> shuffle;  ///< that it writes
+  std::vector<DatasetIndex> caches_filled;
+  std::vector<DatasetIndex> unpersists;
   std::int64_t open_writers = 1;  ///< files that a task has open at once
   bool stops_early = false;       ///< a task may leave part of its input unread
 

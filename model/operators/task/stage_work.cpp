@@ -5,6 +5,7 @@
 
 #include "model/memory/measured.h"
 #include "model/operators/constants.h"
+#include "model/operators/task/datasets.h"
 
 namespace spillway {
 namespace {
@@ -42,126 +43,110 @@ double equal_maps(const Produced& shuffle) {
 
 }  // namespace
 
-const ExecutorMemory* Datasets::holder_of(DatasetIndex cache, std::int32_t block) const {
-  for (const ExecutorMemory* holder : caches[cache].holders[static_cast<std::size_t>(block)]) {
-    if (holder->alive() && holder->store().holds({BlockId::Kind::cache, cache, block})) return holder;
-  }
-  return nullptr;
-}
-
-StageWork::StageWork(const StageProgram& program, StageTasks tasks, const Datasets& datasets, sim::Draws draws)
-    : program_{&program},
-      tasks_{std::move(tasks)},
-      datasets_{&datasets},
-      draws_{draws},
-      pace_{measured::kEmitWeight.at(draws.under(kEmitWeightDraw).quantile()),
-            measured::kLaunchShare.at(draws.under(kLaunchDraw).quantile()),
-            drift_of(tasks_.count(), draws.under(kDriftDraw).quantile())} {
+StageWork::StageWork(const StageProgram& stage_program, StageTasks planned, const Datasets& datasets,
+                     sim::Draws stage_draws)
+    : program{stage_program},
+      tasks{std::move(planned)},
+      draws{stage_draws},
+      datasets_{datasets},
+      emit_weight_{measured::kEmitWeight.at(draws.under(kEmitWeightDraw).quantile())},
+      launch_share_{measured::kLaunchShare.at(draws.under(kLaunchDraw).quantile())},
+      drift_{drift_of(tasks.count(), draws.under(kDriftDraw).quantile())} {
   for (OperatorIndex op = 0; op <= program.writer(); ++op) {
     const auto draw = [&](DrawName name) { return draws.under(name).under(op).quantile(); };
-    quantiles_.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw)});
+    quantiles.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw)});
     const bool has_input = op < program.writer() && !program.operators[op]->inputs.empty();
-    const auto* read =
-        has_input ? std::get_if<ShuffleRead>(&program.operators[program.operators[op]->inputs.front()]->kind) : nullptr;
+    const auto* read = has_input ? program.as<ShuffleRead>(program.operators[op]->inputs.front()) : nullptr;
     maps_.push_back(read != nullptr ? equal_maps(datasets.shuffles[read->shuffle]) : 0);
   }
-  for (const OperatorIndex read : tasks_.reads) read_row_bytes_.push_back(source_row_bytes(read));
+  for (const OperatorIndex read : tasks.reads) read_row_bytes_.push_back(source_row_bytes(read));
   total_up();
   measure_reads();
 }
 
 double StageWork::source_row_bytes(OperatorIndex read) const {
-  const Operator& op = *program_->operators[read];
-  const double quantile = quantiles_[read].size;
+  const Operator& op = *program.operators[read];
+  const double quantile = quantiles[read].size;
   if (op.row_bytes) return op.row_bytes->at(quantile);
   if (const auto* files = std::get_if<FileRead>(&op.kind)) return files->volume.row_bytes.at(quantile);
   if (const auto* parts = std::get_if<PartitionRead>(&op.kind)) return parts->volume.row_bytes.at(quantile);
-  if (const auto* cache = std::get_if<CacheRead>(&op.kind)) return datasets_->cached_rows[cache->cache].row_bytes;
+  if (const auto* cache = std::get_if<CacheRead>(&op.kind)) return datasets_.cached_rows[cache->cache].row_bytes;
   const DatasetIndex index = std::get<ShuffleRead>(op.kind).shuffle;
-  const Shuffle& shuffle = datasets_->workload->shuffles[index];
-  return shuffle.producer ? datasets_->shuffles[index].row_bytes : shuffle.volume.row_bytes.at(quantile);
+  const Shuffle& shuffle = datasets_.workload.shuffles[index];
+  return shuffle.producer ? datasets_.shuffles[index].row_bytes : shuffle.volume.row_bytes.at(quantile);
 }
 
 // An aggregation shares its keys among tasks by their rows, so it needs the stage's total. A mean task gives it.
 void StageWork::total_up() {
-  const std::size_t count = program_->operators.size();
+  const std::size_t count = program.operators.size();
   std::vector<double> active_tasks(count);
   total_rows_.assign(count, 0);
-  for (std::size_t task = 0, tasks = tasks_.count(); task < tasks; ++task) {
-    for (std::size_t read = 0; read < tasks_.reads.size(); ++read) {
-      const Slice& slice = tasks_.of(task)[read];
-      total_rows_[tasks_.reads[read]] += static_cast<double>(slice.rows);
-      active_tasks[tasks_.reads[read]] += slice.partitions > 0 ? 1 : 0;
+  for (std::size_t task = 0, last = tasks.count(); task < last; ++task) {
+    for (std::size_t read = 0; read < tasks.reads.size(); ++read) {
+      const Slice& slice = tasks.of(task)[read];
+      total_rows_[tasks.reads[read]] += static_cast<double>(slice.rows);
+      active_tasks[tasks.reads[read]] += slice.partitions > 0 ? 1 : 0;
     }
   }
   for (OperatorIndex op = 0; op < count; ++op) {
-    const Operator& spec = *program_->operators[op];
+    const Operator& spec = *program.operators[op];
     if (spec.inputs.empty()) continue;
-    const StageProgram::Facts& facts = program_->facts[op];
+    const StageProgram::Facts& facts = program.facts[op];
     for (const OperatorIndex input : spec.inputs) {
       if (input == facts.leading_input || facts.traits.tasks == TaskRule::concatenated) {
         active_tasks[op] += active_tasks[input];
       }
     }
-    const double tasks = active_tasks[op];
-    if (tasks == 0) continue;
+    const double active = active_tasks[op];
+    if (active == 0) continue;
     const Flow in = combined_inputs(spec, facts.traits.rows, facts.leading_input,
-                                    [&](OperatorIndex input) { return Flow{total_rows_[input] / tasks}; });
+                                    [&](OperatorIndex input) { return Flow{total_rows_[input] / active}; });
     OutputTerms terms{.rows = in.rows * facts.rows_per_input_row.value_or(1)};
     if (facts.keys) {
       const Rows mean{.count = whole_rows(in.rows), .keys = in.rows};
-      const double keys = count_of_keys(op);
       terms.rows = facts.spread == KeySpread::scattered ? key_curve(op, mean).distinct(mean.flow().rows)
-                                                        : std::min(keys / tasks, in.rows);
+                                                        : std::min(count_of_keys(op) / active, in.rows);
     }
-    total_rows_[op] = tasks * output_of(spec, facts.traits, in, terms).rows;
+    total_rows_[op] = active * output_of(spec, facts.traits, in, terms).rows;
   }
 }
 
 void StageWork::measure_reads() {
-  read_.resize(tasks_.count());
+  read_.resize(tasks.count());
   double largest = 0;
   std::vector<Rows> used;
   for (std::size_t task = 0; task < read_.size(); ++task) {
-    if (program_->stops_early) rows_of(task, used);
-    const auto slices = tasks_.of(task);
+    if (program.stops_early) rows_of(task, used);
+    const auto slices = tasks.of(task);
     double rows = 0;
     double bytes = 0;
     for (std::size_t read = 0; read < slices.size(); ++read) {
-      const auto count = static_cast<double>(used.empty() ? slices[read].rows : used[tasks_.reads[read]].count);
+      const auto count = static_cast<double>(used.empty() ? slices[read].rows : used[tasks.reads[read]].count);
       rows += count;
       bytes += count * read_row_bytes_[read];
     }
     read_[task] = {rows, rows > 0 ? bytes / rows : 0};
-    mean_bytes_read_ += bytes_read(task) / static_cast<double>(read_.size());
+    mean_bytes_read += bytes_read(task) / static_cast<double>(read_.size());
     largest = std::max(largest, bytes_read(task));
   }
   // When a smaller task ends, and so which others meet, is less certain.
-  if (largest > measured::kUnequalTask * mean_bytes_read_) pace_.drift *= measured::kDriftOfUnequalTasks;
+  if (largest > measured::kUnequalTask * mean_bytes_read) drift_ *= measured::kDriftOfUnequalTasks;
 }
 
-double StageWork::block_seconds(std::size_t task) const {
-  std::int64_t blocks = 0;
-  for (std::size_t read = 0; read < tasks_.reads.size(); ++read) {
-    const auto* fetch = std::get_if<ShuffleRead>(&program_->operators[tasks_.reads[read]]->kind);
-    if (fetch == nullptr || fetch->by_map) continue;
-    const std::int64_t maps = std::ssize(datasets_->shuffles[fetch->shuffle].rows);
-    blocks += std::min(std::max(maps, datasets_->workload->shuffles[fetch->shuffle].maps), tasks_.of(task)[read].rows);
+const ExecutorMemory* StageWork::home_of(std::size_t task) const {
+  for (std::size_t read = 0; read < tasks.reads.size() && !datasets_.caches.empty(); ++read) {
+    const auto* cached = program.as<CacheRead>(tasks.reads[read]);
+    const Slice& slice = tasks.of(task)[read];
+    if (cached != nullptr && slice.partitions > 0) return datasets_.holder_of(cached->cache, slice.partition);
   }
-  double written = 0;
-  const auto* write = std::get_if<ShuffleWrite>(&program_->stage->write);
-  if (write != nullptr && datasets_->workload->shuffles[write->shuffle].api == ShuffleApi::sql) {
-    written = std::min(static_cast<double>(datasets_->shuffle_partitions[write->shuffle]),
-                       total_rows_.back() / static_cast<double>(tasks_.count()));
-  }
-  return (static_cast<double>(blocks) * measured::kSecondsToFetchBlock) + (written * measured::kSecondsToWriteBlock);
+  return nullptr;
 }
 
 double StageWork::count_of_keys(OperatorIndex aggregate) const {
-  const KeyCount& keys = *program_->facts[aggregate].keys;
-  const bool flips = datasets_->takes_other_growth && grouping_of(*program_->operators[aggregate])->key_growth.assumed;
+  const KeyCount& keys = *program.facts[aggregate].keys;
+  const bool flips = datasets_.takes_other_growth && grouping_of(*program.operators[aggregate])->key_growth.assumed;
   const bool grows = (keys.scaling == Scaling::with_rows) != flips;
-  return keys.count.at(quantiles_[aggregate].keys) * (grows ? datasets_->scale : 1);
+  return keys.count.at(quantiles[aggregate].keys) * (grows ? datasets_.scale : 1);
 }
 
 KeyCurve StageWork::merged_key_curve(OperatorIndex op, double rows, double keys) const {
@@ -172,8 +157,8 @@ KeyCurve StageWork::merged_key_curve(OperatorIndex op, double rows, double keys)
 }
 
 KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
-  const Operator& op = *program_->operators[aggregate];
-  const StageProgram::Facts& facts = program_->facts[aggregate];
+  const Operator& op = *program.operators[aggregate];
+  const StageProgram::Facts& facts = program.facts[aggregate];
   const double rows = in.flow().rows;
   const bool own_keys = grouping_of(op)->keys.has_value();
   const bool scattered = facts.spread == KeySpread::scattered;
@@ -189,7 +174,7 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
   const double share = rows / std::max(total_rows_[facts.leading_input], 1.0);
   if (const auto growth = grouping_of(op)->growth; growth && scattered) {
     // Tasks have keys of their own if many keys are rare, or if the rows of a key lie together. No count tells which.
-    const double together = std::clamp((1.5 * quantiles_[aggregate].keys) - 0.25, 0.0, 1.0);
+    const double together = std::clamp((1.5 * quantiles[aggregate].keys) - 0.25, 0.0, 1.0);
     const auto met = [&](double part) { return keys_in_share(part * share, rows / share, keys, *growth); };
     return KeyCurve::growing(rows, met(1), rows > 0 ? std::lerp(std::log2(met(1) / met(0.5)), 1, together) : 1);
   }
@@ -202,8 +187,8 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
 }
 
 Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
-  const Operator& spec = *program_->operators[op];
-  const StageProgram::Facts& facts = program_->facts[op];
+  const Operator& spec = *program.operators[op];
+  const StageProgram::Facts& facts = program.facts[op];
   const Flow in = combined_inputs(spec, facts.traits.rows, facts.leading_input,
                                   [&](OperatorIndex input) { return rows[input].flow(); });
   Rows out = rows[facts.leading_input];
@@ -217,7 +202,7 @@ Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
   if (!out.active) return out;
 
   const bool groups = facts.traits.rows == RowRule::groups;
-  OutputTerms terms{.quantile = quantiles_[op].size};
+  OutputTerms terms{.quantile = quantiles[op].size};
   if (groups) {
     const double keys = key_bytes_of(spec) == 0 ? 1 : key_curve(op, out).distinct(in.rows);
     terms.rows = in.rows > 0 ? std::max(std::round(keys), 1.0) : 0;
@@ -225,7 +210,7 @@ Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
     terms.rows = in.rows * *facts.rows_per_input_row;
   }
   if (const auto* join = std::get_if<BroadcastJoin>(&spec.kind)) {
-    terms.broadcast_row_bytes = datasets_->broadcasts[join->broadcast].row_bytes;
+    terms.broadcast_row_bytes = datasets_.broadcasts[join->broadcast].row_bytes;
   }
   const Flow flow = output_of(spec, facts.traits, in, terms);
   // Grouped by more than the shuffle's key, its commonest key keeps many rows; grouped by that key, it has one.
@@ -239,8 +224,8 @@ Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
 void StageWork::drop_unread(std::span<Rows> rows) const {
   std::vector<double> taken(rows.size(), 1);
   for (OperatorIndex op = rows.size(); op-- > 0;) {
-    const Operator& spec = *program_->operators[op];
-    const OperatorTraits& traits = program_->facts[op].traits;
+    const Operator& spec = *program.operators[op];
+    const OperatorTraits& traits = program.facts[op].traits;
     if (traits.blocks && spec.inputs.size() == 1) continue;
     if (taken[op] < 1) resize(rows[op], rows[op].flow().rows * taken[op]);
     for (const OperatorIndex input : spec.inputs) {
@@ -253,11 +238,11 @@ void StageWork::drop_unread(std::span<Rows> rows) const {
 
 // Only a shuffle's partition is known to be empty. The rows of any other operator are a mean, rounded.
 void StageWork::skip_unmatched_partition(OperatorIndex join, std::span<Rows> rows) const {
-  const auto& operators = program_->operators;
+  const auto& operators = program.operators;
   const std::vector<OperatorIndex>& inputs = operators[join]->inputs;
-  const OperatorIndex first = first_input(*operators[join], program_->facts[join].traits);
+  const OperatorIndex first = first_input(*operators[join], program.facts[join].traits);
   if (rows[first].count > 0) return;
-  const OperatorIndex read = beneath_sort(program_->stage->operators, first);
+  const OperatorIndex read = beneath_sort(program.stage->operators, first);
   if (!is_any_of<ShuffleRead>(*operators[read]) || total_rows_[read] == 0) return;
   for (std::vector<OperatorIndex> unread{first == inputs.back() ? inputs.front() : inputs.back()}; !unread.empty();) {
     const OperatorIndex op = unread.back();
@@ -268,26 +253,26 @@ void StageWork::skip_unmatched_partition(OperatorIndex join, std::span<Rows> row
 }
 
 bool StageWork::alike(std::size_t task, std::size_t other) const {
-  return std::ranges::equal(tasks_.of(task), tasks_.of(other), [](const Slice& a, const Slice& b) {
+  return std::ranges::equal(tasks.of(task), tasks.of(other), [](const Slice& a, const Slice& b) {
     return a.rows == b.rows && a.largest_key_rows == b.largest_key_rows && a.keys == b.keys &&
            a.partitions == b.partitions;
   });
 }
 
 void StageWork::rows_of(std::size_t task, std::vector<Rows>& rows) const {
-  rows.resize(program_->operators.size());
-  const auto slices = tasks_.of(task);
+  rows.resize(program.operators.size());
+  const auto slices = tasks.of(task);
   for (std::size_t read = 0; read < slices.size(); ++read) {
     const Slice& slice = slices[read];
-    rows[tasks_.reads[read]] = {slice.rows, read_row_bytes_[read], slice.largest_key_rows, slice.keys,
-                                slice.partitions > 0};
+    rows[tasks.reads[read]] = {slice.rows, read_row_bytes_[read], slice.largest_key_rows, slice.keys,
+                               slice.partitions > 0};
   }
   for (OperatorIndex op = 0; op < rows.size(); ++op) {
-    if (program_->operators[op]->inputs.empty()) continue;
-    if (program_->facts[op].traits.ends_if_first_is_empty) skip_unmatched_partition(op, rows);
+    if (program.operators[op]->inputs.empty()) continue;
+    if (program.facts[op].traits.ends_if_first_is_empty) skip_unmatched_partition(op, rows);
     rows[op] = out_of(op, rows);
   }
-  if (program_->stops_early) drop_unread(rows);
+  if (program.stops_early) drop_unread(rows);
 }
 
 }  // namespace spillway

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -11,12 +10,14 @@
 namespace spillway {
 
 // Each kind of operator is a struct with `traits()`. Where it has them, it also lists its `uncertain_sizes()` and, in
-// `describe`, its keys. One that holds memory declares a `start`, which model/operators/ defines, and which gives null
-// for a task in which it holds none.
+// `describe`, its keys. One that holds memory declares a `start`, which model/operators/ defines, and which gives an
+// empty routine for a task in which it holds none.
 
-class RunningOperator;
+namespace sim {
+class Routine;
+}
 struct Setup;
-using Running = std::unique_ptr<RunningOperator>;
+using Running = sim::Routine;
 
 /// Sizes that may be known only by their bounds, and of which more takes more memory.
 using UncertainSizes = std::vector<Estimate*>;
