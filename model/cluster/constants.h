@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-
 #include "model/config/bytes.h"
 
 // Limits that are fixed in Spark's source, or that are the default of a setting which is not modelled.

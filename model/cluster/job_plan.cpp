@@ -8,17 +8,13 @@ namespace spillway {
 namespace {
 
 /// The bytes of shuffle files behind each byte that the stage reads into memory.
-double shuffled_share(const Workload& workload, const Stage& stage, const std::vector<Flow>& flows,
-                      const SparkConf& conf) {
+double shuffled_share(const StageProgram& program, const std::vector<Flow>& flows) {
   double in_files = 0;
   double in_memory = 0;
-  for (OperatorIndex op = 0; op < stage.operators.size(); ++op) {
-    if (!stage.operators[op].inputs.empty()) continue;
-    in_memory += flows[op].bytes();
-    if (const auto* read = std::get_if<ShuffleRead>(&stage.operators[op].kind)) {
-      in_files +=
-          flows[op].bytes() * (conf.consumers.shuffle_compress ? workload.shuffles[read->shuffle].compression : 1);
-    }
+  for (OperatorIndex op = 0; op < flows.size(); ++op) {
+    if (program.operators[op]->inputs.empty()) in_memory += flows[op].bytes();
+    const double compression = program.conf->consumers.shuffle_compress ? program.facts[op].compression : 1;
+    if (program.as<ShuffleRead>(op) != nullptr) in_files += flows[op].bytes() * compression;
   }
   return in_memory > 0 ? in_files / in_memory : 0;
 }
@@ -52,14 +48,7 @@ JobPlan::JobPlan(const Workload& job, const Shape& shape, double data_scale)
     }
     programs.emplace_back(job, index, confs.at(stage.conf), unscaled[index]);
     profile_of.push_back(profile_index.at(stage.profile));
-    demands.emplace_back(stage.time, placed, layout_of(index),
-                         shuffled_share(job, stage, flows[index], confs.at(stage.conf)));
-    std::vector<StageIndex>& parents = shuffle_parents.emplace_back();
-    for (const Operator& op : stage.operators) {
-      const auto* read = std::get_if<ShuffleRead>(&op.kind);
-      if (read != nullptr && job.shuffles[read->shuffle].producer)
-        parents.push_back(*job.shuffles[read->shuffle].producer);
-    }
+    demands.emplace_back(stage.time, placed, layout_of(index), shuffled_share(programs.back(), flows[index]));
   }
   for (DatasetIndex cache = 0; cache < job.caches.size(); ++cache) {
     programs[job.caches[cache].producer].caches_filled.push_back(cache);

@@ -39,7 +39,6 @@ struct JobPlan {
   std::vector<StageProgram> programs;
   std::vector<StageDemand> demands;
   std::vector<std::size_t> profile_of;
-  std::vector<std::vector<StageIndex>> shuffle_parents;
 };
 
 }  // namespace spillway

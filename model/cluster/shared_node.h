@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/memory/executor_memory.h"
-#include "sim/time.h"
+#include "sim/kernel.h"
 
 namespace spillway {
 

@@ -44,13 +44,14 @@ double paging_steps(const JobPlan& plan, const StageProgram& program) {
 
   double steps = program.operators.size() > flows.size() ? sorting(flows.back()) : 0;  // the hidden sort
   for (OperatorIndex op = 0; op < flows.size(); ++op) {
-    const OperatorKind& kind = program.operators[op]->kind;
-    if (std::holds_alternative<Sort>(kind)) steps += sorting(flows[op]);
-    if (std::holds_alternative<HashAggregate>(kind)) steps += pages(flows[op]);
-    if (std::holds_alternative<ObjectAggregate>(kind)) steps += pages(flows[program.facts[op].leading_input]);
+    const StageProgram::Facts& facts = program.facts[op];
+    if (facts.traits.pages == Pages::none) continue;
+    const Flow& held = flows[facts.traits.pages == Pages::input ? facts.leading_input : op];
+    steps += facts.traits.pages == Pages::sorted_rows ? sorting(held) : pages(held);
   }
-  if (const auto* write = std::get_if<ShuffleWrite>(&program.stage->write)) {
-    const double partitions = estimated_partitions(plan.workload->shuffles[write->shuffle], program.conf->partitioning);
+  if (program.shuffle) {
+    const double partitions =
+        estimated_partitions(plan.workload->shuffles[*program.shuffle], program.conf->partitioning);
     if (partitions > static_cast<double>(conf.bypass_merge_threshold)) steps += sorting(flows.back());
   }
   return steps;

@@ -76,26 +76,6 @@ sim::Routine aggregate_objects(ObjectAggregate aggregate, const Setup& setup) {
 
 }  // namespace
 
-// A row's buffer grows to twice what it needs. Its first need is the slots, which is all that numbers take. Longer
-// values make it double from there, and the old buffer is live while the new one is filled.
-GroupFootprint footprint_of_group(const ObjectAggregate& aggregate, double value_bytes, double quantile) {
-  const bool numbers = value_bytes <= measured::kLargestNumber;
-  const double object = numbers ? measured::kBoxedNumber : value_bytes + measured::kViewOfBytes;
-  GroupFootprint group{.objects =
-                           (object + measured::kReferences + (aggregate.set ? measured::kListNode : 0)) / value_bytes};
-  if (numbers) {
-    group.row = 2;
-  } else {
-    // Repeats hide how many values a set has, and so where the doubling ends.
-    const double doublings = std::log2(value_bytes / spark::kArraySlot);
-    group.needs_gap = std::exp2(aggregate.set ? quantile : std::ceil(doublings) - doublings);
-    group.row = 1.5 * group.needs_gap;
-  }
-  // A partial group is first serialised, and those bytes then go into a row of their own.
-  if (aggregate.partial) group.row += 1;
-  return group;
-}
-
 Running start(const ObjectAggregate& aggregate, const Setup& setup) {
   return setup.in().count == 0 ? Running{} : aggregate_objects(aggregate, setup);
 }

@@ -88,9 +88,9 @@ double queued_bytes_per_match(const Rows& buffered, const Setup& setup) {
   OperatorIndex last = setup.op;
   for (OperatorIndex op = last + 1; op < operators.size(); ++op) {
     if (std::ranges::count(operators[op].inputs, last) == 0) continue;
-    const OperatorKind& kind = operators[op].kind;
-    if (std::holds_alternative<Sort>(kind) || std::holds_alternative<HashAggregate>(kind)) return 0;
-    if (!std::holds_alternative<Project>(kind) && !std::holds_alternative<BroadcastJoin>(kind)) break;
+    const Codegen codegen = traits_of(operators[op]).codegen;
+    if (codegen == Codegen::takes_rows) return 0;
+    if (codegen == Codegen::ends) break;
     last = op;
   }
   const Flow out = setup.rows[last].flow();

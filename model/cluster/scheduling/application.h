@@ -36,8 +36,12 @@ class TaskSlots {
   std::size_t busy_ = 0;
 
  private:
+  friend class TaskScheduler;
   int id_;
   bool alive_ = true;
+  bool listed_as_free_ = false;
+  bool idle_check_due_ = false;
+  sim::Time idle_since_{0};
 };
 
 /// A job's driver, and its line to the cluster manager.

@@ -7,7 +7,7 @@
 
 #include "model/cluster/stage_demand.h"
 #include "model/operators/task/stage_work.h"
-#include "sim/time.h"
+#include "sim/kernel.h"
 
 namespace spillway {
 

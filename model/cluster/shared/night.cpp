@@ -36,9 +36,9 @@ class TimedExecutor final : public TaskSlots, sim::Actor {
     double seconds = stage.tasks[static_cast<std::size_t>(index)].seconds;
     if (slot->set != &set) {
       seconds += stage.warm_up_seconds;
-      const Workload& workload = *job_->plan->workload;
-      wrote_shuffle_ = wrote_shuffle_ || std::holds_alternative<ShuffleWrite>(workload.stages[set.stage].write);
-      wrote_cache_ = wrote_cache_ || std::ranges::count(workload.caches, set.stage, &Cache::producer) > 0;
+      const StageProgram& program = job_->plan->programs[set.stage];
+      wrote_shuffle_ = wrote_shuffle_ || program.shuffle.has_value();
+      wrote_cache_ = wrote_cache_ || !program.caches_filled.empty();
     }
     seconds *= job_->pace;
     const sim::Time now = job_->kernel->now();
@@ -114,9 +114,7 @@ class SharedApplication final : Application, sim::Actor {
         job_{*submission.job},
         cluster_{cluster},
         tasks_{&job_.plan, times, pace, &cluster.kernel, &board_},
-        board_{job_.plan,
-               {&cluster.kernel, &cluster.meter, this, times != nullptr ? times->late_executor_seconds : 0},
-               nullptr},
+        board_{job_.plan, {&cluster.kernel, &cluster.meter, this, times != nullptr ? times->late_executor_seconds : 0}},
         failed_{times == nullptr || times->failed},
         parents_left_{submission.after.size()},
         unstarted_(job_.plan.profiles.size()) {
@@ -219,7 +217,7 @@ class SharedApplication final : Application, sim::Actor {
     release(containers_[container_of_executor_[static_cast<std::size_t>(executor.id())]]);
   }
 
-  void plan_stage(StageIndex stage) override { board_.fill(stage, tasks_.times->stages[stage].tasks.size()); }
+  void plan_stage(StageIndex stage) override { board_.set_of(stage).fill(tasks_.times->stages[stage].tasks.size()); }
   void stage_finished(StageIndex /*stage*/) override {}
 
   void job_finished() override {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "model/cluster/summary/cost.h"
@@ -25,13 +24,9 @@ auto ranged(const Trials& trials, Measure measure) {
                                                        values[values.size() - 1 - tail]};
 }
 
-bool most_fail(std::span<const TrialResult> trials) {
-  return 2 * std::ranges::count_if(trials, &TrialResult::job_failed) > std::ssize(trials);
-}
-
 /// A failed trial stops early, so its figures are not mixed with those of finished ones.
 Trials like_most(std::span<const TrialResult> trials) {
-  const bool failed = most_fail(trials);
+  const bool failed = 2 * std::ranges::count_if(trials, &TrialResult::job_failed) > std::ssize(trials);
   Trials alike;
   for (const TrialResult& trial : trials) {
     if (trial.job_failed == failed) alike.push_back(&trial);
@@ -104,7 +99,7 @@ void judge(std::span<const TrialResult> trials, const TrialResult& typical, Pred
     qualifier.insert(0, fmt::format(", with Python workers in only {} of {} slots", workers, prediction.layout.slots));
   }
   if (incident) {
-    prediction.verdict = most_fail(trials) ? Verdict::fails : Verdict::at_risk;
+    prediction.verdict = typical.job_failed ? Verdict::fails : Verdict::at_risk;
     prediction.failure = {incident->kind, incident->reading.stage,
                           static_cast<double>(failed) / static_cast<double>(trials.size()),
                           describe(*incident) + qualifier};
@@ -124,23 +119,20 @@ void widen_for_competing_operators(const JobPlan& plan, Prediction& prediction) 
     range.low = std::min(range.low, range.median - std::min(by, range.median));
     range.high = std::max(range.high, checked_sum(range.median, by));
   };
-  Bytes memory_of_job;
-  Bytes disk_of_job;
   const auto holds = [](const Operator& op) { return traits_of(op).blocks; };
-  for (StageIndex index = 0; index < prediction.stages.size(); ++index) {
-    StagePrediction& stage = prediction.stages[index];
-    const Bytes memory = stage.spill.memory.median;
-    if (memory == 0_B || std::ranges::count_if(plan.workload->stages[index].operators, holds) < 2) continue;
-    const double pages = plan.layout_of(index).page.real() * static_cast<double>(stage.spilling_tasks);
-    const double share = std::min(pages / memory.real(), 1.0);
-    const Bytes disk = share_of(stage.spill.disk.median, share);
-    widen(stage.spill.memory, share_of(memory, share));
-    widen(stage.spill.disk, disk);
-    memory_of_job = checked_sum(memory_of_job, share_of(memory, share));
-    disk_of_job = checked_sum(disk_of_job, disk);
+  for (const auto metric : {&SpillPrediction::memory, &SpillPrediction::disk}) {
+    Bytes of_job;
+    for (StageIndex index = 0; index < prediction.stages.size(); ++index) {
+      StagePrediction& stage = prediction.stages[index];
+      const double spilled = stage.spill.memory.median.real();
+      if (spilled == 0 || std::ranges::count_if(plan.workload->stages[index].operators, holds) < 2) continue;
+      const double pages = plan.layout_of(index).page.real() * static_cast<double>(stage.spilling_tasks);
+      const Bytes of_stage = share_of((stage.spill.*metric).median, std::min(pages / spilled, 1.0));
+      widen(stage.spill.*metric, of_stage);
+      of_job = checked_sum(of_job, of_stage);
+    }
+    widen(prediction.spill.*metric, of_job);
   }
-  widen(prediction.spill.memory, memory_of_job);
-  widen(prediction.spill.disk, disk_of_job);
 }
 
 void summarize_stage(const Layout& layout, StageIndex index, const Trials& trials, const TrialResult& typical,
@@ -187,20 +179,6 @@ Cost cost_of(const JobPlan& plan, const Trials& trials, double seconds) {
   return billed(cost, plan.cluster, seconds);
 }
 
-void add_shares_of_task_time(const JobPlan& plan, const TrialResult& typical, Prediction& prediction) {
-  double all = 0;
-  double unmodelled = 0;
-  for (StageIndex stage = 0; stage < typical.stages.size(); ++stage) {
-    all += typical.stages[stage].task_seconds;
-    if (std::ranges::any_of(plan.workload->stages[stage].operators, is_any_of<Unmodelled>))
-      unmodelled += typical.stages[stage].task_seconds;
-  }
-  prediction.task_seconds = all;
-  if (all <= 0) return;
-  prediction.coverage = 1 - (unmodelled / all);
-  prediction.gc_share = typical.gc_seconds / all;
-}
-
 }  // namespace
 
 Prediction without_trials(const JobPlan& plan) {
@@ -243,12 +221,19 @@ void summarize(const JobPlan& plan, std::span<const TrialResult> trials, Predict
                            });
   }
   judge(trials, typical, prediction);
-  add_shares_of_task_time(plan, typical, prediction);
 
   std::vector<double> end_seconds;
+  double unmodelled_seconds = 0;
   for (StageIndex stage = 0; stage < plan.programs.size(); ++stage) {
     summarize_stage(plan.layout_of(stage), stage, alike, typical, prediction.stages[stage]);
     end_seconds.push_back(typical.stages[stage].end_seconds);
+    prediction.task_seconds += typical.stages[stage].task_seconds;
+    if (std::ranges::any_of(plan.workload->stages[stage].operators, is_any_of<Unmodelled>))
+      unmodelled_seconds += typical.stages[stage].task_seconds;
+  }
+  if (prediction.task_seconds > 0) {
+    prediction.coverage = 1 - (unmodelled_seconds / prediction.task_seconds);
+    prediction.gc_share = typical.gc_seconds / prediction.task_seconds;
   }
   widen_for_competing_operators(plan, prediction);
   prediction.critical_path = plan.graph.critical_path(end_seconds);

@@ -25,6 +25,9 @@ std::string describe_spill(const StageOutcome& stage, const Layout& layout);
 /// Each limit's reading with its holders and, where a size is not known, the value at which the limit is reached.
 Peaks peaks_of(const Gauges& worst, const Layout& layout);
 
+/// If a stream's state is still growing in its last batch: by how much, and how many more batches the heap holds.
+std::optional<Assumption> state_growth(const JobPlan& plan, const Prediction& prediction);
+
 /// What the workload and the simulation assume or warn of, such as settings and operators that are not modelled.
 std::vector<Assumption> assumptions_of(const JobPlan& plan, const Shape& shape, const Prediction& prediction);
 

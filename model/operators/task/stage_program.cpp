@@ -66,6 +66,7 @@ StageProgram::StageProgram(const Workload& workload, StageIndex stage_index, con
     fact.compression = written_compression;
     if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) {
       fact.compression = workload.shuffles[read->shuffle].compression;
+      if (const auto producer = workload.shuffles[read->shuffle].producer) shuffle_parents.push_back(*producer);
     } else if (!op.inputs.empty()) {
       fact.leading_input = leading_input(op, flows);
       fact.compression = facts[fact.leading_input].compression;

@@ -55,6 +55,7 @@ struct StageProgram {
   std::vector<Facts> facts;
   std::vector<Step> steps;
   std::optional<DatasetIndex> shuffle;  ///< that it writes
+  std::vector<StageIndex> shuffle_parents;
   std::vector<DatasetIndex> caches_filled;
   std::vector<DatasetIndex> unpersists;
   std::int64_t open_writers = 1;  ///< files that a task has open at once
