@@ -10,11 +10,11 @@
 namespace spillway::testing {
 namespace {
 
+Words quick() { return Words{"--trials", "1"} + kSearchOnlySizes; }
+
 Words migration() {
-  return {"--node-types", "scenarios/node_types.csv",
-          "--from-node",  "memory-16",
-          "--to-node",    "general-16",
-          "--trials",     "1"};
+  return Words{"--node-types", "scenarios/node_types.csv", "--from-node", "memory-16", "--to-node", "general-16"} +
+         quick();
 }
 
 Words planned_flags(const Value& job) {
@@ -96,7 +96,7 @@ TEST_CASE("a plan holds for every run, and one bad input stops nothing", "[plan]
   std::ignore = scratch.write("b.json", stateful_run("etl 2026-03-02", "1g", "6g"));
   std::ignore = scratch.write("c.json", stateful_run("etl 2026-03-03", "2g", "100m"));
   std::ignore = scratch.write("damaged", "not a log");
-  const Words words{"plan", scratch.path(), "--trials", "1"};
+  const Words words = Words{"plan", scratch.path()} + quick();
   const Value plan = spillway_json(words);
   CHECK(plan["jobs/0/input"].text() == scratch.path("a.json"));
   CHECK(plan["jobs/0/status"].text() == "planned");
@@ -109,11 +109,11 @@ TEST_CASE("a plan holds for every run, and one bad input stops nothing", "[plan]
   // In parts, as on a cluster, and on one thread.
   const Scratch parts;
   const auto part = [&](const std::string& name, const Words& step) {
-    return parts.write(name, run_spillway(Words{"plan", "--partial", "--trials", "1", "--threads", "1"} + step).out);
+    return parts.write(name, run_spillway(Words{"plan", "--partial", "--threads", "1"} + quick() + step).out);
   };
   const std::string joined = part("3", {"--merge", part("1", {scratch.path("a.json"), scratch.path("damaged")}),
                                         part("2", {scratch.path("c.json"), scratch.path("b.json")})});
-  CHECK(spillway_json({"plan", "--merge", part("4", {"--resume", joined})}).dump() == plan.dump());
+  CHECK(spillway_json(Words{"plan", "--merge", part("4", {"--resume", joined})} + quick()).dump() == plan.dump());
 }
 
 TEST_CASE("the months that a plan lasts end where run is no longer safe", "[plan]") {
@@ -134,7 +134,7 @@ TEST_CASE("today is what the log measured, whatever node is given", "[plan]") {
   const std::string log = "scenarios/orders.zstd";
   const std::string types = scratch.write("nodes.csv", "name,memory,cores,price,GPUs\none-core,8g,1,1\nnew,8g,2,0.5\n");
   const Value job = spillway_json(
-      {"plan", log, "--trials", "1", "--node-types", types, "--from-node", "one-core", "--to-node", "new"})["jobs/0"];
+      Words{"plan", log, "--node-types", types, "--from-node", "one-core", "--to-node", "new"} + quick())["jobs/0"];
   const double seconds = spillway_json({"run", log, "--trials", "1"})["observed/seconds"].number();
   CHECK(job["before/seconds"].number() == Approx(seconds));
   CHECK(job["before/cost/amount"].number() == Approx(2 * seconds / 3600));  // its one host, and the driver's
@@ -151,7 +151,7 @@ TEST_CASE("a saving is booked to its source, and a job that gains little more mo
                     "--trials",     "1",
                     "--node-types", types,
                     "--from-node",  "old"};
-    return spillway_json(ask + more);
+    return spillway_json(ask + kSearchOnlySizes + more);
   };
   // Each of four executors has a node, and the driver fits beside one.
   const Value busy = plan(16, {"--keep", "spark.executor.cores"});
@@ -188,7 +188,7 @@ TEST_CASE("jobs that run together share a limit on nodes", "[plan]") {
   const auto peak = [&](const std::string& nodes, const Words& more = {}) {
     const std::string types = lists.write("nodes.csv", "name,memory,cores,price,nodes\nnew,64g,5,1," + nodes);
     const Words ask{"plan", scratch.path(), "--trials", "1", "--node-types", types, "--keep", "spark.executor.cores"};
-    return spillway_json(ask + more)["peak_nodes/after/nodes"].number();
+    return spillway_json(ask + kSearchOnlySizes + more)["peak_nodes/after/nodes"].number();
   };
   CHECK(peak("") == 8);
   CHECK(peak("5") <= 5);

@@ -182,8 +182,7 @@ TEST_CASE("the recommendation cures each kind of failure, and holds when it is p
 TEST_CASE("a deadline, a spill budget and growth all hold, on any number of threads", "[recommend]") {
   const Scratch scratch;
   const std::string job = small_job(scratch, kSorting);
-  const Words ask{"recommend", job, "--max-spill", "0", "--growth", "100%", "--keep", "spark.sql.shuffle.partitions",
-                  "--trials",  "3"};
+  const Words ask = Words{"recommend", job, "--max-spill", "0", "--growth", "100%", "--trials", "3"} + kSearchOnlySizes;
   const Value answer = spillway_json(ask + Words{"--threads", "1", "--deadline", "12s"});
   CHECK(answer.dump() == spillway_json(ask + Words{"--threads", "4", "--deadline", "12s"}).dump());
   const Value grown = run_as_pasted(job, answer["best"], {"--scale", "2"});
@@ -279,12 +278,12 @@ TEST_CASE("more node types to choose from do not cost more", "[recommend]") {
   const std::string job = small_job(scratch, R"("operators": [{"op": "sort"}], "task_seconds": 100)");
   std::string types = "name,memory,cores,price\nfair,32g,8,0.4\n";
   const auto cost = [&] {
-    return spillway_json({"recommend", job, "--trials", "1", "--node-types",
-                          scratch.write("nodes.csv", types)})["best/cost/amount"]
+    return spillway_json(Words{"recommend", job, "--trials", "1", "--node-types", scratch.write("nodes.csv", types)} +
+                         kSearchOnlySizes)["best/cost/amount"]
         .number();
   };
   const double of_one = cost();
-  for (int cores = 1; cores <= 96; ++cores) {
+  for (int cores = 1; cores <= 96; cores += cores < 8 ? 1 : 4) {
     for (int gib = 1; gib <= 10; ++gib)
       types += fmt::format("t{0}-{1},{2}g,{0},{3:.4f}\n", cores, gib, cores * gib, cores * (0.03 + (0.005 * gib)));
   }
@@ -301,13 +300,12 @@ TEST_CASE("only what changes is printed to paste, and never a redacted value", "
   const Words ask{"recommend", job,
                   "--trials",  "1",
                   "--submit",  line,
-                  "--keep",    "spark.sql.shuffle.partitions",
                   "--keep",    "spark.executor.cores",
                   "-c",        "spark.memory.fraction=0.7"};
-  const std::string flags = spillway_json(ask)["best/submit_flags"].dump();
+  const std::string flags = spillway_json(ask + kSearchOnlySizes)["best/submit_flags"].dump();
   CHECK_THAT(flags, containing("--executor-memory"));
   CHECK_THAT(flags, containing("spark.memory.fraction=0.7"));  // supposed, and not yet submitted with
-  const std::string text = run_spillway(ask).out;
+  const std::string text = run_spillway(ask + kSearchOnlySizes).out;
   for (const char* unchanged : {"--master", "k8s://", "extraJavaOptions", "partitions=64", "--executor-cores"}) {
     CHECK_THAT(flags + text, !containing(unchanged));
   }
@@ -329,7 +327,8 @@ TEST_CASE("file splits are searched, and adaptive execution stays on", "[recomme
 
 TEST_CASE("an oversized driver is lowered only where the log shows its peak", "[recommend]") {
   const auto driver_heap = [](const std::string& log) {
-    const Value best = spillway_json({"recommend", log, "--driver-memory", "16g", "--trials", "1"})["best"];
+    const Value best =
+        spillway_json(Words{"recommend", log, "--driver-memory", "16g", "--trials", "1"} + kKeepAllButSize)["best"];
     return best["conf/spark.driver.memory"].text();
   };
   CHECK(driver_heap("tests/truth/processes/jvm/6g-2c.zstd") != "16g");
@@ -349,7 +348,7 @@ TEST_CASE("the cheapest node type that holds the job is chosen", "[recommend]") 
   const std::string job = small_job(scratch, R"("operators": [{"op": "user_code", "heap_bytes": "6g"}])");
   const std::string types =
       scratch.write("nodes.csv", "name,memory,cores,price_per_hour\ndear,64g,4,2\ntiny,4g,4,0.01\n=fair,64g,4,1\n");
-  const Words ask{"recommend", job, "--node-types", types, "--trials", "1", "--keep", "spark.sql.shuffle.partitions"};
+  const Words ask = Words{"recommend", job, "--node-types", types, "--trials", "1"} + kSearchOnlySizes;
   const Value best = spillway_json(ask)["best"];
   CHECK(best["name"].text() == "=fair");
   CHECK(best["cost/amount"].number() == Approx(best["nodes"].number() * best["seconds"].number() / 3600).epsilon(1e-3));

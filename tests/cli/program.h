@@ -14,6 +14,11 @@ using Words = std::vector<std::string>;
 /// `words`, then `more`.
 Words operator+(Words words, const Words& more);
 
+/// Flags that keep a search to the size and number of executors, for a test that is not about the rest.
+inline const Words kSearchOnlySizes{
+    "--keep", "spark.sql.shuffle.partitions", "--keep", "spark.sql.adaptive.enabled",
+    "--keep", "spark.memory.offHeap.size",    "--keep", "spark.dynamicAllocation.enabled"};
+
 /// A parsed JSON value. Asking for a member or type that is not there throws.
 class Value {
  public:

@@ -167,7 +167,8 @@ TEST_CASE("a plan is held against the runs that adopted it, with growth taken ou
   const Scratch scratch;
   std::map<std::string, Value> plans;
   const auto against = [&](const std::string& job, const std::string& memory, const std::string& log, int exit_code) {
-    if (!plans.contains(job)) plans.emplace(job, spillway_json({"plan", recorded(job + "/roomy"), "--trials", "1"}));
+    if (!plans.contains(job))
+      plans.emplace(job, spillway_json(Words{"plan", recorded(job + "/roomy"), "--trials", "1"} + kSearchOnlySizes));
     const Value& plan = plans.at(job);
     const std::string file = replaced(plan.dump(), plan["jobs/0/after/conf"].dump(),
                                       fmt::format(R"({{"spark.executor.memory":"{}"}})", memory));
@@ -200,8 +201,9 @@ TEST_CASE("a plan does not shrink a job whose spill was not foreseen", "[verify]
                                            [&](long long bytes) { return times * bytes; });
     // The later start makes the roomy run the one that is planned from.
     return spillway_json(
-        {"plan", scratch.write("first", unpacked(recorded("sort/roomy"))), scratch.write("second", later),
-         scratch.write("third", days_later(unpacked(recorded("sort/roomy")), 1)), "--trials", "1"})["jobs/0"];
+        Words{"plan", scratch.write("first", unpacked(recorded("sort/roomy"))), scratch.write("second", later),
+              scratch.write("third", days_later(unpacked(recorded("sort/roomy")), 1)), "--trials", "1"} +
+        kSearchOnlySizes)["jobs/0"];
   };
   CHECK(planned(1)["status"].text() == "planned");
   const Value missed = planned(3);
