@@ -1,6 +1,6 @@
 #include "tools/planning/search.h"
 
-#include <tuple>
+#include <cmath>
 
 #include "model/cluster/summary/cost.h"
 #include "model/config/effective_cluster.h"
@@ -33,23 +33,16 @@ Relocation Relocation::with(results::Overrides changes) const {
   return {node, std::move(changes)};
 }
 
-bool is_better(const Candidate& a, const Candidate& b) {
-  return std::tie(a.standing, a.score) < std::tie(b.standing, b.score);
-}
-
-MoveStart::MoveStart(const Workload& job, Shape from)
-    : workload{job}, shape{std::move(from)}, layout{compute_layout(shape)}, conf{resolve_conf(shape)} {}
-
 const Candidate* Search::attempt(const Relocation& asked) {
-  if (const auto known = known_.find(asked); known != known_.end()) return known->second;
-  const std::optional<Relocation> fitted = rules_.fit ? rules_.fit(asked) : asked;
-  if (!fitted) return known_[asked] = nullptr;
-  const Candidate*& candidate = known_[*fitted];
+  if (const auto found = known.find(asked); found != known.end()) return found->second;
+  const std::optional<Relocation> fitted = fit ? fit(asked) : asked;
+  if (!fitted) return known[asked] = nullptr;
+  const Candidate*& candidate = known[*fitted];
   if (candidate == nullptr) {
-    candidate = &tried_.emplace_back(rules_.judge(*fitted));
-    work_ += candidate->work;
+    candidate = &tried.emplace_back(judge(*fitted));
+    work += candidate->work;
   }
-  return known_[asked] = candidate;
+  return known[asked] = candidate;
 }
 
 const Candidate* Search::walk(const Candidate& from, const Steps& steps, int patience) {
@@ -61,8 +54,8 @@ const Candidate* Search::walk(const Candidate& from, const Steps& steps, int pat
   for (const results::Overrides& step : steps) {
     const Candidate* next = attempt(from.asked.with(step));
     if (next == nullptr || next == std::exchange(last, next)) continue;
-    for (int mendings = 0; rules_.mend && mendings < kMostMendings; ++mendings) {
-      const auto change = rules_.mend(*next, *to_beat);
+    for (int mendings = 0; mend && mendings < kMostMendings; ++mendings) {
+      const auto change = mend(*next, *to_beat);
       const Candidate* mended = change ? attempt(next->asked.with(*change)) : nullptr;
       if (mended == nullptr || !is_better(*mended, *next)) break;
       next = mended;
@@ -75,29 +68,29 @@ const Candidate* Search::walk(const Candidate& from, const Steps& steps, int pat
   return best;
 }
 
-const Candidate& Search::descend(const Workload& workload, const Shape& today, const Candidate& start,
-                                 const std::function<std::vector<Move>(const Candidate&)>& moves, Allowance allowance) {
+const Candidate* Search::descend(const input::Input& input, const Relocation& start,
+                                 const std::function<std::vector<Move>(const Candidate&)>& moves,
+                                 const std::function<bool()>& must_stop) {
   // Spill is not monotonic in memory or partitions, so a walk looks past one bad step.
   constexpr int kPatience = 2;
   constexpr double kRealGain = 0.002;
-  allowance = {work_ + allowance.work, tried_.size() + allowance.shapes};
-  for (const Candidate* best = &start;;) {
-    const Candidate& before = *best;
+  const Candidate unfit{.asked = start, .score = HUGE_VAL};
+  const Candidate* best = walk(unfit, {{}}, 0);
+  for (bool gained = true; gained;) {
+    const Candidate& before = best != nullptr ? *best : unfit;
     for (const Move& move : moves(before)) {
-      if (work_ >= rules_.max_work || (work_ >= allowance.work && tried_.size() >= allowance.shapes)) {
-        cut_short_ = true;
-        return *best;
-      }
-      const Candidate* next = walk(*best, move({workload, best->asked.applied_to(today)}), kPatience);
-      if (next != nullptr && is_better(*next, *best)) best = next;
+      if (must_stop()) return best;
+      const Candidate& from = best != nullptr ? *best : unfit;
+      const Candidate* next = walk(from, move({input.workload, from.asked.applied_to(input.shape)}), kPatience);
+      if (next == nullptr || !is_better(*next, from)) continue;
+      best = next;
       if (best->standing.grade != before.standing.grade) break;  // other moves apply now
     }
-    if (best->standing.grade == before.standing.grade &&
-        best->standing.shortfall > before.standing.shortfall - kRealGain &&
-        best->score >= before.score * (1 - kRealGain)) {
-      return *best;
-    }
+    gained = best != nullptr && (best->standing.grade != before.standing.grade ||
+                                 best->standing.shortfall <= before.standing.shortfall - kRealGain ||
+                                 best->score < before.score * (1 - kRealGain));
   }
+  return best;
 }
 
 }  // namespace spillway::planning

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <tuple>
 
 #include "model/config/spark_conf.h"
 #include "tools/planning/evaluate.h"
@@ -42,16 +43,33 @@ struct Candidate {
   std::string no_verdict;  ///< why it is inconclusive, at any size of data
 };
 
-bool is_better(const Candidate& a, const Candidate& b);
+inline bool is_better(const Candidate& a, const Candidate& b) {
+  return std::tie(a.standing, a.score) < std::tie(b.standing, b.score);
+}
 
-/// The job and shape from which a move starts.
+/// The job's operators of one kind.
+template <typename Kind>
+std::vector<const Kind*> operators_of(const Workload& workload) {
+  std::vector<const Kind*> found;
+  for (const Stage& stage : workload.stages) {
+    for (const Operator& op : stage.operators) {
+      if (const auto* kind = std::get_if<Kind>(&op.kind)) found.push_back(kind);
+    }
+  }
+  return found;
+}
+
+/// The job and shape from which a move starts. A workload without stages stands for a job of which nothing is known.
 struct MoveStart {
-  MoveStart(const Workload& job, Shape from);
-
   const Workload& workload;
   Shape shape;
-  Layout layout;
-  SparkConf conf;
+  Layout layout = compute_layout(shape);
+  SparkConf conf = resolve_conf(shape);
+
+  template <typename Kind>
+  [[nodiscard]] bool may_have() const {
+    return workload.stages.empty() || !operators_of<Kind>(workload).empty();
+  }
 };
 
 /// Changes of settings in one direction, from the smallest to the largest. None where it cannot bear on the job.
@@ -59,46 +77,29 @@ using Steps = std::vector<results::Overrides>;
 using Move = std::function<Steps(const MoveStart& from)>;
 
 /// Judges each relocation once. Its answers do not depend on the number of threads.
-class Search {
- public:
-  struct Rules {
-    std::function<Candidate(const Relocation&)> judge;
-    /// Optional: what to judge in a relocation's place, if anything.
-    std::function<std::optional<Relocation>(const Relocation&)> fit;
-    /// Optional: a further change that may let a candidate beat the best so far.
-    std::function<std::optional<results::Overrides>(const Candidate& candidate, const Candidate& best)> mend;
-    double max_work = 0;
-  };
+struct Search {
+  std::function<Candidate(const Relocation&)> judge;
+  /// Optional: what to judge in a relocation's place, if anything.
+  std::function<std::optional<Relocation>(const Relocation&)> fit;
+  /// Optional: a further change that may let a candidate beat the best so far.
+  std::function<std::optional<results::Overrides>(const Candidate& candidate, const Candidate& best)> mend;
 
-  /// A descent may end when it has taken this much of both.
-  struct Allowance {
-    double work = 0;
-    std::size_t shapes = 0;
-  };
+  std::deque<Candidate> tried;
+  std::map<Relocation, const Candidate*> known;
+  double work = 0;  ///< the steps of all that were tried
 
-  explicit Search(Rules rules) : rules_{std::move(rules)} {}
+  /// Null if it does not fit.
+  const Candidate* attempt(const Relocation& asked);
 
   /// Takes the steps from `from` in turn, and returns the best; of equals the last, and null if none fits. Once a
   /// candidate is at worst too slow, it stops after `patience` steps without a gain.
   const Candidate* walk(const Candidate& from, const Steps& steps, int patience);
 
-  /// Walks along each move from the best candidate so far, until a round of them brings nothing.
-  const Candidate& descend(const Workload& workload, const Shape& today, const Candidate& start,
-                           const std::function<std::vector<Move>(const Candidate&)>& moves, Allowance allowance);
-
-  [[nodiscard]] const std::deque<Candidate>& tried() const { return tried_; }
-  [[nodiscard]] double work() const { return work_; }
-  /// Whether a descent ended for lack of work.
-  [[nodiscard]] bool cut_short() const { return cut_short_; }
-
- private:
-  const Candidate* attempt(const Relocation& asked);
-
-  Rules rules_;
-  std::deque<Candidate> tried_;
-  std::map<Relocation, const Candidate*> known_;
-  double work_ = 0;
-  bool cut_short_ = false;
+  /// Walks along each move from the best candidate so far, until a round of them brings nothing or `must_stop` holds.
+  /// Null if nothing fits.
+  const Candidate* descend(const input::Input& input, const Relocation& start,
+                           const std::function<std::vector<Move>(const Candidate&)>& moves,
+                           const std::function<bool()>& must_stop);
 };
 
 }  // namespace spillway::planning

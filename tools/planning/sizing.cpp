@@ -39,7 +39,7 @@ results::Overrides sizing_overrides(const Shape& shape, const Sizing& sizing) {
   const SettingReader settings{effective_settings(shape), cluster.spark};
   const bool dynamic = settings.flag("spark.dynamicAllocation.enabled").value_or(false);
   if (const auto count = sizing.executors) {
-    conf[dynamic ? "spark.dynamicAllocation.maxExecutors" : "spark.executor.instances"] = std::to_string(*count);
+    conf[dynamic ? kMaxExecutorsKey : "spark.executor.instances"] = std::to_string(*count);
     // Spark refuses to start with more executors than its own ceiling.
     for (const char* key : {"spark.dynamicAllocation.minExecutors", "spark.dynamicAllocation.initialExecutors",
                             "spark.executor.instances"}) {

@@ -10,6 +10,13 @@
 // Sizes of executors as the settings that give them, which differ by manager.
 namespace spillway::planning {
 
+inline constexpr const char* kOverheadKey = "spark.executor.memoryOverhead";
+inline constexpr const char* kPysparkKey = "spark.executor.pyspark.memory";
+inline constexpr const char* kOffHeapKey = "spark.memory.offHeap.size";
+inline constexpr const char* kMaxExecutorsKey = "spark.dynamicAllocation.maxExecutors";
+inline constexpr const char* kInitialPartitionsKey = "spark.sql.adaptive.coalescePartitions.initialPartitionNum";
+inline constexpr const char* kRocksDbLimitKey = "spark.sql.streaming.stateStore.rocksdb.maxMemoryUsageMB";
+
 /// What is absent stays as it is.
 struct Sizing {
   std::optional<Bytes> heap;

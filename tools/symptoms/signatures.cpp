@@ -1,7 +1,5 @@
 #include "tools/symptoms/signatures.h"
 
-#include <array>
-
 namespace spillway::symptoms {
 
 // NOLINTNEXTLINE(readability-function-size): one table, whose order matters
@@ -345,7 +343,7 @@ std::span<const Signature> signatures() {
 std::span<const FrameHint> frame_hints() {
   using enum Process;
   // clang-format off
-  static constexpr auto kHints = std::to_array<FrameHint>({
+  static const FrameHint kHints[]{
       {R"(HDFSBackedStateStore)", executor,
        "The stack is in a stream's state store, which keeps all state on the heap. Bound it with a watermark, or use "
        "RocksDBStateStoreProvider with a new checkpoint."},
@@ -388,7 +386,7 @@ std::span<const FrameHint> frame_hints() {
        "The stack is in a JDBC driver, which fetches a whole result. Set the fetchsize option, and read in partitions."},
       {R"(Executor\$TaskRunner|scheduler\.\w*Task\.run|CoarseGrainedExecutorBackend|pyspark/worker\.py)", executor, ""},
       {R"(DAGScheduler|MapOutputTrackerMaster|deploy\.SparkSubmit|yarn\.ApplicationMaster|py4j\.|AppStatusListener)", driver, ""},
-  });
+  };
   // clang-format on
   return kHints;
 }

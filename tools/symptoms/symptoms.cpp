@@ -7,16 +7,74 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <deque>
 #include <map>
 
 #include "model/config/input_error.h"
 #include "model/config/platform.h"
+#include "model/config/spelling.h"
 #include "model/config/units.h"
 #include "tools/symptoms/signatures.h"
 
+// Patterns match bytes, since a pasted message need not be UTF-8.
 namespace spillway::symptoms {
 namespace {
+
+/// One exception of a chain, or a stretch of a log between two stack traces. Its two parts are kept apart, so that a
+/// name in a frame or an option is never read as a statement.
+struct Passage {
+  std::string statement;  ///< its words, on one line and without the options of a command line
+  std::string frames;     ///< Java's methods and Python's files and functions, one on each line
+};
+
+/// In the order of the text, so a cause follows what it caused. Lines may be wrapped, run together or escaped.
+std::vector<Passage> passages_of(std::string text) {
+  static const RE2 kOptions{R"(\B-(?:XX:|D)\S+)", RE2::Latin1};
+  static const RE2 kBlanks{R"((?:\s|\xC2\xA0)+)", RE2::Latin1};
+  static const RE2 kEscapes{R"(\\+[nrt])", RE2::Latin1};
+  static const RE2 kFrame{
+      R"re((?i)(?s)(.*?)(?:\bat ((?:[\w$.@-]*/)*[\w$]+\.[\w$.<>/]+)\([^()\n]*\)(?: ~?\[[^\]\n]*\])?)re"
+      R"re(|File \\?"([^"\n]*", line \d+, in \S+)(?:\s*?\n {4}[^\n]*)*|\.\.\. \d+ (?:more|elided)))re",
+      RE2::Latin1};
+  RE2::GlobalReplace(&text, kEscapes, "\n");
+  std::vector<Passage> passages(1);
+  re2::StringPiece rest{text};
+  std::string words;
+  std::string java_frame;
+  std::string python_frame;
+  bool after_java_frame = false;
+  const auto add_words = [&](std::string more) {
+    RE2::GlobalReplace(&more, kOptions, " ");
+    RE2::GlobalReplace(&more, kBlanks, " ");
+    if (trim(more).empty()) return;
+    // Java prints an exception's frames after it, and Python before it.
+    if (after_java_frame) passages.emplace_back();
+    passages.back().statement.append(" ").append(trim(more));
+  };
+  while (RE2::Consume(&rest, kFrame, &words, &java_frame, &python_frame)) {
+    add_words(words);
+    passages.back().frames += java_frame + python_frame + "\n";
+    after_java_frame = python_frame.empty();
+  }
+  add_words(std::string{rest});
+  return passages;
+}
+
+std::optional<int> first_number(const std::string& text, const RE2& pattern) {
+  int number = 0;
+  return RE2::PartialMatch(text, pattern, &number) ? std::optional{number} : std::nullopt;
+}
+
+std::vector<int> exit_codes_in(const std::string& text) {
+  static const RE2 kBare{R"(^\s*(-?\d{1,4})\s*$)", RE2::Latin1};
+  static const RE2 kNamed{
+      R"((?i)(?:\bexit(?:ed)?[ _]?(?:status|code|value)?(?: is)?|with code|return code)[ :=("]*(-?\d{1,4})\b)",
+      RE2::Latin1};
+  std::vector<int> codes{first_number(text, kBare).value_or(0)};
+  re2::StringPiece rest{text};
+  for (int code = 0; RE2::FindAndConsume(&rest, kNamed, &code);) codes.push_back(code);
+  std::erase(codes, 0);
+  return codes;
+}
 
 std::string pattern_of_phrase(std::string_view phrase) {
   const auto edge = [](unsigned char c) { return std::isalnum(c) != 0 ? R"((?:\b|_))" : ""; };
@@ -40,7 +98,7 @@ struct Match {
 };
 
 /// The best of the signatures that the message holds. Among equals the table's order decides.
-std::optional<Match> best_match(const Message& message) {
+std::optional<Match> best_match(const std::vector<Passage>& passages, const std::vector<int>& exit_codes) {
   static const RE2::Set kPhrases = [] {
     RE2::Options options{RE2::Latin1};
     options.set_case_sensitive(false);
@@ -54,7 +112,7 @@ std::optional<Match> best_match(const Message& message) {
   }();
   // The last passage with a phrase is the deepest cause, whose frames show where it happened.
   std::map<int, const Passage*> last_with;
-  for (const Passage& passage : message.passages) {
+  for (const Passage& passage : passages) {
     std::vector<int> found;
     kPhrases.Match(passage.statement, &found);
     for (const int phrase : found) last_with[phrase] = &passage;
@@ -68,30 +126,27 @@ std::optional<Match> best_match(const Message& message) {
     for (const std::string_view phrase : signature.phrases) {
       if (const Passage* passage = last_with[index++]) consider({&signature, fmt::format("\"{}\"", phrase), passage});
     }
-    const auto code = std::ranges::find_first_of(message.exit_codes, signature.exit_codes);
-    if (code != message.exit_codes.end()) consider({&signature, fmt::format("exit code {}", *code)});
+    const auto code = std::ranges::find_first_of(exit_codes, signature.exit_codes);
+    if (code != exit_codes.end()) consider({&signature, fmt::format("exit code {}", *code)});
   }
   return best;
 }
 
 std::optional<Bytes> size_in(const std::string& text) try {
-  return text.empty() ? std::nullopt : std::optional{parse_size(text, "")};
+  const Bytes size = text.empty() ? 0_B : parse_size(text, "");
+  return size > 0_B && size < kLargestFigure ? std::optional{size} : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;  // a number too large to be a size says nothing
 }
 
-Figures figures_in(const Message& message, const Signature& signature) {
+Figures figures_in(const std::string& statements, const Signature& signature) {
   std::map<std::string, std::string> stated;
   for (const std::string_view written : signature.figures) {
     std::string text = fmt::format("(?i){}", written);
     RE2::GlobalReplace(&text, "SIZE", R"(\\d+(?:\\.\\d+)?(?: ?(?:[KMGT]i?B?|B)\\b)?)");
     const RE2 pattern{text, RE2::Latin1};
     std::array<re2::StringPiece, 4> groups;
-    const auto matches = [&](const Passage& passage) {
-      return pattern.Match(passage.statement, 0, passage.statement.size(), RE2::UNANCHORED, groups.data(),
-                           groups.size());
-    };
-    if (std::ranges::none_of(message.passages, matches)) continue;
+    if (!pattern.Match(statements, 0, statements.size(), RE2::UNANCHORED, groups.data(), groups.size())) continue;
     for (const auto& [name, index] : pattern.NamedCapturingGroups())
       stated[name] = std::string{groups.at(static_cast<std::size_t>(index))};
   }
@@ -101,14 +156,8 @@ Figures figures_in(const Message& message, const Signature& signature) {
 
 /// The first hint that fits the frames and that `wanted` accepts.
 const FrameHint* hint_in(const std::string& frames, const auto& wanted) {
-  static const std::deque<RE2> kPatterns = [] {
-    std::deque<RE2> patterns;
-    for (const FrameHint& hint : frame_hints()) patterns.emplace_back(hint.pattern, RE2::Latin1);
-    return patterns;
-  }();
-  for (std::size_t index = 0; index < kPatterns.size(); ++index) {
-    const FrameHint& hint = frame_hints()[index];
-    if (wanted(hint) && RE2::PartialMatch(frames, kPatterns[index])) return &hint;
+  for (const FrameHint& hint : frame_hints()) {
+    if (wanted(hint) && RE2::PartialMatch(frames, hint.pattern)) return &hint;
   }
   return nullptr;
 }
@@ -134,20 +183,19 @@ Process process_in(const Passage& passage) {
   return driver ? Process::driver : Process::unknown;
 }
 
-Process process_of(const Message& message, const Match& match, const Cluster& cluster) {
+Process process_of(const Passage& whole, const Match& match, const Cluster& cluster) {
   static const RE2 kMaster{"(?i)AM Container|Required AM memory", RE2::Latin1};
-  Passage whole;
-  for (const Passage& passage : message.passages)
-    whole = {std::move(whole.statement) + passage.statement, std::move(whole.frames) + passage.frames};
+  static const RE2 kContainer{R"((?i)container_(?:e\d+_)?\d+_\d+_\d+_0*(\d{1,9}))", RE2::Latin1};
+  const std::optional<int> container = first_number(whole.statement, kContainer);
   const Process own = match.passage != nullptr ? process_in(*match.passage) : Process::unknown;
   const Process anywhere = process_in(whole);
-  const bool first_container = message.container ? message.container == 1 : RE2::PartialMatch(whole.statement, kMaster);
+  const bool first_container = container ? container == 1 : RE2::PartialMatch(whole.statement, kMaster);
   // The first container's diagnostics end with its log, which may tell of an executor.
   if (first_container && own != Process::executor && (match.passage != nullptr || anywhere != Process::executor)) {
     return cluster.deploy_mode == DeployMode::cluster ? Process::driver : Process::application_master;
   }
   if (own != Process::unknown) return own;
-  return anywhere == Process::unknown && message.container ? Process::executor : anywhere;
+  return anywhere == Process::unknown && container ? Process::executor : anywhere;
 }
 
 /// A driver dies of the same messages as an executor. In local mode its JVM is the executor too.
@@ -169,26 +217,38 @@ void settle_kinds(Symptom& symptom, const Cluster& cluster) {
     const FailureKind first = kinds.front();
     symptom.outside_heap = first == container_killed || first == python_oom;
     if (symptom.outside_heap || first == heap_oom) kinds = {driver_oom};
+    if (symptom.outside_heap)
+      symptom.advice = "Outside its heap the driver holds Python's memory, such as a pandas frame, and native buffers.";
   }
 }
 
-std::optional<Symptom> unmatched_symptom(const Message& message) {
+/// Names the last exception that is no wrapper, or else the exit code.
+std::optional<Symptom> unmatched_symptom(const std::string& statements, const std::vector<int>& exit_codes,
+                                         std::optional<int> stage) {
+  static const RE2 kClass{R"(\b([A-Z][A-Za-z0-9]{0,60}(?:Exception|Error))\b)", RE2::Latin1};
+  static const RE2 kWrapper{
+      "(Spark|Python|Execution|InvocationTarget|StreamingQuery|SparkFatal)Exception|Py4JJavaError"};
   // Only a mistake in the job, its data or its permissions explains these.
   static const RE2 kMistakes{
-      "(Spark)?(NullPointer|Arithmetic|ClassCast|ClassNotFound|NumberFormat|Analysis|Parse|NotSerializable|"
-      "AccessControl|"
-      "AccessDenied)Exception|(NoSuchMethod|Key|Type|Name|Attribute|ZeroDivision|ModuleNotFound|Syntax)Error"};
-  if (message.root_exception.empty() && message.exit_codes.empty()) return std::nullopt;
-  Symptom symptom{.code = "other_error", .evidence = message.root_exception, .stage = message.stage};
-  symptom.meaning = "This error comes from the job's code, data or permissions.";
-  if (RE2::FullMatch(message.root_exception, kMistakes)) return symptom;
-  symptom.clue = Clue::unknown;
-  symptom.meaning = "Spillway does not know this error, and cannot tell whether memory caused it.";
+      "(Spark)?(NullPointer|Arithmetic|ClassCast|ClassNotFound|NumberFormat|Analysis|Parse|NotSerializable|Access"
+      "(Control|Denied))Exception|(NoSuchMethod|Key|Type|Name|Attribute|ZeroDivision|ModuleNotFound|Syntax)Error"};
+  std::string root;
+  re2::StringPiece rest{statements};
+  for (std::string name; RE2::FindAndConsume(&rest, kClass, &name);) {
+    if (root.empty() || !RE2::FullMatch(name, kWrapper)) root = name;
+  }
+  if (RE2::FullMatch(root, kMistakes))
+    return Symptom{
+        "other_error", Clue::unrelated, {}, "This error comes from the job's code, data or permissions.", root, stage};
+  Symptom symptom{
+      "other_error", Clue::unknown, {}, "Spillway does not know this error, and cannot tell whether memory caused it.",
+      root,          stage};
   symptom.advice = "Paste the first error of the driver's log, with its \"Caused by\" lines.";
-  if (!message.root_exception.empty()) return symptom;
+  if (!root.empty()) return symptom;
+  if (exit_codes.empty()) return std::nullopt;
   symptom.code = "other_exit";
   symptom.meaning = "This exit code says that the process failed, and not why. Memory may be the cause.";
-  symptom.evidence = fmt::format("exit code {}", message.exit_codes.front());
+  symptom.evidence = fmt::format("exit code {}", exit_codes.front());
   return symptom;
 }
 
@@ -201,14 +261,23 @@ std::string_view name_of(Clue clue) {
 }
 
 std::optional<Symptom> symptom_of(std::string_view text, const Cluster& cluster) {
-  const Message message = parse_message(text);
-  const std::optional<Match> match = best_match(message);
-  if (!match) return unmatched_symptom(message);
+  static const RE2 kStage{R"((?i)(?:in stage|ResultStage|ShuffleMapStage) (\d{1,9}))", RE2::Latin1};
+  static const RE2 kFailedStage{R"((?i)(?:Exception in|Lost) task \S+ in stage (\d{1,9}))", RE2::Latin1};
+  const std::vector<Passage> passages = passages_of(std::string{text});
+  Passage whole;
+  for (const Passage& passage : passages)
+    whole = {std::move(whole.statement) + passage.statement, std::move(whole.frames) + passage.frames};
+  // A whole log also names the stages that went well.
+  const auto stage =
+      first_number(whole.statement, RE2::PartialMatch(whole.statement, kFailedStage) ? kFailedStage : kStage);
+  const std::vector<int> exit_codes = exit_codes_in(whole.statement);
+  const std::optional<Match> match = best_match(passages, exit_codes);
+  if (!match) return unmatched_symptom(whole.statement, exit_codes, stage);
   const Signature& signature = *match->signature;
-  Symptom symptom{signature.code, signature.clue, signature.kinds, signature.meaning, match->evidence, message.stage};
+  Symptom symptom{signature.code, signature.clue, signature.kinds, signature.meaning, match->evidence, stage};
   symptom.advice = signature.advice;
-  symptom.process = process_of(message, *match, cluster);
-  symptom.figures = figures_in(message, signature);
+  symptom.process = process_of(whole, *match, cluster);
+  symptom.figures = figures_in(whole.statement, signature);
   settle_kinds(symptom, cluster);
   if (match->passage != nullptr && !symptom.kinds.empty() && symptom.kinds.front() != FailureKind::disk_full) {
     const FrameHint* hint = hint_in(match->passage->frames, [&](const FrameHint& each) {

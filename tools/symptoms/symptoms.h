@@ -33,7 +33,10 @@ enum class Process {
   application_master,  ///< YARN's first container in client mode, where it does not hold the driver
 };
 
-/// What a message states in numbers.
+/// No real message states more, and sums of such sizes stay far from overflow.
+inline constexpr Bytes kLargestFigure = 16384_GiB;
+
+/// What a message states in numbers. A size is above 0 and below kLargestFigure.
 struct Figures {
   std::optional<Bytes> used;
   std::optional<Bytes> limit;

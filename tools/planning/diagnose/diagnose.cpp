@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
+#include "model/cluster/driver.h"
 #include "model/config/effective_cluster.h"
+#include "model/config/platform.h"
 #include "tools/inference/calibrate/outcome.h"
 #include "tools/planning/commands.h"
 #include "tools/planning/diagnose/fixes_and_findings.h"
@@ -17,169 +18,113 @@ using symptoms::Symptom;
 /// From here on, listing files takes a good part of a usual driver's heap.
 constexpr double kManyFiles = 1e6;
 
-bool assumes(const Workload& workload, std::string_view code) {
-  return std::ranges::count(workload.assumptions, code, &Assumption::code) > 0;
-}
-
-double most_files(const Workload& workload, double scale) {
-  double most = 0;
-  for (const FileRead* files : operators_of<FileRead>(workload))
-    most = std::max(most, scaled(static_cast<double>(files->count), files->volume.scaling, scale));
-  return most;
-}
-
-/// What to do about a failure that is only predicted, where no change of settings removes it.
-std::string_view advice_for(FailureKind kind) {
-  constexpr std::array<std::string_view, kFailureNames.size()> kAdvice{
-      "Give each task less data or a larger share of the pool, or use a sort-merge join, which can spill.",
-      "Look for one key, group or record that a task must hold whole: salt it, filter it or aggregate it in two steps.",
-      "Raise spark.executor.memoryOverhead or run fewer tasks at once, and see what else runs on the node.",
-      "Raise spark.executor.pyspark.memory if it is set; else make the function's batches or groups smaller.",
-      "Raise spark.driver.memory, or write the result to storage instead of collecting it.",
-      "Write the result to storage instead of collecting it.",
-      "Remove the broadcast hint, or filter that side of the join.",
-      "Give the nodes more local disk, or use more nodes. --node-disk lets a replay check a size.",
-      "`spillway layout` shows the sizes that these nodes accept."};
-  return kAdvice.at(static_cast<std::size_t>(kind));
-}
-
 /// Answers in three steps: what the evidence shows, what a replay adds, and what to change.
-class Diagnosis {
- public:
-  Diagnosis(const input::Input& input, SimulationOptions options, const ReportProgress& progress)
-      : input_{input},
-        options_{std::move(options)},
-        progress_{progress},
-        workload_{input.workload},
-        files_{most_files(input.workload, options_.scale)},
-        result_{.name = input.name.empty() ? "Diagnosis" : input.name,
-                .cluster = effective_cluster(input.shape),
-                .form = input.form} {}
+struct Diagnosis {
+  const input::Input& input;
+  SimulationOptions options;
+  const ReportProgress& progress;
+  results::DiagnoseResult result{input.name.empty() ? "Diagnosis" : input.name, effective_cluster(input.shape),
+                                 input.form};
+  Workload workload = input.workload;  ///< with its sizes raised to what a pasted message shows
+  bool has_job = input.log || !workload.stages.empty();
+  double files = 0;                ///< the most that one stage lists
+  std::optional<Symptom> symptom;  ///< what the job died of, or lost tasks to
+  bool is_pasted = false;
 
-  results::DiagnoseResult answer(const std::optional<std::string>& pasted) {
-    std::ignore = resolve_conf(input_.shape);  // refuses a bad setting before a replay can pass it off as inconclusive
-    read_evidence(pasted);
-    replay();
-    options_.timeline = false;
-    name_cause();
-    if (replay_shows_the_problem()) search();
-    if (!result_.fix && symptom_ && !already_safe()) fix_from_message();
-    add_advice();
-    add_remarks();
-    return std::move(result_);
+  [[nodiscard]] Bytes heap_for_files() const {
+    return Bytes::checked(std::min(files * kFileMetadata, symptoms::kLargestFigure.real()));
   }
 
- private:
-  void read_evidence(const std::optional<std::string>& pasted) {
-    if (input_.log) {
-      const std::vector<Symptom>& logged = result_.evidence = symptoms::symptoms_of(input_.log->run);
-      result_.observed = eventlog::totals_of(input_.log->run);
-      symptom_ = symptoms::memory_trouble(input_.log->run);
-      if (!symptom_ && !logged.empty() && input_.log->run.outcome != eventlog::RunOutcome::succeeded) {
-        symptom_ = logged.front();
-        symptom_->kinds.clear();  // something else explains the run's end as well
-      }
-    }
-    if (!pasted) return;
-    std::optional<Symptom> symptom = symptoms::symptom_of(*pasted, result_.cluster);
-    if (!symptom) {
+  void read_log(const eventlog::ObservedRun& run) {
+    result.observed = eventlog::totals_of(run);
+    result.evidence = symptoms::symptoms_of(run);
+    symptom = symptoms::memory_trouble(run);
+    if (symptom || result.evidence.empty() || run.outcome == eventlog::RunOutcome::succeeded) return;
+    symptom = result.evidence.front();
+    symptom->kinds.clear();  // something else explains the run's end as well
+  }
+
+  void read_message(const std::string& text) {
+    const std::optional<Symptom> pasted = symptoms::symptom_of(text, result.cluster);
+    if (!pasted) {
       throw InputError{"", "--symptom", "holds no error message or exit code that Spillway knows",
                        "paste the first error with its \"Caused by\" lines, or an exit code such as 137; give a "
                        "container's log, or - for standard input, as the input"};
     }
-    result_.evidence.insert(result_.evidence.begin(), *symptom);
-    is_pasted_ = symptom->clue >= Clue::limit || !symptom_;
-    if (is_pasted_) symptom_ = std::move(symptom);
-  }
-
-  [[nodiscard]] bool has_job() const { return input_.log || !workload_.stages.empty(); }
-
-  /// Which of the symptom's kinds a failure of the replay can stand for.
-  [[nodiscard]] bool explains_symptom(const std::optional<Failure>& failure) const {
-    return symptom_ && failure && symptom_->code != symptoms::kVirtualMemoryKill &&
-           std::ranges::count(symptom_->kinds, failure->kind) > 0;
-  }
-
-  /// A kill says how much lay outside the heap, but not how much of the heap was resident. Raising a size until a
-  /// replay is killed would put all of the heap's unused part into the overhead.
-  [[nodiscard]] bool may_raise_sizes() const {
-    if (!is_pasted_ || !symptom_ || symptom_->kinds.empty() || symptom_->outside_heap) return false;
-    return symptom_->kinds.front() != FailureKind::container_killed && symptom_->code != "array_size" &&
-           symptom_->process != symptoms::Process::application_master;
+    result.evidence.insert(result.evidence.begin(), *pasted);
+    is_pasted = pasted->clue >= Clue::limit || !symptom;
+    if (is_pasted) symptom = pasted;
   }
 
   [[nodiscard]] Prediction replay_on(const Shape& shape) const {
     Prediction prediction{
-        .seed = options_.seed, .verdict = Verdict::inconclusive, .reason = "There is no log or scenario to replay."};
-    if (has_job()) {
-      // A job too large to replay can still be diagnosed from its message or its number of files.
-      prediction = symptom_ || files_ >= kManyFiles ? try_simulate(workload_, shape, options_)
-                                                    : simulate(workload_, shape, options_);
-    }
+        .seed = options.seed, .verdict = Verdict::inconclusive, .reason = "There is no log or scenario to replay."};
+    // A job too large to replay can still be diagnosed from its message or its number of files.
+    if (has_job) prediction = (symptom || files >= kManyFiles ? try_simulate : simulate)(workload, shape, options);
     if (prediction.verdict == Verdict::inconclusive) prediction.layout = compute_layout(shape);
     return prediction;
   }
 
+  /// Raises the likeliest size until the replay fails as the pasted message says. That is not done for a container: a
+  /// kill does not say how much of the heap was resident, and all of its unused part would go into the overhead.
   void replay() {
-    result_.prediction = replay_on(input_.shape);
-    if (!symptom_ || !may_raise_sizes() || !results::has_figures(result_.prediction)) return;
-    Symptom symptom = *symptom_;
-    std::erase(symptom.kinds, FailureKind::container_killed);
-    if (inference::bound_by_symptom(symptom, input_.shape, options_.scale, workload_)) {
-      result_.prediction = replay_on(input_.shape);
-    }
+    result.prediction = replay_on(input.shape);
+    if (!is_pasted || symptom->kinds.empty() || symptom->kinds.front() == FailureKind::container_killed ||
+        symptom->outside_heap || symptom->process == symptoms::Process::application_master ||
+        symptom->code == "array_size" || !results::has_figures(result.prediction))
+      return;
+    Symptom of_heap = *symptom;
+    std::erase(of_heap.kinds, FailureKind::container_killed);
+    if (inference::bound_by_symptom(of_heap, input.shape, options.scale, workload))
+      result.prediction = replay_on(input.shape);
   }
 
   /// The failure that was seen, where the replay can add to it, else the one that the replay predicts.
   void name_cause() {
-    const Prediction& prediction = result_.prediction;
+    if (symptom && symptom->clue == Clue::limit) return;
+    const Prediction& prediction = result.prediction;
     const std::optional<Failure>& failure = prediction.failure;
-    const bool observed = symptom_ && !symptom_->kinds.empty();
-    const bool names_a_limit = symptom_ && symptom_->clue == Clue::limit;
-    if (failure && (observed ? explains_symptom(failure) : !names_a_limit)) {
+    const bool observed = symptom && !symptom->kinds.empty();
+    if (failure && (!observed || (symptom->code != symptoms::kVirtualMemoryKill &&
+                                  std::ranges::count(symptom->kinds, failure->kind) > 0))) {
       const auto stage = failure->stage ? std::optional{prediction.stages[*failure->stage].id} : std::nullopt;
-      result_.cause = {failure->kind, stage, failure->message, observed, true};
+      result.cause = {failure->kind, stage, failure->message, observed, true, observed && symptom->outside_heap};
     } else if (observed) {
-      result_.cause = {symptom_->kinds.front(), symptom_->stage, std::string{symptom_->meaning}, true, false};
-    } else if (!names_a_limit && files_ >= kManyFiles &&
-               heap_for_files(files_) > prediction.layout.driver_usable_heap) {
-      symptom_ = Symptom{"many_files", Clue::likely, {FailureKind::driver_oom}};
-      result_.cause = {FailureKind::driver_oom, std::nullopt,
-                       "The list of input files does not fit the driver's heap."};
+      result.cause = {symptom->kinds.front(), symptom->stage, std::string{symptom->meaning}, true, false,
+                      symptom->outside_heap};
+    } else if (files >= kManyFiles && heap_for_files() > prediction.layout.driver_usable_heap) {
+      symptom = Symptom{"many_files", Clue::likely, {FailureKind::driver_oom}};
+      result.cause = {FailureKind::driver_oom, std::nullopt, "The list of input files does not fit the driver's heap."};
     }
-    if (result_.cause && observed) result_.cause->outside_heap = symptom_->outside_heap;
   }
 
   /// With changes, a failed log's trouble may be gone already.
-  [[nodiscard]] bool has_changes() const { return input_.log && !is_pasted_ && !is_as_logged(input_, options_); }
-  [[nodiscard]] bool already_safe() const {
-    return result_.cause && has_changes() && is_safe(result_.prediction.verdict);
-  }
+  [[nodiscard]] bool has_changes() const { return input.log && !is_pasted && !is_as_logged(input, options); }
 
   [[nodiscard]] bool replay_shows_the_problem() const {
-    const Prediction& prediction = result_.prediction;
+    const Prediction& prediction = result.prediction;
     if (prediction.verdict == Verdict::inconclusive) return false;
-    if (!result_.cause) return !symptom_ && prediction.verdict != Verdict::fits;
+    if (!result.cause) return !symptom && prediction.verdict != Verdict::fits;
     // The replay's driver dies of its heap, or of a pandas frame; neither says what else filled its container.
-    if (result_.cause->outside_heap && is_pasted_) return false;
-    return prediction.failure && (result_.cause->replayed || has_changes());
+    if (result.cause->outside_heap && is_pasted) return false;
+    return prediction.failure && (result.cause->replayed || has_changes());
   }
 
-  void search() {
-    std::vector<results::ShapeResult> fixes =
-        search_fixes(workload_, input_.shape, result_.prediction, options_, progress_);
-    result_.will_not_help = guesses_in_vain({workload_, input_.shape}, result_.prediction, fixes, options_);
+  void fix_by_replay() {
+    const MoveStart from{workload, input.shape};
+    const std::vector<results::ShapeResult> fixes = search_fixes(from, result.prediction, options, progress);
+    result.will_not_help = guesses_in_vain(from, result.prediction, fixes, options);
     if (fixes.empty()) return;
-    result_.alternatives.assign(fixes.begin() + 1, fixes.end());
-    results::Fix fix{std::move(fixes.front()), "high",
-                     "It holds in every trial, and at the upper bound of every size."};
-    const bool observed = result_.cause && result_.cause->observed;
-    if (observed && symptom_ && symptom_->clue != Clue::certain) {
+    result.alternatives.assign(fixes.begin() + 1, fixes.end());
+    results::Fix& fix = result.fix.emplace(
+        results::Fix{fixes.front(), "high", "It holds in every trial, and at the upper bound of every size."});
+    const bool observed = result.cause && result.cause->observed;
+    if (observed && symptom->clue != Clue::certain) {
       fix.confidence = "low";
       fix.basis =
           "The evidence has other causes too. If this is the one, the change holds up to the plausible upper "
           "bound of what the job needs.";
-    } else if (assumes(workload_, "bounded_by_failure")) {
+    } else if (std::ranges::count(workload.assumptions, "bounded_by_failure", &Assumption::code) > 0) {
       fix.confidence = "medium";
       fix.basis =
           "The failure shows only the least that the job needs. The change holds up to the upper bound among the "
@@ -187,117 +132,117 @@ class Diagnosis {
     } else if (observed) {
       fix.basis = "The model meets this failure from the job's sizes alone. " + fix.basis;
     }
-    if (assumes(workload_, "later_stages_unknown")) fix.basis += " Stages that the run never reached are not covered.";
-    result_.fix = std::move(fix);
+    if (results::is_part_of_a_run(workload.assumptions))
+      fix.basis += " Stages that the run never reached are not covered.";
   }
 
-  /// The change, and with it the smallest fix for any other failure that its replay meets.
-  [[nodiscard]] std::optional<results::ShapeResult> replayed(const MessageFix& fix) const {
-    const Shape shape = with_overrides(input_.shape, fix.conf);
-    results::ShapeResult change{fix.name, fix.conf, replay_on(shape)};
-    if (!change.prediction.failure) return change;
-    auto further = search_fixes(workload_, shape, change.prediction, options_, progress_);
-    if (further.empty()) return std::nullopt;
-    results::ShapeResult& both = further.front();
-    both.conf.merge(change.conf);
-    both.name = both.name == fix.name ? fix.name : fmt::format("{} and {}", fix.name, both.name);
-    return std::move(both);
-  }
-
-  void fix_from_message() {
-    // Where the search has tried these changes on the failure itself, arithmetic adds nothing.
-    if (!symptom_ || replay_shows_the_problem()) return;
-    JobCounts counts{.files = files_};
-    for (const StagePrediction& stage : result_.prediction.stages) counts.tasks = std::max(counts.tasks, stage.tasks);
-    const auto kind = result_.cause ? std::optional{result_.cause->kind} : std::nullopt;
-    for (const MessageFix& fix : fixes_from_message(*symptom_, kind, input_.shape, counts)) {
-      std::optional<results::ShapeResult> change = replayed(fix);
-      if (!change) continue;
-      if (result_.fix) {
-        result_.alternatives.push_back(std::move(*change));
-        continue;
+  /// Each change comes with the smallest fix for any other failure that its replay meets.
+  void fix_by_message() {
+    std::int64_t tasks = 0;
+    for (const StagePrediction& stage : result.prediction.stages) tasks = std::max(tasks, stage.tasks);
+    const auto kind = result.cause ? std::optional{result.cause->kind} : std::nullopt;
+    const bool sure = symptom->clue == Clue::certain || symptom->clue == Clue::limit;
+    for (const MessageFix& fix : fixes_from_message(*symptom, kind, input.shape, tasks, heap_for_files())) {
+      const Shape shape = with_overrides(input.shape, fix.conf);
+      results::ShapeResult change{fix.name, fix.conf, replay_on(shape)};
+      if (change.prediction.failure) {
+        auto further = search_fixes({workload, shape}, change.prediction, options, progress);
+        if (further.empty()) continue;
+        change = std::move(further.front());
+        change.conf.insert(fix.conf.begin(), fix.conf.end());
+        if (change.name != fix.name) change.name.insert(0, fix.name + " and ");
       }
-      const bool sure_of_cause = symptom_->clue == Clue::certain || symptom_->clue == Clue::limit;
-      result_.fix = {std::move(*change), sure_of_cause ? "medium" : "low",
-                     fix.basis + (sure_of_cause ? "" : " The evidence has other causes too."), true};
+      if (result.fix) {
+        result.alternatives.push_back(std::move(change));
+      } else {
+        result.fix = {std::move(change), sure ? "medium" : "low",
+                      fix.basis + (sure ? "" : " The evidence has other causes too."), true};
+      }
     }
   }
 
-  void note(std::string code, std::string message, std::optional<int> stage = {}) {
-    result_.findings.push_back({std::move(code), stage, std::move(message)});
+  void note(const char* code, std::string_view message, std::optional<int> stage = {}) {
+    if (!message.empty()) result.findings.push_back({code, stage, std::string{message}});
   }
 
   void add_advice() {
-    if (already_safe()) return note("already_safe", "With the changes that you gave, the job replays as safe.");
-    const std::optional<results::Cause>& cause = result_.cause;
-    if (files_ >= kManyFiles &&
+    const std::optional<results::Cause>& cause = result.cause;
+    if (files >= kManyFiles &&
         (!cause || cause->kind == FailureKind::driver_oom || cause->kind == FailureKind::result_too_large)) {
       note("many_files",
            fmt::format("The job lists {:.3g} million files in one stage, which take about {} of the driver's "
                        "heap. Compact them, or read fewer folders at a time.",
-                       files_ / 1e6, to_string(heap_for_files(files_))));
+                       files / 1e6, to_string(heap_for_files())));
     }
-    if (symptom_) {
-      if (!symptom_->activity.empty()) note("stack", std::string{symptom_->activity}, symptom_->stage);
-      add_figure_findings(*symptom_, input_.shape, result_.findings);
+    if (symptom) {
+      note("stack", symptom->activity, symptom->stage);
+      add_figure_findings(*symptom, result.prediction.layout, result.findings);
     }
-    if (result_.fix && !result_.fix->from_message && !is_pasted_) return;
-    if (symptom_ && symptom_->outside_heap) {
-      note("advice", "Outside its heap the driver holds Python's memory, such as a pandas frame, and native buffers.");
-    } else if (symptom_ && !symptom_->advice.empty() && (!cause || cause->observed)) {
-      note("advice", std::string{symptom_->advice}, symptom_->stage);
-    } else if (cause && !result_.fix) {
-      note("advice", fmt::format("No change of settings is backed by a replay. {}", advice_for(cause->kind)),
-           cause->stage);
-    }
-  }
-
-  void add_remarks_on_fix(const results::ShapeResult& change) {
-    for (std::string& sentence : settings_set_in_code(workload_, change.conf)) note("set_in_code", std::move(sentence));
-    const std::string_view worker = change.prediction.layout.worker_type;
-    if (worker != result_.prediction.layout.worker_type) {
-      note("worker_type", fmt::format("Glue sizes executors by the worker type: choose {}.", worker));
+    if (result.fix && !result.fix->from_message && !is_pasted) return;
+    if (symptom && (!cause || cause->observed)) {
+      note("advice", symptom->advice, symptom->stage);
+    } else if (cause && !result.fix) {
+      const std::string whole =
+          " Look for one key, group or record that a task must hold whole: salt it, filter it or aggregate it in two "
+          "steps.";
+      const bool of_task = cause->kind == FailureKind::heap_oom || cause->kind == FailureKind::execution_oom;
+      note("advice", "No change of settings is backed by a replay." + (of_task ? whole : ""), cause->stage);
     }
   }
 
   void add_remarks() {
-    const Prediction& prediction = result_.prediction;
-    if (result_.fix) add_remarks_on_fix(result_.fix->change);
-    if (!has_job()) {
-      for (std::string& sentence : cluster_assumptions(input_.shape)) note("cluster_assumed", std::move(sentence));
+    const Prediction& prediction = result.prediction;
+    if (result.fix) {
+      for (const std::string& sentence : settings_set_in_code(workload, result.fix->change.conf))
+        note("set_in_code", sentence);
+      if (const auto worker = result.fix->change.prediction.layout.worker_type; worker != prediction.layout.worker_type)
+        note("worker_type", fmt::format("{} sizes executors by the worker type: choose {}.",
+                                        rules_in_force(result.cluster).title, worker));
+    }
+    if (!has_job) {
+      for (const std::string& sentence : cluster_assumptions(input.shape)) note("cluster_assumed", sentence);
       return note("no_log",
                   "An event log would show the stage and table, whether a few skewed tasks or all are too "
                   "large, and which smallest change survives a replay. Set spark.eventLog.enabled=true, and "
                   "give `spillway diagnose` the log of a failed run or of a healthy one.");
     }
-    if (prediction.verdict == Verdict::inconclusive && (!result_.evidence.empty() || result_.cause)) {
+    if (prediction.verdict == Verdict::inconclusive && (!result.evidence.empty() || result.cause)) {
       note("no_replay", "There is no replay. " + prediction.reason);
-    } else if (prediction.failure && !(result_.cause && result_.cause->replayed)) {
+    } else if (prediction.failure && !(result.cause && result.cause->replayed)) {
       note("also_predicted", fmt::format("The replay has another failure: {}.", prediction.failure->message));
     }
     // A job that died gets no advice on spill or unused memory.
-    if (!result_.cause && !symptom_) add_waste_findings(input_, prediction, options_, result_.findings);
-    add_logging_finding(input_, result_.findings);
+    if (!result.cause && !symptom) add_waste_findings(input, prediction, options, result.findings);
+    add_logging_finding(input, result.findings);
   }
-
-  const input::Input& input_;
-  SimulationOptions options_;
-  const ReportProgress& progress_;
-  Workload workload_;
-  double files_;
-  results::DiagnoseResult result_;
-  std::optional<Symptom> symptom_;  ///< what the job died of, or lost tasks to
-  bool is_pasted_ = false;
 };
 
 }  // namespace
 
 results::DiagnoseResult diagnose(const input::Input& input, const std::optional<std::string>& symptom,
                                  SimulationOptions options, const ReportProgress& progress) {
-  const auto pasted = symptom && input.error_log ? *symptom + '\n' + *input.error_log
-                      : symptom                  ? symptom
-                                                 : input.error_log;
-  return Diagnosis{input, std::move(options), progress}.answer(pasted);
+  std::ignore = resolve_conf(input.shape);  // refuses a bad setting before a replay can pass it off as inconclusive
+  Diagnosis work{input, std::move(options), progress};
+  for (const FileRead* files : operators_of<FileRead>(input.workload))
+    work.files =
+        std::max(work.files, scaled(static_cast<double>(files->count), files->volume.scaling, work.options.scale));
+  if (input.log) work.read_log(input.log->run);
+  if (symptom || input.error_log) work.read_message(symptom.value_or("") + '\n' + input.error_log.value_or(""));
+  work.replay();
+  work.options.timeline = false;
+  work.name_cause();
+  if (work.result.cause && work.has_changes() && is_safe(work.result.prediction.verdict)) {
+    work.note("already_safe", "With the changes that you gave, the job replays as safe.");
+  } else {
+    if (work.replay_shows_the_problem()) {
+      work.fix_by_replay();
+    } else if (work.symptom) {
+      work.fix_by_message();
+    }
+    work.add_advice();
+  }
+  work.add_remarks();
+  return std::move(work.result);
 }
 
 }  // namespace spillway::planning

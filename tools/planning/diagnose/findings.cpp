@@ -11,69 +11,46 @@
 namespace spillway::planning {
 namespace {
 
-struct StageSpill {
-  int id = 0;
-  Bytes spilled;
-  std::int64_t tasks = 0;
-  std::int64_t spilling_tasks = 0;
-  double largest_over_median = 1;  ///< of the tasks' input
-};
+/// The findings on stages that spill, the one that spills most first.
+using Spills = std::multimap<Bytes, results::Finding, std::greater<>>;
 
-std::vector<StageSpill> logged_spills(const eventlog::ObservedRun& run) {
-  std::vector<StageSpill> spills;
-  for (const auto& [id, stage] : run.stages) {
-    StageSpill spill{.id = id};
-    std::vector<double> rows;
-    for (const eventlog::ObservedTask& task : stage.tasks) {
-      if (!task.metrics || task.outcome != eventlog::TaskOutcome::success) continue;
-      spill.spilled += task.metrics->memory_spilled;
-      spill.spilling_tasks += task.metrics->memory_spilled > 0_B ? 1 : 0;
-      rows.push_back(static_cast<double>(task.metrics->input_records + task.metrics->shuffle_read_records));
-    }
-    if (spill.spilled == 0_B) continue;
-    std::ranges::sort(rows);
-    spill.tasks = std::ssize(rows);
-    spill.largest_over_median = rows.back() / std::max(rows[(rows.size() - 1) / 2], 1.0);
-    spills.push_back(spill);
-  }
-  return spills;
+/// `skew` is the largest task's input over the median's.
+void add_spill(Spills& spills, int stage, Bytes spilled, std::int64_t spilling, std::int64_t tasks, double skew) {
+  if (spilled == 0_B) return;
+  results::Finding finding{
+      "spill_skewed", stage,
+      fmt::format("it is skewed, and the largest reads {:.1f} times the median. If one key is the cause, more "
+                  "partitions will not divide it; salt or filter that key.",
+                  skew)};
+  if (skew < 2) finding = {"spill_marginal", stage, "its tasks are alike, and close to their share of the pool."};
+  if (2 * spilling > tasks)
+    finding = {"spill_everywhere", stage, "its tasks are too large for their share of the pool."};
+  finding.message.insert(
+      0, fmt::format("Stage {} spills {} from memory in {} of {} tasks: ", stage, to_string(spilled), spilling, tasks));
+  spills.emplace(spilled, std::move(finding));
 }
 
-std::vector<StageSpill> predicted_spills(const Prediction& prediction) {
-  std::vector<StageSpill> spills;
-  for (const StagePrediction& stage : prediction.stages) {
-    if (stage.spill.memory.median == 0_B) continue;
-    spills.push_back({stage.id, stage.spill.memory.median, stage.tasks, std::min(stage.spilling_tasks, stage.tasks),
-                      stage.task_bytes[4].real() / std::max(stage.task_bytes[2].real(), 1.0)});
-  }
-  return spills;
-}
-
-results::Finding spill_finding(const StageSpill& spill) {
-  constexpr double kSkewed = 2;
-  const std::string start = fmt::format("Stage {} spills {} from memory in {} of {} tasks", spill.id,
-                                        to_string(spill.spilled), spill.spilling_tasks, spill.tasks);
-  if (2 * spill.spilling_tasks > spill.tasks) {
-    return {"spill_everywhere", spill.id, start + ": its tasks are too large for their share of the pool."};
-  }
-  if (spill.largest_over_median < kSkewed) {
-    return {"spill_marginal", spill.id, start + ": its tasks are alike, and close to their share of the pool."};
-  }
-  return {"spill_skewed", spill.id,
-          fmt::format("{}: it is skewed, and the largest reads {:.1f} times the median. If one key is the cause, more "
-                      "partitions will not divide it; salt or filter that key.",
-                      start, spill.largest_over_median)};
-}
-
-double logged_gc_share(const eventlog::ObservedRun& run) {
+/// Returns the share of task time that went to GC.
+double add_logged_spills(Spills& spills, const eventlog::ObservedRun& run) {
   double collecting = 0;
   double running = 0;
   for (const auto& [id, stage] : run.stages) {
+    Bytes spilled;
+    std::int64_t spilling = 0;
+    std::vector<double> rows;
     for (const eventlog::ObservedTask& task : stage.tasks) {
       if (!task.metrics) continue;
       collecting += static_cast<double>(task.metrics->gc_time);
       running += static_cast<double>(task.metrics->run_time + task.metrics->deserialize_time);
+      if (task.outcome != eventlog::TaskOutcome::success) continue;
+      spilled += task.metrics->memory_spilled;
+      spilling += task.metrics->memory_spilled > 0_B ? 1 : 0;
+      rows.push_back(static_cast<double>(task.metrics->input_records + task.metrics->shuffle_read_records));
     }
+    std::ranges::sort(rows);
+    if (!rows.empty())
+      add_spill(spills, id, spilled, spilling, std::ssize(rows),
+                rows.back() / std::max(rows[(rows.size() - 1) / 2], 1.0));
   }
   return running > 0 ? std::min(collecting / running, 1.0) : 0;
 }
@@ -85,7 +62,7 @@ void add_unused_memory(const input::Input& input, const Prediction& prediction, 
     return;
   const Workload upper = at_upper_bounds(input.workload);
   std::optional<Bytes> enough;
-  for (const results::Overrides& change : remedy_named("less heap").steps({input.workload, input.shape})) {
+  for (const results::Overrides& change : steps_of("less heap", {input.workload, input.shape})) {
     const Prediction after = try_simulate(upper, with_overrides(input.shape, change), with_trials(3, options));
     const auto evicts = [](const CachePrediction& cache) { return cache.evicted > 0_B || cache.resident_fraction < 1; };
     if (after.verdict != Verdict::fits || std::ranges::any_of(after.caches, evicts)) break;
@@ -136,15 +113,18 @@ void add_idle_findings(const Prediction& prediction, Findings& findings) {
 
 void add_waste_findings(const input::Input& input, const Prediction& prediction, const SimulationOptions& options,
                         Findings& findings) {
-  constexpr std::size_t kStagesNamed = 3;
+  constexpr int kStagesNamed = 3;
   constexpr double kHighGcShare = 0.1;
   const bool as_logged = is_as_logged(input, options);
-  std::vector<StageSpill> spills = as_logged ? logged_spills(input.log->run) : predicted_spills(prediction);
-  std::ranges::stable_sort(spills, std::greater{}, &StageSpill::spilled);
-  spills.resize(std::min(spills.size(), kStagesNamed));
-  std::ranges::transform(spills, std::back_inserter(findings), spill_finding);
-
-  if (const double share = as_logged ? logged_gc_share(input.log->run) : prediction.gc_share; share > kHighGcShare) {
+  Spills spills;
+  const double share = as_logged ? add_logged_spills(spills, input.log->run) : prediction.gc_share;
+  for (const StagePrediction& stage : as_logged ? std::span<const StagePrediction>{} : prediction.stages) {
+    add_spill(spills, stage.id, stage.spill.memory.median, std::min(stage.spilling_tasks, stage.tasks), stage.tasks,
+              stage.task_bytes[4].real() / std::max(stage.task_bytes[2].real(), 1.0));
+  }
+  std::ranges::transform(spills.begin(), std::ranges::next(spills.begin(), kStagesNamed, spills.end()),
+                         std::back_inserter(findings), &Spills::value_type::second);
+  if (share > kHighGcShare) {
     findings.push_back(
         {"gc_pressure", std::nullopt,
          fmt::format("Garbage collection {} {:.0f}% of task time. Above 10% it usually means a heap that "

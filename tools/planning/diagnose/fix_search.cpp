@@ -13,80 +13,59 @@ Problem problem_of(const Prediction& prediction) {
   return prediction.failure ? std::optional{prediction.failure->kind} : std::nullopt;
 }
 
-class FixFinder {
- public:
-  FixFinder(const Workload& workload, const Shape& shape, const Prediction& before, const SimulationOptions& options)
-      : start_{workload, shape}, upper_{at_upper_bounds(workload)}, before_{before}, options_{options} {}
-
-  /// A remedy can uncover another failure, as a higher result limit does of the driver's heap. That is fixed in turn,
-  /// and then each change is brought down as far as the other allows.
-  [[nodiscard]] std::optional<results::ShapeResult> fix_by(const Remedy& first) const {
-    Search search{{.judge = [&](const Relocation& to) { return judge(to); }}};
-    // The least change that works beside those of `other`, or else the strongest with which the job starts.
-    const auto least_change = [&](const Remedy& remedy, const Relocation& other) {
-      return search.walk({.asked = other, .standing = {Standing::Grade::unsafe}}, remedy.steps(start_), 0);
-    };
-    const auto works = [](const Candidate* found) {
-      return found != nullptr && found->standing.grade == Standing::Grade::meets;
-    };
-    const Candidate* alone = least_change(first, {});
-    if (alone == nullptr) return std::nullopt;
-    if (works(alone)) return {{std::string{first.name}, alone->to.conf, alone->prediction}};
-    const Problem uncovered = problem_of(alone->prediction);
-    if (!uncovered || uncovered == problem_of(before_)) return std::nullopt;
-    for (const Remedy& second : remedies_for(uncovered)) {
-      const Candidate* both = second.name == first.name ? nullptr : least_change(second, alone->to);
-      if (!works(both)) continue;
-      for (const Remedy* again : {&first, &second}) {
-        if (const Candidate* less = least_change(*again, both->to); works(less)) both = less;
-      }
-      return {{fmt::format("{} and {}", first.name, second.name), both->to.conf, both->prediction}};
+/// The least change along `first` that works. A remedy can uncover another failure, as a higher result limit does of
+/// the driver's heap. That is fixed in turn, and then each change is brought down as far as the other allows.
+std::optional<results::ShapeResult> fix_by(const Remedy& first, const std::vector<Remedy>& remedies, Problem problem,
+                                           Search search) {
+  // The least change that works beside those of `other`, or else the strongest with which the job starts.
+  const auto least_change = [&](const Remedy& remedy, const Relocation& other) {
+    return search.walk({.asked = other, .standing = {Standing::Grade::unsafe}}, remedy.steps, 0);
+  };
+  const auto works = [](const Candidate* found) {
+    return found != nullptr && found->standing.grade == Standing::Grade::meets;
+  };
+  const Candidate* alone = first.acts_on.contains(problem) ? least_change(first, {}) : nullptr;
+  if (works(alone)) return {{std::string{first.name}, alone->to.conf, alone->prediction}};
+  const Problem uncovered = alone != nullptr ? problem_of(alone->prediction) : problem;
+  if (!uncovered || uncovered == problem) return std::nullopt;
+  for (const Remedy& second : remedies) {
+    const Candidate* both =
+        &second != &first && second.acts_on.contains(uncovered) ? least_change(second, alone->to) : nullptr;
+    if (!works(both)) continue;
+    for (const Remedy* again : {&first, &second}) {
+      if (const Candidate* less = least_change(*again, both->to); works(less)) both = less;
     }
-    return std::nullopt;
+    return {{fmt::format("{} and {}", first.name, second.name), both->to.conf, both->prediction}};
   }
-
- private:
-  /// Spill counts as fixed when a twentieth of it is left.
-  [[nodiscard]] bool fixed(const Prediction& after) const {
-    return is_safe(after.verdict) && (before_.failure || after.spill.memory.median <= before_.spill.memory.median / 20);
-  }
-
-  /// The first replay that still shows the problem, else the one of the workload as it is.
-  [[nodiscard]] Prediction replay(const Shape& shape) const {
-    Prediction quick = try_simulate(upper_, shape, with_trials(1, options_));
-    if (!is_safe(quick.verdict)) return quick;
-    if (!before_.failure) quick = try_simulate(start_.workload, shape, with_trials(1, options_));
-    if (!fixed(quick)) return quick;
-    if (upper_ != start_.workload) {
-      if (Prediction worst = try_simulate(upper_, shape, options_); !is_safe(worst.verdict)) return worst;
-    }
-    return try_simulate(start_.workload, shape, options_);
-  }
-
-  [[nodiscard]] Candidate judge(const Relocation& to) const {
-    using enum Standing::Grade;
-    Candidate candidate{to, to, replay(to.applied_to(start_.shape))};
-    if (results::has_figures(candidate.prediction))
-      candidate.standing.grade = fixed(candidate.prediction) ? meets : unsafe;
-    return candidate;
-  }
-
-  MoveStart start_;
-  Workload upper_;
-  const Prediction& before_;
-  const SimulationOptions& options_;
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
-std::vector<results::ShapeResult> search_fixes(const Workload& workload, const Shape& shape, const Prediction& before,
+std::vector<results::ShapeResult> search_fixes(const MoveStart& from, const Prediction& before,
                                                const SimulationOptions& options, const ReportProgress& progress) {
-  const FixFinder finder{workload, shape, before, options};
-  const std::vector<Remedy> remedies = remedies_for(problem_of(before));
+  const Workload upper = at_upper_bounds(from.workload);
+  const auto judge = [&](const Relocation& to) {
+    Candidate tried{to, to};
+    // Spill counts as fixed when a twentieth of it is left.
+    const auto holds = [&](const Workload& workload, int trials, bool spill_counts) {
+      tried.prediction = try_simulate(workload, to.applied_to(from.shape), with_trials(trials, options));
+      return is_safe(tried.prediction.verdict) &&
+             (!spill_counts || tried.prediction.spill.memory.median <= before.spill.memory.median / 20);
+    };
+    // Single trials weed out most changes.
+    const bool fixed = holds(upper, 1, false) && (before.failure || holds(from.workload, 1, true)) &&
+                       (upper == from.workload || holds(upper, options.trials, false)) &&
+                       holds(from.workload, options.trials, !before.failure);
+    if (results::has_figures(tried.prediction))
+      tried.standing.grade = fixed ? Standing::Grade::meets : Standing::Grade::unsafe;
+    return tried;
+  };
+  const std::vector<Remedy> remedies = remedies_of(from);
   std::vector<std::optional<results::ShapeResult>> found(remedies.size());
   for_each_index(options, remedies.size(), [&](std::size_t index) {
-    if (progress) progress(fmt::format("Trying {}", remedies[index].name));
-    found[index] = finder.fix_by(remedies[index]);
+    if (remedies[index].acts_on.contains(problem_of(before))) progress(fmt::format("Trying {}", remedies[index].name));
+    found[index] = fix_by(remedies[index], remedies, problem_of(before), Search{judge});
   });
 
   std::vector<results::ShapeResult> fixes;
@@ -121,7 +100,7 @@ std::vector<results::ShapeResult> guesses_in_vain(const MoveStart& from, const P
 
   std::vector<results::ShapeResult> in_vain;
   for (const std::string& guess : guesses) {
-    const Steps steps = remedy_named(guess).steps(from);
+    const Steps steps = steps_of(guess, from);
     if (steps.empty() || std::ranges::any_of(fixes, [&](const auto& fix) { return fix.name.starts_with(guess); }))
       continue;
     // What someone would try first is the third step: about twice a size, or 8 times the partitions.

@@ -50,7 +50,7 @@ void add_rollout_notes(const input::Input& input, const results::Offer& offer, c
   }
   std::ranges::move(settings_set_in_code(input.workload, offer.changes), std::back_inserter(notes));
   const Settings today = effective_settings(input.shape);
-  for (const char* key : {"spark.executor.memoryOverhead", "spark.executor.pyspark.memory"}) {
+  for (const char* key : {kOverheadKey, kPysparkKey}) {
     if (!input.workload.evidence.planned_with || !today.contains(key) || !offer.result.conf.contains(key)) continue;
     notes.push_back(fmt::format(
         "A log does not show what {0} is used for, so each slot keeps what it had. --unset {0} lifts that.", key));
@@ -113,7 +113,7 @@ std::vector<std::string> notes_on_nodes(const Shape& today, const Node& todays_n
   if (asked.node_types.empty()) return notes;
   if (sold != Sold::nodes && !(to.node != nullptr ? to.node->node : todays_node).price_per_hour) {
     notes.push_back(fmt::format("{} offers none of the listed node types, so its cost is in unit-hours.",
-                                title_of(cluster.platform.value_or(Platform::glue))));
+                                rules_in_force(cluster).title));
   }
   if (const auto& unread = asked.node_types.front().unread_columns; !unread.empty()) {
     notes.push_back(fmt::format("These columns of the node types are not read: {}.", fmt::join(unread, ", ")));

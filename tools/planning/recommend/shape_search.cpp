@@ -6,11 +6,8 @@
 #include <cmath>
 
 #include "model/cluster/summary/cost.h"
-#include "model/config/effective_cluster.h"
 #include "sim/random.h"
 #include "tools/planning/scale_scan.h"
-#include "tools/planning/sizing.h"
-#include "tools/results/answers.h"
 
 namespace spillway::planning {
 namespace {
@@ -81,8 +78,7 @@ ShapeSearch::ShapeSearch(const input::Input& input, const Goal& goal, Simulation
       goal_{goal},
       today_{today},
       progress_{std::move(progress)},
-      space_{input, goal, options.scale, today},
-      needs_{input.workload, input.shape, goal} {
+      space_{input, goal, options.scale, today} {
   constexpr int kUsualTrials = 9;
   if (options.trials == 0) options.trials = today.trials > 0 ? today.trials : kUsualTrials;
   if (goal.growth > 0) cases_.push_back({&input, options.scale * (1 + goal.growth)});
@@ -120,8 +116,8 @@ ShapeSearch::Trials ShapeSearch::with_limit_on_time(Trials trials, Prediction to
     Shape shape = Relocation{&kAnyNode, sizing_overrides(input_.shape, ample)}.applied_to(input_.shape);
     shape.cluster.max_allocation.reset();
     Needs needs = needs_;
-    for (int tries = 0; tries == 0 || (tries < Needs::kMostRaises && needs.learn(today)); ++tries) {
-      today = try_simulate(input_.workload, with_overrides(shape, needs.settings_for(shape)), trials.options);
+    for (int tries = 0; tries == 0 || (tries < kMostRaisesOfNeeds && space_.raise(needs, today)); ++tries) {
+      today = try_simulate(input_.workload, with_overrides(shape, space_.settings_for(needs, shape)), trials.options);
     }
   }
   const double factor = 1 + goal_.max_slowdown.value_or(kDefaultMaxSlowdown);
@@ -137,14 +133,14 @@ Candidate ShapeSearch::judge(const Relocation& asked, const Trials& trials, Need
   Candidate candidate;
   for (int raises = 0, raised = 1; std::exchange(raised, 0) > 0; ++raises) {
     candidate = {.asked = asked, .to = asked, .standing = {Grade::meets}, .work = candidate.work};
-    if (needs != nullptr) candidate.to = asked.with(needs->settings_for(asked.applied_to(input_.shape)));
+    if (needs != nullptr) candidate.to = asked.with(space_.settings_for(*needs, asked.applied_to(input_.shape)));
     for (const auto& [run, scale] : cases) {
       const bool known =
           candidate.to == Relocation{} && run == &input_ && scale == all_.options.scale && &trials == &all_;
       Prediction& prediction = candidate.prediction;
       prediction = known ? today_ : predict(*run, candidate.to.applied_to(run->shape), trials, scale);
       candidate.work += work_of(prediction);
-      raised = needs != nullptr && raises < Needs::kMostRaises && needs->learn(prediction) ? 1 : 0;
+      raised = needs != nullptr && raises < kMostRaisesOfNeeds && space_.raise(*needs, prediction) ? 1 : 0;
       if (raised > 0) break;
       candidate.standing = std::max(candidate.standing, standing_of(prediction, goal_));
       if (goal_.deadline) candidate.lateness = std::max(candidate.lateness, prediction.seconds.high / *goal_.deadline);
@@ -221,34 +217,15 @@ Candidate ShapeSearch::as_given(const Relocation& to, bool more_executors) const
   return candidate;
 }
 
-/// Regroups a candidate's slots into the executors that a node of the type holds best.
-Candidate ShapeSearch::start_on(const scenario::NodeType& type, const Candidate& from) const {
-  constexpr int kMostSlots = 16;
-  const Relocation moved{&type, from.asked.conf};
-  const MoveStart start{input_.workload, moved.applied_to(input_.shape)};
-  const Cluster cluster = effective_cluster(start.shape);
-  Candidate best{.asked = moved, .prediction = {.layout = start.layout}, .score = HUGE_VAL};
-  if (billing_of(cluster).sold == Sold::workers) {
-    const double count = std::ceil(slots_of(from.prediction.layout) / start.layout.slots);
-    best.asked = moved.with(sizing_overrides(start.shape, {.executors = static_cast<int>(count)}));
-    return best;
-  }
-  for (int slots = 1; slots <= kMostSlots && !goal_.keeps({"spark.executor.cores"}); ++slots) {
-    const Relocation to = moved.with(regrouped(start, slots));
-    const Shape shape = to.applied_to(input_.shape);
-    const Layout layout = compute_layout(with_overrides(shape, needs_.settings_for(shape)));
-    if (layout.cannot_start || layout.cores > type.node.cores) break;
-    const double held = executors_on_same_nodes(layout, layout.executors_granted) * static_cast<double>(slots);
-    const double usable =
-        std::floor(type.node.cores.value_or(1) / layout.cores) / layout.executors_per_node.value_or(1);
-    Candidate tried;
-    tried.to = to;
-    tried.prediction.layout = layout;
-    const double score = hourly_cost(layout, cluster) * seconds_on(from.prediction, held * std::min(usable, 1.0), {}) *
-                         (1 + space_.price_of_change(tried));
-    if (score < best.score) std::tie(best.asked, best.score) = std::pair{to, score};
-  }
-  return best;
+const Candidate* ShapeSearch::descend(Search& search, const Relocation& start, bool only_sizes, double work,
+                                      std::size_t shapes) {
+  const auto moves = [&](const Candidate& from) { return space_.moves(from, only_sizes); };
+  return search.descend(input_, start, moves, [&, most = search.work + work] {
+    const bool spent =
+        work_ + search.work >= all_.options.max_work || (search.work >= most && search.tried.size() >= shapes);
+    cut_short_ = cut_short_ || spent;
+    return spent;
+  });
 }
 
 /// Each type starts from the shape that suits it best among those tried on no node in particular. So what is found on
@@ -257,63 +234,52 @@ void ShapeSearch::choose_node(Search& search, double work) {
   constexpr std::size_t kMostTypes = 6;
   constexpr double kErrorOfRoughCost = 1.1;
   const Cluster cluster = effective_cluster(input_.shape);
-  const Grade best_grade = std::ranges::min_element(search.tried(), is_better)->standing.grade;
+  const Grade best_grade = std::ranges::min_element(search.tried, is_better)->standing.grade;
   std::multimap<double, std::pair<const scenario::NodeType*, const Candidate*>> by_cost;
   for (const auto& type : goal_.node_types) {
     const auto rank = [&](const Candidate& each) {
       return std::pair{each.standing.grade != best_grade,
                        rough_cost(each.prediction, type.node, cluster) * (1 + space_.price_of_change(each))};
     };
-    const Candidate& suited = *std::ranges::min_element(search.tried(), {}, rank);
+    const Candidate& suited = *std::ranges::min_element(search.tried, {}, rank);
     by_cost.insert({rank(suited).second / 3600, {&type, &suited}});
   }
-  const auto descend = [&](const Candidate& start, bool only_sizes) {
-    const auto moves = [&](const Candidate& from) { return space_.moves(from, only_sizes); };
-    return &search.descend(input_.workload, input_.shape, start, moves, {work});
-  };
   const Candidate* best = nullptr;
   std::size_t types = 0;
   for (const auto& [cost, start] : by_cost) {
     const bool settled = best != nullptr && best->standing.grade <= std::max(best_grade, Grade::thin_margin);
     if (types >= kMostTypes * (settled ? 1 : 4) || (settled && cost > cost_of(*best) * kErrorOfRoughCost)) break;
     ++types;
-    const Candidate unjudged = start_on(*start.first, *start.second);
-    const Candidate* first = search.walk(unjudged, {{}}, 0);
-    const Candidate* found = descend(first != nullptr ? *first : unjudged, true);
-    if (found != &unjudged && (best == nullptr || is_better(*found, *best))) best = found;
+    Relocation moved{start.first, start.second->asked.conf};
+    // A platform's worker has its own size, so it takes another number of them to keep the slots.
+    const MoveStart there{input_.workload, moved.applied_to(input_.shape)};
+    const int count = static_cast<int>(std::ceil(slots_of(start.second->prediction.layout) / there.layout.slots));
+    if (billing_of(cluster).sold == Sold::workers)
+      moved = moved.with(sizing_overrides(there.shape, {.executors = count}));
+    const Candidate* found = descend(search, moved, /*only_sizes=*/true, work);
+    if (found != nullptr && (best == nullptr || is_better(*found, *best))) best = found;
   }
-  if (best != nullptr) descend(*best, false);
+  if (best != nullptr) descend(search, best->asked, /*only_sizes=*/false, work);
 }
 
 void ShapeSearch::explore(const Trials& trials, const Relocation& start) {
-  Search search{{.judge =
-                     [&](const Relocation& asked) {
-                       progress_(fmt::format("Searching: {} shapes tried", shapes_tried_++));
-                       Needs needs = needs_;
-                       Candidate candidate = judge(asked, trials, &needs);
-                       // What the first shape needs, all will; a later one may need more by its own fault.
-                       if (shapes_tried_ == 1 && results::finishes(candidate.prediction)) needs_ = needs;
-                       candidate.prediction.stages = std::vector<StagePrediction>{};
-                       return candidate;
-                     },
-                 .fit = [&](const Relocation& asked) -> std::optional<Relocation> {
-                   try {
-                     return space_.fit(asked, needs_);
-                   } catch (const InputError&) {
-                     return std::nullopt;  // past one of the limits on sizes
-                   }
-                 },
-                 .mend = [&](const Candidate& late, const Candidate& best) { return executors_for_time(late, &best); },
-                 .max_work = all_.options.max_work - work_}};
-  const Candidate unjudged{.asked = start, .prediction = {.layout = today_.layout}, .score = HUGE_VAL};
-  const Candidate* first = search.walk(unjudged, {{}}, 0);
-  const auto moves = [&](const Candidate& from) { return space_.moves(from, false); };
-  search.descend(input_.workload, input_.shape, first != nullptr ? *first : unjudged, moves,
-                 {allowance(trials), &trials == &screening_ ? kLeastShapes : 0});
-  if (start.node == &kAnyNode && !search.tried().empty()) choose_node(search, allowance(trials) / 4);
-  cut_short_ = search.cut_short();
-  work_ += search.work();
-  ranked_.assign(search.tried().begin(), search.tried().end());
+  Search search;
+  search.fit = [&](const Relocation& asked) { return space_.fit(asked, needs_); };
+  search.mend = [&](const Candidate& late, const Candidate& best) { return executors_for_time(late, &best); };
+  search.judge = [&](const Relocation& asked) {
+    progress_(fmt::format("Searching: {} shapes tried", shapes_tried_++));
+    Needs needs = needs_;
+    Candidate candidate = judge(asked, trials, &needs);
+    // What the first shape needs, all will; a later one may need more by its own fault.
+    if (shapes_tried_ == 1 && results::finishes(candidate.prediction)) needs_ = needs;
+    candidate.prediction.stages = std::vector<StagePrediction>{};
+    return candidate;
+  };
+  cut_short_ = false;
+  descend(search, start, /*only_sizes=*/false, allowance(trials), &trials == &screening_ ? kLeastShapes : 0);
+  if (start.node == &kAnyNode && !search.tried.empty()) choose_node(search, allowance(trials) / 4);
+  work_ += search.work;
+  ranked_.assign(search.tried.begin(), search.tried.end());
   std::erase_if(ranked_, [](const Candidate& each) { return each.to.node == &kAnyNode; });
   std::ranges::stable_sort(ranked_, is_better);
 }

@@ -54,10 +54,12 @@ class ShapeSearch {
                                    double scale) const;
   [[nodiscard]] std::optional<results::Overrides> executors_for_time(const Candidate& late,
                                                                      const Candidate* best) const;
-  [[nodiscard]] Candidate start_on(const scenario::NodeType& type, const Candidate& from) const;
   /// The steps of one descent.
   [[nodiscard]] double allowance(const Trials& trials) const;
   void explore(const Trials& trials, const Relocation& start);
+  /// Null if nothing fits. It ends after `work` steps, once it has tried `shapes`.
+  const Candidate* descend(Search& search, const Relocation& start, bool only_sizes, double work,
+                           std::size_t shapes = 0);
   void choose_node(Search& search, double work);
   const Candidate& confirm(Candidate candidate, bool on_fresh_seed);
 

@@ -6,11 +6,9 @@
 #include <cmath>
 
 #include "model/cluster/summary/cost.h"
-#include "model/config/effective_cluster.h"
 #include "model/config/units.h"
 #include "tools/inference/solve/time_fit.h"
-#include "tools/planning/diagnose/remedies.h"
-#include "tools/planning/sizing.h"
+#include "tools/planning/remedies.h"
 
 namespace spillway::planning {
 namespace {
@@ -31,8 +29,6 @@ constexpr auto kMibLadder = std::to_array<double>(
      8192, 10240, 12288, 14336, 16384, 20480, 24576, 28672, 31744, 40960, 49152, 65536, 98304, 131072, 196608, 262144});
 
 constexpr const char* kDynamicKey = "spark.dynamicAllocation.enabled";
-constexpr const char* kMaxExecutorsKey = "spark.dynamicAllocation.maxExecutors";
-constexpr const char* kOffHeapKey = "spark.memory.offHeap.size";
 /// The settings for the size and number of executors and for the driver's size.
 constexpr auto kSizeKeys = std::to_array<std::string_view>(
     {"spark.executor.memory", "spark.executor.cores", "spark.executor.instances", "spark.cores.max", "spark.master",
@@ -45,26 +41,22 @@ Bytes scaled_size(Bytes size, double factor) {
   return Bytes::checked((1_MiB).real() * *std::ranges::min_element(kMibLadder, {}, distance));
 }
 
-results::Overrides memory_scaled(const MoveStart& from, double factor, results::Overrides step = {}) {
-  step[std::string{heap_key(from.shape)}] = to_spark_size(scaled_size(from.layout.heap, factor));
+results::Overrides memory_scaled(const MoveStart& from, double factor) {
+  results::Overrides step{{std::string{heap_key(from.shape)}, to_spark_size(scaled_size(from.layout.heap, factor))}};
   if (from.layout.off_heap > 0_B) step[kOffHeapKey] = to_spark_size(scaled_size(from.layout.off_heap, factor));
   return step;
 }
 
-/// A step for each value.
-Move each_of(const std::vector<double>& values,
-             const std::function<results::Overrides(const MoveStart&, double)>& make) {
-  return [values, make](const MoveStart& from) {
-    Steps steps(values.size());
-    std::ranges::transform(values, steps.begin(), [&](double value) { return make(from, value); });
+/// A change of settings by an amount, which is mostly a factor.
+using Change = std::function<results::Overrides(const MoveStart&, double)>;
+
+/// A step for each amount.
+Move each_of(const std::vector<double>& amounts, const Change& change) {
+  return [amounts, change](const MoveStart& from) {
+    Steps steps(amounts.size());
+    std::ranges::transform(amounts, steps.begin(), [&](double amount) { return change(from, amount); });
     return steps;
   };
-}
-
-Move setting(const char* key, const std::vector<double>& values) {
-  return each_of(values, [key](const MoveStart& /*from*/, double value) {
-    return results::Overrides{{key, fmt::format("{}", value)}};
-  });
 }
 
 /// A count times a factor, and at least one away from it.
@@ -73,14 +65,14 @@ int away_from(int count, double factor) {
   return std::max(factor < 1 ? std::min(scaled, count - 1) : std::max(scaled, count + 1), 1);
 }
 
-results::Overrides memory_step(const MoveStart& from, double factor) { return memory_scaled(from, factor); }
-
-results::Overrides slots_with_memory(const MoveStart& from, double factor) {
-  return regrouped(from, away_from(from.layout.slots, factor));
-}
-
 results::Overrides slots_on_same_heap(const MoveStart& from, double factor) {
   return sizing_overrides(from.shape, with_slots_each(from.layout, away_from(from.layout.slots, factor)));
+}
+
+results::Overrides slots_with_memory(const MoveStart& from, double factor) {
+  results::Overrides step = slots_on_same_heap(from, factor);
+  step.merge(memory_scaled(from, static_cast<double>(away_from(from.layout.slots, factor)) / from.layout.slots));
+  return step;
 }
 
 double partitions_of(const MoveStart& from) {
@@ -91,8 +83,7 @@ double partitions_of(const MoveStart& from) {
 results::Overrides partitions(const MoveStart& from, double count) {
   const std::string text = std::to_string(std::max(std::llround(count), 1LL));
   results::Overrides step{{"spark.sql.shuffle.partitions", text}};
-  if (from.conf.partitioning.initial_partitions)
-    step["spark.sql.adaptive.coalescePartitions.initialPartitionNum"] = text;
+  if (from.conf.partitioning.initial_partitions) step[kInitialPartitionsKey] = text;
   return step;
 }
 
@@ -113,19 +104,18 @@ results::Overrides split_step(const MoveStart& from, double factor) {
 /// Adaptive execution is turned on, and never off.
 results::Overrides adaptive_step(const MoveStart& from, double advisory_factor) {
   const PartitioningConf& conf = from.conf.partitioning;
-  results::Overrides step;
-  if (!conf.adaptive) step["spark.sql.adaptive.enabled"] = "true";
-  if (!conf.skew_join) step["spark.sql.adaptive.skewJoin.enabled"] = "true";
+  results::Overrides step = with_skew_joins(conf);
   const Bytes advisory = std::max(Bytes::checked(conf.advisory_size.real() * advisory_factor), 1_MiB);
   if (advisory_factor != 1) step["spark.sql.adaptive.advisoryPartitionSizeInBytes"] = to_spark_size(advisory);
   return step;
 }
 
 /// Smaller tasks pay only once the heap has shrunk to match.
-template <typename Make>
-auto with_less_heap(Make make) {
-  return [make](const MoveStart& from, double factor) {
-    return memory_scaled(from, std::min(factor, 1 / factor), make(from, factor));
+Change with_less_heap(const Change& change) {
+  return [change](const MoveStart& from, double factor) {
+    results::Overrides step = change(from, factor);
+    step.merge(memory_scaled(from, std::min(factor, 1 / factor)));
+    return step;
   };
 }
 
@@ -163,13 +153,13 @@ Steps allocation_floors(const MoveStart& from) {
   Steps steps{floor};
   floor.insert({{"spark.dynamicAllocation.initialExecutors", "1"}, {"spark.executor.instances", "1"}});
   if (conf.initial_executors > 1) steps.push_back(floor);
-  return steps_if(conf.enabled, steps);
+  return conf.enabled ? steps : Steps{};
 }
 
 Steps static_allocation(const MoveStart& from) {
   const int most = from.layout.executors_requested;
-  return steps_if(from.conf.scheduling.dynamic.enabled && most < kMaxExecutors,
-                  {{{kDynamicKey, "false"}, {"spark.executor.instances", std::to_string(most)}}});
+  if (!from.conf.scheduling.dynamic.enabled || most >= kMaxExecutors) return {};
+  return {{{kDynamicKey, "false"}, {"spark.executor.instances", std::to_string(most)}}};
 }
 
 Steps larger_broadcasts(const MoveStart& from) {
@@ -182,7 +172,7 @@ Steps larger_broadcasts(const MoveStart& from) {
     if (std::ranges::none_of(operators_of<SortMergeJoin>(from.workload), would_switch)) continue;
     steps.push_back({{"spark.sql.autoBroadcastJoinThreshold", to_spark_size(size)}});
   }
-  return steps_if(today >= 0_B, steps);  // else someone turned broadcasts off, for a reason that no log shows
+  return today >= 0_B ? steps : Steps{};  // else someone turned broadcasts off, for a reason that no log shows
 }
 
 /// A logged peak includes garbage, but is only sampled, so the driver keeps twice as much, grown with the data.
@@ -193,32 +183,15 @@ Steps smaller_driver(const input::Input& input, const MoveStart& from, double sc
   if (driver == executors.end() || driver->peaks.heap == 0_B) return {};
   const double need = std::min(driver->peaks.heap.real() * 2 * std::max(scale, 1.0), from.layout.driver_heap.real());
   const Bytes heap = round_size_up(std::max(Bytes::checked(need), 1_GiB));
-  return steps_if(heap < from.layout.driver_heap, {{{"spark.driver.memory", to_spark_size(heap)}}});
+  return heap < from.layout.driver_heap ? Steps{{{"spark.driver.memory", to_spark_size(heap)}}} : Steps{};
 }
 
 }  // namespace
 
-results::Overrides regrouped(const MoveStart& from, int slots) {
-  return memory_scaled(from, static_cast<double>(slots) / from.layout.slots,
-                       sizing_overrides(from.shape, with_slots_each(from.layout, slots)));
-}
-
 ShapeSpace::ShapeSpace(const input::Input& input, const Goal& goal, double scale, const Prediction& today)
-    : input_{input},
-      goal_{goal},
-      today_{input.workload, input.shape},
-      settings_{effective_settings(input.shape)},
-      grown_scale_{scale * (1 + goal.growth)},
-      safe_today_{is_safe(today.verdict)},
-      varies_heap_{!goal.keeps({heap_key(input.shape), "spark.executor.memory"})},
-      varies_cores_{!goal.keeps({"spark.cores.max", "spark.executor.cores"})},
-      varies_executors_{!goal.keeps({"spark.cores.max", "spark.executor.instances", kMaxExecutorsKey})} {
-  const Cluster cluster = effective_cluster(input.shape);
-  if (cluster.manager == Manager::local) {
-    varies_cores_ = varies_cores_ && !goal.keeps({"spark.master"});
-    varies_executors_ = false;
-  }
+    : input_{input}, goal_{goal}, grown_scale_{scale * (1 + goal.growth)}, safe_today_{is_safe(today.verdict)} {
   for (const StagePrediction& stage : today.stages) widest_stage_ = std::max(widest_stage_, stage.tasks);
+  const Cluster cluster = effective_cluster(input.shape);
   const Layout& layout = today_.layout;
   const std::int64_t slots =
       std::int64_t{std::max(layout.cannot_start ? layout.executors_requested : layout.executors_granted, 1)} *
@@ -231,18 +204,7 @@ ShapeSpace::ShapeSpace(const input::Input& input, const Goal& goal, double scale
   if (one_machine_) most_slots_ = slots;
 }
 
-bool ShapeSpace::allows(const MoveStart& asked) const {
-  const Layout& layout = asked.layout;
-  const std::optional<double>& of_node = asked.shape.cluster.node.cores;
-  const bool local = effective_cluster(asked.shape).manager == Manager::local;
-  const double without_node = local ? 0 : kMostCoresWithoutNode;
-  const double most_cores = of_node ? std::min<double>(*of_node, kMostCoresOnNode) : without_node;
-  const std::int64_t slots = std::int64_t{layout.executors_requested} * layout.slots;
-  const bool resized = varies_cores_ && layout.cores != today_.layout.cores;
-  return !resized || (layout.cores <= most_cores && (varies_executors_ || slots <= most_slots_));
-}
-
-std::optional<Relocation> ShapeSpace::fit(Relocation to, const Needs& needs) const {
+std::optional<Relocation> ShapeSpace::fit(Relocation to, const Needs& needs) const try {
   const Layout wanted = compute_layout(to.applied_to(input_.shape));
   std::erase_if(to.conf, [&](const auto& change) {
     const auto& [key, value] = change;
@@ -272,8 +234,15 @@ std::optional<Relocation> ShapeSpace::fit(Relocation to, const Needs& needs) con
   } else if (!varies_executors_ && size.cores && settings_.contains("spark.cores.max")) {
     size.executors = today_.layout.executors_requested;
   }
-  to = to.with(sizing_overrides(shape, size));
-  return allows({input_.workload, to.applied_to(input_.shape)}) ? filled(std::move(to), needs) : std::nullopt;
+  if (varies_cores_ && wanted.cores != today_.layout.cores) {
+    const double most_cores =
+        std::min<double>(shape.cluster.node.cores.value_or(local_ ? 0 : kMostCoresWithoutNode), kMostCoresOnNode);
+    const std::int64_t slots = std::int64_t{today_.layout.executors_requested} * wanted.slots;
+    if (wanted.cores > most_cores || (!varies_executors_ && slots > most_slots_)) return std::nullopt;
+  }
+  return filled(to.with(sizing_overrides(shape, size)), needs);
+} catch (const InputError&) {
+  return std::nullopt;  // past one of the limits on sizes
 }
 
 std::optional<Relocation> ShapeSpace::filled(Relocation to, const Needs& needs) const {
@@ -281,7 +250,7 @@ std::optional<Relocation> ShapeSpace::filled(Relocation to, const Needs& needs) 
   const Cluster cluster = effective_cluster(shape);
   const auto layout_with = [&](std::optional<Bytes> heap) {
     const Shape sized = heap ? with_overrides(shape, {{"spark.executor.memory", to_spark_size(*heap)}}) : shape;
-    return compute_layout(with_overrides(sized, needs.settings_for(sized)));
+    return compute_layout(with_overrides(sized, settings_for(needs, sized)));
   };
   Layout layout = layout_with({});
   if (layout.cannot_start) return std::nullopt;
@@ -337,26 +306,25 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
   const auto add = [&](bool applies, std::initializer_list<Move> more) {
     if (applies) all.insert(all.end(), more);
   };
+  const auto remedy = [](const char* name) -> Move { return std::bind_front(steps_of, name); };
   const Move more_executors{[this](const MoveStart& start) { return executor_steps(start, {1.1, 1.25, 2}); }};
   const Move fewer_executors{
       [this](const MoveStart& start) { return executor_steps(start, {0.96, 0.9, 0.75, 0.5, 0.25}); }};
   if (from.standing.grade >= Standing::Grade::over_budget) {
-    const bool cannot_start = from.prediction.layout.cannot_start.has_value();
-    for (const char* name : {"more partitions", "splitting skewed partitions", "smaller file splits"}) {
-      add(!cannot_start, {remedy_named(name).steps});
-    }
-    add(varies_heap_, {remedy_named(cannot_start ? "less heap" : "more heap").steps});
-    add(varies_cores_, {remedy_named("fewer cores").steps, each_of({0.5, 0.25, 0.1}, slots_with_memory)});
+    const bool starts = from.prediction.layout.heap > 0_B && !from.prediction.layout.cannot_start;
+    add(starts, {remedy("more partitions"), remedy("splitting skewed partitions"), remedy("smaller file splits")});
+    add(varies_heap_, {remedy(starts ? "more heap" : "less heap")});
+    add(varies_cores_, {remedy("fewer cores"), each_of({0.5, 0.25, 0.1}, slots_with_memory)});
     add(varies_executors_, {more_executors});
     // No log timed the shuffles and sorts that would replace a broadcast, so they are only a cure.
-    add(from.standing.grade == Standing::Grade::unsafe, {remedy_named("no broadcast joins").steps});
+    add(from.standing.grade == Standing::Grade::unsafe, {remedy("no broadcast joins")});
     if (from.standing.grade > Standing::Grade::over_budget) return all;
   }
 
   const bool strained =
       from.standing.grade != Standing::Grade::meets || from.prediction.spill.memory.high > 0_B ||
       std::ranges::any_of(from.prediction.caches, [](const auto& cache) { return cache.resident_fraction < 1; });
-  const bool elastic = varies_executors_ && !goal_.keeps({kDynamicKey}) && !job_has<StateStore>(today_);
+  const bool elastic = varies_executors_ && !goal_.keeps({kDynamicKey}) && !today_.may_have<StateStore>();
   const bool shuffles = std::ranges::any_of(today_.workload.shuffles, [](const Shuffle& shuffle) {
     return shuffle.api == ShuffleApi::sql && !shuffle.partitions && shuffle.partitioning != Partitioning::single;
   });
@@ -364,8 +332,8 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
       shuffles && today_.conf.version >= SparkVersion{3, 0, 0} && !goal_.keeps({"spark.sql.adaptive.enabled"});
   // It comes first, because splitting a hot key changes what every other move can gain.
   add(adapts && !only_sizes, {each_of({1, 0.25}, adaptive_step), each_of({0.25}, with_less_heap(adaptive_step))});
-  add(varies_heap_, {each_of({0.83, 0.7, 0.5, 0.35, 0.25, 0.12}, memory_step)});
-  add(varies_heap_ && strained, {each_of({1.2, 1.5}, memory_step), each_of({2, 4, 8}, memory_step)});
+  add(varies_heap_, {each_of({0.83, 0.7, 0.5, 0.35, 0.25, 0.12}, memory_scaled)});
+  add(varies_heap_ && strained, {each_of({1.2, 1.5}, memory_scaled), each_of({2, 4, 8}, memory_scaled)});
   add(elastic && !only_sizes, {allocation_steps});
   add(varies_executors_, {fewer_executors, more_executors});
   add(varies_cores_, {each_of({1.1, 2, 4}, slots_on_same_heap), each_of({1.1, 2, 4}, slots_with_memory),
@@ -373,15 +341,14 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
   add(varies_cores_ && strained, {each_of({0.9, 0.5}, slots_on_same_heap)});
   if (only_sizes) return all;
 
-  const bool counts = shuffles && !goal_.keeps({"spark.sql.shuffle.partitions",
-                                                "spark.sql.adaptive.coalescePartitions.initialPartitionNum"});
+  const bool counts = shuffles && !goal_.keeps({"spark.sql.shuffle.partitions", kInitialPartitionsKey});
   add(counts, {each_of({2, 4, 8, 16}, with_less_heap(partitions_step)), each_of({0.5}, partitions_step),
                each_of({2, 1}, waves_step)});
   const auto times_today = [this](const MoveStart& start, double factor) {
     return partitions(start, factor * partitions_of(today_));
   };
   add(counts && strained, {each_of({2, 4}, partitions_step), each_of({8, 16, 32}, times_today)});
-  add(job_has<FileRead>(today_),
+  add(today_.may_have<FileRead>(),
       {each_of({0.5, 0.25}, split_step), each_of({2, 4}, split_step), each_of({0.5}, with_less_heap(split_step))});
   add(elastic, {allocation_floors});
   add(elastic && today_.conf.scheduling.dynamic.enabled, {static_allocation});
@@ -390,12 +357,16 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
   const bool pays_for_pool = today_.layout.container_enforced && today_.conf.version >= SparkVersion{3, 1, 0};
   add(moves_pool && pays_for_pool && (strained || today_.layout.off_heap > 0_B), {each_of({0.5, 0.25}, off_heap_step)});
   add(moves_pool && from.prediction.layout.off_heap > 0_B, {each_of({1}, off_heap_step)});
-  add(heap_key(today_.shape) != "spark.driver.memory",
-      {[this](const MoveStart& start) { return smaller_driver(input_, start, grown_scale_); }});
-  add(goal_.tune_fractions,
-      {setting("spark.memory.fraction", {0.7, 0.8}), setting("spark.memory.fraction", {0.6, 0.5, 0.4})});
+  add(!local_, {[this](const MoveStart& start) { return smaller_driver(input_, start, grown_scale_); }});
+  const auto fraction = [](const char* key) -> Change {
+    return
+        [key](const MoveStart& /*start*/, double value) { return results::Overrides{{key, fmt::format("{}", value)}}; };
+  };
+  const Change pool = fraction("spark.memory.fraction");
+  const Change storage = fraction("spark.memory.storageFraction");
+  add(goal_.tune_fractions, {each_of({0.7, 0.8}, pool), each_of({0.6, 0.5, 0.4}, pool)});
   add(goal_.tune_fractions && !today_.workload.caches.empty(),
-      {setting("spark.memory.storageFraction", {0.3, 0.1}), setting("spark.memory.storageFraction", {0.7, 0.9})});
+      {each_of({0.3, 0.1}, storage), each_of({0.7, 0.9}, storage)});
   // Last, each change to Spark SQL's settings is taken back, in case the others have made it needless.
   const Move undo = [this, &from](const MoveStart& /*start*/) {
     Steps steps;

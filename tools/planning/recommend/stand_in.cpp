@@ -77,10 +77,9 @@ Prediction StandIn::predict(const Shape& shape, SimulationOptions options) const
   }
   results::Overrides conf = sizing_overrides(shape, {.executors = executors});
   const PartitioningConf counts = resolve_conf(shape).partitioning;
-  for (const auto& [key, count] :
-       {std::pair{"spark.sql.shuffle.partitions", std::optional{counts.shuffle_partitions}},
-        {"spark.sql.adaptive.coalescePartitions.initialPartitionNum", counts.initial_partitions},
-        {"spark.default.parallelism", counts.default_parallelism}}) {
+  for (const auto& [key, count] : {std::pair{"spark.sql.shuffle.partitions", std::optional{counts.shuffle_partitions}},
+                                   {kInitialPartitionsKey, counts.initial_partitions},
+                                   {"spark.default.parallelism", counts.default_parallelism}}) {
     if (count) conf[key] = std::to_string(part_of(*count, share));
   }
   options.scale *= share;
