@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "tools/planning/fleet/plan.h"
 #include "tools/planning/recommend/goal.h"
 #include "tools/results/answers.h"
@@ -30,8 +32,8 @@ std::vector<std::string> notes_on_nodes(const Shape& today, const Node& todays_n
 
 /// Walks the scale down from `options.scale` until the job fits and up until it fails, and finds the smallest at which
 /// each verdict holds. Without `max_scale` it goes to 100 times the start, or as far as its budget of work lasts.
-results::Headroom find_headroom(const input::Input& input, std::optional<double> max_scale, SimulationOptions options,
-                                const ReportProgress& progress);
+results::Headroom find_headroom(const input::Input& input, std::optional<double> max_scale,
+                                const SimulationOptions& options, const ReportProgress& progress);
 /// The same for the largest run of each job of a surveyed fleet. A job that cannot be read stops no other.
 results::FleetHeadroom find_headroom(const results::FleetPlan& fleet, std::optional<double> max_scale,
                                      const PlanOptions& options, const ReportProgress& progress);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <atomic>
@@ -20,23 +21,6 @@ using scenario::NamedShape;
 constexpr std::size_t kMostGridPoints = 2000;
 constexpr const char* kVaryExample = "write KEY=A,B,C, such as spark.executor.memory=4g,8g,16g";
 
-/// The comma of local[4,2] does not part two values.
-std::vector<std::string> grid_values(std::string_view text) {
-  std::vector<std::string> values(1);
-  bool bracketed = false;
-  for (const char c : text) {
-    if (c == '[' || c == ']') bracketed = c == '[';
-    if (c == ',' && !bracketed) {
-      values.emplace_back();
-    } else {
-      values.back() += c;
-    }
-  }
-  for (auto& value : values) value = std::string{trim(value)};
-  std::erase(values, "");
-  return values;
-}
-
 double parse_scale(const std::string& text) {
   const double scale = parse_number(text, "--vary scale");
   if (scale >= 1e-9 && scale <= 1e12) return scale;
@@ -53,7 +37,10 @@ GridAxis parse_axis(std::string_view text) {
   const bool of_data = to_lower(axis.key) == results::kScaleAxis;
   if (of_data) axis.key = results::kScaleAxis;
   if (!of_data) require_known_setting("--vary", axis.key, kVaryExample, {results::kScaleAxis});
-  for (const std::string& value : grid_values(text.substr(equals + 1))) {
+  // The comma of local[4,2] does not part two values.
+  static const RE2 kValue{R"(((?:\[[^\]]*\]|[^,\s])(?:\s*(?:\[[^\]]*\]|[^,\s]))*))", RE2::Latin1};
+  re2::StringPiece rest{text.substr(equals + 1)};
+  for (std::string value; RE2::FindAndConsume(&rest, kValue, &value);) {
     if (of_data) {
       axis.values.push_back(fmt::format("{}", parse_scale(value)));
       continue;
@@ -110,15 +97,6 @@ std::string_view difference_from(const Ranged<T>& first, const Ranged<T>& other)
   return other.low > first.high ? "higher" : "within_range";
 }
 
-results::ComparedShape compared(const Workload& workload, const GridPoint& named, SimulationOptions options) {
-  options.scale *= named.scale;
-  results::ComparedShape shape{
-      {named.name, named.shape.overrides, try_simulate(workload, named.shape, options)}, named.values, options.scale};
-  shape.stranded = results::stranded_on(named.shape.cluster.node, shape.result.prediction.layout);
-  if (named.expect) shape.violations = unmet_expectations(*named.expect, shape.result.prediction);
-  return shape;
-}
-
 }  // namespace
 
 std::vector<GridAxis> parse_grid(std::span<const std::string> assignments) {
@@ -164,18 +142,23 @@ results::Comparison compare(const input::Input& input, const std::vector<GridAxi
   std::atomic<int> started = 0;
   const auto predict = [&](std::size_t index) {
     progress(fmt::format("Simulating shape {} of {}", ++started, shapes.size()));
-    comparison.shapes[index] = compared(workload_of(shapes[index]), shapes[index], options);
-    return comparison.shapes[index].result.prediction.trials;
+    const GridPoint& point = shapes[index];
+    SimulationOptions own = options;
+    own.scale *= point.scale;
+    results::ComparedShape& shape = comparison.shapes[index];
+    shape = {{point.name, point.shape.overrides, try_simulate(workload_of(point), point.shape, own)},
+             point.values,
+             own.scale};
+    shape.stranded = results::stranded_on(point.shape.cluster.node, shape.result.prediction.layout);
+    if (point.expect) shape.violations = unmet_expectations(*point.expect, shape.result.prediction);
+    return shape.result.prediction.trials;
   };
   // The first shape that runs decides the number of trials for all.
   std::size_t done = 0;
   int trials = 0;
   while (trials == 0 && done < shapes.size()) trials = predict(done++);
-  if (trials == 0) {
-    // What stops every shape, such as a cycle, is the input's fault, and throws here.
-    simulate(workload_of(shapes.front()), shapes.front().shape, options);
-    return comparison;
-  }
+  // What stops every shape, such as a cycle, is the input's fault, and throws here.
+  if (trials == 0) simulate(workload_of(shapes.front()), shapes.front().shape, options);
   options.trials = trials;
   const NamedShape& measure = shapes[done - 1];
   std::map<double, int> shapes_at;

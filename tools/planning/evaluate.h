@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <map>
 #include <vector>
 
 #include "model/config/input_error.h"
@@ -30,6 +30,12 @@ std::string with_fix(const InputError& error);
 /// Like simulate, but an InputError such as too much work becomes an inconclusive verdict with that reason, so that
 /// one candidate cannot sink a search.
 Prediction try_simulate(const Workload& workload, const Shape& shape, const SimulationOptions& options);
+
+/// The predictions by scale, from `start` up to `largest` or the first that is unsafe, and whether the budget of steps
+/// ended before they lay as close as `headroom` wants them.
+using GrowthScan = std::pair<std::map<double, Prediction>, bool>;
+GrowthScan scan_growth(const Workload& workload, const Shape& shape, const SimulationOptions& options,
+                       const Prediction& start, double largest, double budget);
 
 /// The steps of one trial, roughly, before any is taken; 0 where simulate would throw.
 double estimated_work(const Workload& workload, const Shape& shape, double scale);

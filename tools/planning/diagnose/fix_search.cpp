@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "model/workload/apply_residuals.h"
-#include "tools/planning/diagnose/fixes_and_findings.h"
+#include "tools/planning/diagnose/fixes.h"
 
 namespace spillway::planning {
 namespace {

@@ -6,7 +6,7 @@
 #include "model/config/platform.h"
 #include "model/config/setting_reader.h"
 #include "model/config/units.h"
-#include "tools/planning/diagnose/fixes_and_findings.h"
+#include "tools/planning/diagnose/fixes.h"
 #include "tools/planning/sizing.h"
 
 // A failure shows only the least that a job needs. Twice that is a choice, the same that a replay makes.
@@ -216,17 +216,18 @@ std::vector<MessageFix> fixes_from_message(const Symptom& symptom, Problem kind,
          {{std::string{platform.disk_key}, twice(*layout.worker_disk, platform.largest_disk)}},
          kDoubled});
   const bool of_task_size = symptom.code == "page_table" || symptom.code == "page_size" || symptom.code == "block_size";
-  add_remedy(
-      of_task_size || kind == heap_oom || kind == execution_oom, "more partitions",
-      "Each task after a shuffle gets a quarter of the data, unless one key is the cause or the job fixes the count.");
+  const char* quartered =
+      "Each task after a shuffle gets a quarter of the data, unless one key is the cause or the job fixes the count.";
+  add_remedy(of_task_size || kind == execution_oom, "more partitions", quartered);
   if (kind == execution_oom) add(larger_pool(from, wanted));
   add_remedy(kind == container_killed || kind == heap_oom || kind == execution_oom, "fewer cores",
              "With about half as many tasks at once, each has twice the memory.");
+  add_remedy(kind == heap_oom, "more partitions", quartered);
   add_remedy(kind == heap_oom, "smaller file splits", "Each task that reads files gets a quarter of the data.");
   return fixes;
 }
 
-void add_figure_findings(const Symptom& symptom, const Layout& layout, Findings& findings) {
+void add_figure_findings(const Symptom& symptom, const Layout& layout, std::vector<results::Finding>& findings) {
   const auto& [used, limit, wanted, tasks] = symptom.figures;
   const Container container = container_of(symptom, layout);
   if (symptom.code == "yarn_physical_memory" && symptom.process != Process::application_master && limit &&

@@ -6,8 +6,9 @@
 #include <cmath>
 
 #include "model/cluster/summary/cost.h"
+#include "model/config/effective_cluster.h"
 #include "sim/random.h"
-#include "tools/planning/scale_scan.h"
+#include "tools/planning/sizing.h"
 
 namespace spillway::planning {
 namespace {
@@ -81,12 +82,13 @@ ShapeSearch::ShapeSearch(const input::Input& input, const Goal& goal, Simulation
       space_{input, goal, options.scale, today} {
   constexpr int kUsualTrials = 9;
   if (options.trials == 0) options.trials = today.trials > 0 ? today.trials : kUsualTrials;
-  if (goal.growth > 0) cases_.push_back({&input, options.scale * (1 + goal.growth)});
+  if (goal.growth > 0) cases_.emplace_back(&input, options.scale * (1 + goal.growth));
+  cases_.emplace_back(&input, options.scale);
   all_ = with_limit_on_time({std::move(options)}, today);
 }
 
 void ShapeSearch::add_run(const input::Input& run) {
-  cases_.push_back({&run, all_.options.scale});
+  cases_.emplace(cases_.end() - 1, &run, all_.options.scale);
   confirmed_.clear();
 }
 
@@ -127,25 +129,22 @@ ShapeSearch::Trials ShapeSearch::with_limit_on_time(Trials trials, Prediction to
   return trials;
 }
 
-Candidate ShapeSearch::judge(const Relocation& asked, const Trials& trials, Needs* needs) const {
-  std::vector<Case> cases = cases_;
-  cases.push_back({&input_, trials.options.scale});
-  Candidate candidate;
-  for (int raises = 0, raised = 1; std::exchange(raised, 0) > 0; ++raises) {
-    candidate = {.asked = asked, .to = asked, .standing = {Grade::meets}, .work = candidate.work};
-    if (needs != nullptr) candidate.to = asked.with(space_.settings_for(*needs, asked.applied_to(input_.shape)));
-    for (const auto& [run, scale] : cases) {
-      const bool known =
-          candidate.to == Relocation{} && run == &input_ && scale == all_.options.scale && &trials == &all_;
-      Prediction& prediction = candidate.prediction;
-      prediction = known ? today_ : predict(*run, candidate.to.applied_to(run->shape), trials, scale);
-      candidate.work += work_of(prediction);
-      raised = needs != nullptr && raises < kMostRaisesOfNeeds && space_.raise(*needs, prediction) ? 1 : 0;
-      if (raised > 0) break;
-      candidate.standing = std::max(candidate.standing, standing_of(prediction, goal_));
-      if (goal_.deadline) candidate.lateness = std::max(candidate.lateness, prediction.seconds.high / *goal_.deadline);
-      if (prediction.verdict == Verdict::inconclusive) candidate.no_verdict = prediction.reason;
+Candidate ShapeSearch::judge(const Relocation& asked, const Trials& trials, Needs* needs, int raises) const {
+  Candidate candidate{.asked = asked, .to = asked, .standing = {Grade::meets}};
+  if (needs != nullptr) candidate.to = asked.with(space_.settings_for(*needs, asked.applied_to(input_.shape)));
+  for (const auto& [run, scale] : cases_) {
+    const bool known = candidate.to == Relocation{} && &trials == &all_ && cases_.back() == std::pair{run, scale};
+    Prediction& prediction = candidate.prediction;
+    prediction = known ? today_ : predict(*run, candidate.to.applied_to(run->shape), trials, scale);
+    candidate.work += work_of(prediction);
+    if (needs != nullptr && raises < kMostRaisesOfNeeds && space_.raise(*needs, prediction)) {
+      Candidate again = judge(asked, trials, needs, raises + 1);
+      again.work += candidate.work;
+      return again;
     }
+    candidate.standing = std::max(candidate.standing, standing_of(prediction, goal_));
+    if (goal_.deadline) candidate.lateness = std::max(candidate.lateness, prediction.seconds.high / *goal_.deadline);
+    if (prediction.verdict == Verdict::inconclusive) candidate.no_verdict = prediction.reason;
   }
   // Ten times the speed is worth 0.7% of the cost.
   constexpr double kSpeedExponent = 0.003;
@@ -228,6 +227,30 @@ const Candidate* ShapeSearch::descend(Search& search, const Relocation& start, b
   });
 }
 
+/// Regroups a candidate's slots into the executors that a node of the type holds best.
+Relocation ShapeSearch::start_on(const scenario::NodeType& type, const Candidate& from) const {
+  const Relocation moved{&type, from.asked.conf};
+  const MoveStart start{input_.workload, moved.applied_to(input_.shape)};
+  const Cluster cluster = effective_cluster(start.shape);
+  if (billing_of(cluster).sold == Sold::workers) {
+    const double count = std::ceil(slots_of(from.prediction.layout) / start.layout.slots);
+    return moved.with(sizing_overrides(start.shape, {.executors = static_cast<int>(count)}));
+  }
+  std::multimap<double, Relocation> by_cost{{HUGE_VAL, moved}};
+  for (int slots = 1; slots <= kMostCoresOnNode && !goal_.keeps({"spark.executor.cores"}); ++slots) {
+    const Relocation to = moved.with(regrouped(start, slots));
+    const Shape shape = to.applied_to(input_.shape);
+    const Layout layout = compute_layout(with_overrides(shape, space_.settings_for(needs_, shape)));
+    if (layout.cannot_start || layout.cores > type.node.cores) break;
+    const double held = executors_on_same_nodes(layout, layout.executors_granted) * static_cast<double>(slots);
+    const double usable =
+        std::floor(type.node.cores.value_or(1) / layout.cores) / layout.executors_per_node.value_or(1);
+    const double cost = hourly_cost(layout, cluster) * seconds_on(from.prediction, held * std::min(usable, 1.0), {});
+    by_cost.emplace(cost * (1 + space_.price_of_change({.to = to, .prediction = {.layout = layout}})), to);
+  }
+  return by_cost.begin()->second;
+}
+
 /// Each type starts from the shape that suits it best among those tried on no node in particular. So what is found on
 /// one type does not depend on which others are listed.
 void ShapeSearch::choose_node(Search& search, double work) {
@@ -250,13 +273,7 @@ void ShapeSearch::choose_node(Search& search, double work) {
     const bool settled = best != nullptr && best->standing.grade <= std::max(best_grade, Grade::thin_margin);
     if (types >= kMostTypes * (settled ? 1 : 4) || (settled && cost > cost_of(*best) * kErrorOfRoughCost)) break;
     ++types;
-    Relocation moved{start.first, start.second->asked.conf};
-    // A platform's worker has its own size, so it takes another number of them to keep the slots.
-    const MoveStart there{input_.workload, moved.applied_to(input_.shape)};
-    const int count = static_cast<int>(std::ceil(slots_of(start.second->prediction.layout) / there.layout.slots));
-    if (billing_of(cluster).sold == Sold::workers)
-      moved = moved.with(sizing_overrides(there.shape, {.executors = count}));
-    const Candidate* found = descend(search, moved, /*only_sizes=*/true, work);
+    const Candidate* found = descend(search, start_on(*start.first, *start.second), /*only_sizes=*/true, work);
     if (found != nullptr && (best == nullptr || is_better(*found, *best))) best = found;
   }
   if (best != nullptr) descend(search, best->asked, /*only_sizes=*/false, work);
@@ -302,15 +319,11 @@ const Candidate& ShapeSearch::confirm(Candidate candidate, bool on_fresh_seed) {
   if (on_fresh_seed && affordable >= 1 && candidate.standing.grade <= Grade::too_slow)
     holds_in(predict(input_, shape, {with_seed(all_.options, kRecheckSeed, static_cast<int>(affordable))}, grown));
   if (goal_.growth > 0 && candidate.standing.grade <= Grade::too_slow) {
-    const auto is_unsafe = [](const Prediction& prediction) { return !is_safe(prediction.verdict); };
-    ScaleScan scan{
-        input_.workload, shape, all_.options, candidate.prediction, std::max(allowance(all_) / 2, candidate.work),
-        progress_};
-    scan.walk_up(grown, is_unsafe, /*asked_for=*/true);
-    scan.search(is_unsafe);
-    scanned_coarsely_ = scanned_coarsely_ || scan.cut_short();
-    const auto broken = std::ranges::find_if_not(scan.seen(), [&](const auto& seen) { return holds_in(seen.second); });
-    if (broken != scan.seen().end()) cases_.push_back({&input_, broken->first});
+    const auto [seen, has_gaps] = scan_growth(input_.workload, shape, all_.options, candidate.prediction, grown,
+                                              std::max(allowance(all_) / 2, candidate.work));
+    scanned_coarsely_ = scanned_coarsely_ || has_gaps;
+    const auto broken = std::ranges::find_if_not(seen, [&](const auto& each) { return holds_in(each.second); });
+    if (broken != seen.end()) cases_.emplace(cases_.end() - 1, &input_, broken->first);
   }
   return confirmed_.emplace_back(std::move(candidate));
 }
@@ -386,19 +399,17 @@ std::vector<Candidate> ShapeSearch::alternatives(const Candidate& best) {
 
 std::string ShapeSearch::why_nothing_is_offered(const std::optional<Candidate>& closest) const {
   const Grade grade = closest ? closest->standing.grade : Grade::unknown;
-  std::string reason = "no shape that was tried is safe";
-  if (grade == Grade::unknown) reason = "no shape that was tried can start and has a verdict";
-  if (grade == Grade::thin_margin) {
-    reason = fmt::format("no safe shape leaves {:g}% of every limit free", goal_.wanted_margin() * 100);
-  }
   if (grade == Grade::too_slow) {
     return fmt::format("every shape that would do is more than {:g}% slower than today; --max-slowdown allows that",
                        goal_.max_slowdown.value_or(kDefaultMaxSlowdown) * 100);
   }
-  if (grade == Grade::over_budget) {
-    reason = fmt::format("no safe shape meets {}{}{}", goal_.deadline ? "the deadline" : "",
-                         goal_.deadline && goal_.max_spill ? " and " : "", goal_.max_spill ? "the spill budget" : "");
-  }
+  std::string reason = grade == Grade::unknown ? "no shape that was tried can start and has a verdict"
+                                               : "no shape that was tried is safe";
+  if (grade == Grade::thin_margin)
+    reason = fmt::format("no safe shape leaves {:g}% of every limit free", goal_.wanted_margin() * 100);
+  if (grade == Grade::over_budget)
+    reason = goal_.deadline ? "no safe shape meets the deadline" : "no safe shape meets the spill budget";
+  if (grade == Grade::over_budget && goal_.deadline && goal_.max_spill) reason += " and the spill budget";
   if (goal_.growth > 0) reason += fmt::format(" with {:g}% more data", goal_.growth * 100);
   if (!goal_.keep.empty()) reason += ", given the settings that are kept";
   const auto unjudged =

@@ -33,11 +33,6 @@ class ShapeSearch {
   [[nodiscard]] int shapes_tried() const { return shapes_tried_; }
 
  private:
-  /// A run at one size of its data.
-  struct Case {
-    const input::Input* run;
-    double scale;
-  };
   /// Trials, and the limit on time that the same draws give.
   struct Trials {
     SimulationOptions options;
@@ -47,13 +42,14 @@ class ShapeSearch {
   };
 
   /// Where one of `needs` proves too small, it is raised and the candidate tried again.
-  [[nodiscard]] Candidate judge(const Relocation& asked, const Trials& trials, Needs* needs) const;
+  [[nodiscard]] Candidate judge(const Relocation& asked, const Trials& trials, Needs* needs, int raises = 0) const;
   /// `today` is their prediction on the input's shape.
   [[nodiscard]] Trials with_limit_on_time(Trials trials, Prediction today) const;
   [[nodiscard]] Prediction predict(const input::Input& run, const Shape& shape, const Trials& trials,
                                    double scale) const;
   [[nodiscard]] std::optional<results::Overrides> executors_for_time(const Candidate& late,
                                                                      const Candidate* best) const;
+  [[nodiscard]] Relocation start_on(const scenario::NodeType& type, const Candidate& from) const;
   /// The steps of one descent.
   [[nodiscard]] double allowance(const Trials& trials) const;
   void explore(const Trials& trials, const Relocation& start);
@@ -73,7 +69,8 @@ class ShapeSearch {
   Trials all_;
   std::optional<StandIn> stand_in_;
   Trials screening_;
-  std::vector<Case> cases_;  ///< beside the input at the usual scale
+  /// The runs and scales at which a candidate must hold. The last is the input at the usual scale.
+  std::vector<std::pair<const input::Input*, double>> cases_;
   std::vector<Candidate> ranked_;
   std::deque<Candidate> confirmed_;
   int shapes_tried_ = 0;

@@ -14,7 +14,6 @@ namespace spillway::planning {
 namespace {
 
 constexpr int kMostCoresWithoutNode = 8;
-constexpr int kMostCoresOnNode = 16;
 /// Without a deadline, the most task slots as a multiple of today's.
 constexpr std::int64_t kMostSlotGrowth = 2;
 constexpr std::int64_t kMostSlotGrowthOfCure = 4;
@@ -70,9 +69,7 @@ results::Overrides slots_on_same_heap(const MoveStart& from, double factor) {
 }
 
 results::Overrides slots_with_memory(const MoveStart& from, double factor) {
-  results::Overrides step = slots_on_same_heap(from, factor);
-  step.merge(memory_scaled(from, static_cast<double>(away_from(from.layout.slots, factor)) / from.layout.slots));
-  return step;
+  return regrouped(from, away_from(from.layout.slots, factor));
 }
 
 double partitions_of(const MoveStart& from) {
@@ -187,6 +184,12 @@ Steps smaller_driver(const input::Input& input, const MoveStart& from, double sc
 }
 
 }  // namespace
+
+results::Overrides regrouped(const MoveStart& from, int slots) {
+  results::Overrides step = sizing_overrides(from.shape, with_slots_each(from.layout, slots));
+  step.merge(memory_scaled(from, static_cast<double>(slots) / from.layout.slots));
+  return step;
+}
 
 ShapeSpace::ShapeSpace(const input::Input& input, const Goal& goal, double scale, const Prediction& today)
     : input_{input}, goal_{goal}, grown_scale_{scale * (1 + goal.growth)}, safe_today_{is_safe(today.verdict)} {

@@ -16,6 +16,10 @@ struct Needs {
   results::Overrides driver;
 };
 inline constexpr int kMostRaisesOfNeeds = 8;
+inline constexpr int kMostCoresOnNode = 16;
+
+/// The settings for `slots` in each executor, with as much memory for each slot and as many slots in all.
+results::Overrides regrouped(const MoveStart& from, int slots);
 
 /// The shapes that a job may be given, and the moves between them. docs/planning.md lists both.
 class ShapeSpace {

@@ -83,16 +83,15 @@ Lead recommendation_lead(const Recommendation& answer) {
   return {Tone::good, "RECOMMENDED", as_sentence(shape + ". " + against_today(answer))};
 }
 
-std::string distance_text(const results::Distance& distance) {
+void add_distance(Document& document, const results::Distance& distance) {
   std::vector<std::string> parts;
   for (const auto& [ratio, what] : {std::pair{distance.slots, "task slots"},
                                     {distance.memory_per_slot, "memory for each slot"},
                                     {distance.partitions, "shuffle partitions"}}) {
     if (ratio != 1) parts.push_back(fmt::format("{:.3g} times the {}", ratio, what));
   }
-  if (parts.empty()) return "";
-  return fmt::format("Against the {}, it has {}.", distance.from_log ? "logged run" : "scenario's own shape",
-                     fmt::join(parts, ", "));
+  const char* own = distance.from_log ? "logged run" : "scenario's own shape";
+  if (!parts.empty()) document.add(Paragraph{fmt::format("Against the {}, it has {}.", own, fmt::join(parts, ", "))});
 }
 
 /// The changes that the table's other columns do not show, by the last parts of their keys.
@@ -167,8 +166,7 @@ Document document_of(const Recommendation& answer, Medium medium) {
     return document;
   }
   const Prediction& best = answer.best->result.prediction;
-  const std::string distance = distance_text(answer.distance.value_or(results::Distance{}));
-  if (!distance.empty()) document.add(Paragraph{distance});
+  if (answer.distance) add_distance(document, *answer.distance);
   add_tiles(document, best);
   add_settings_to_paste(document, answer.best->changes, answer.form);
   document.add(Heading{"Cost against time"});

@@ -3,7 +3,7 @@
 #include "tools/planning/remedies.h"
 #include "tools/results/answers.h"
 
-// The parts that a diagnosis is made of.
+// What to change: found by replays where they meet the failure, and else worked out from the message.
 namespace spillway::planning {
 
 /// For each remedy that removes the failure of `before`, the prediction at `from`, or else its spill: its least change
@@ -26,15 +26,8 @@ struct MessageFix {
 std::vector<MessageFix> fixes_from_message(const symptoms::Symptom& symptom, Problem kind, const Shape& shape,
                                            std::int64_t tasks, Bytes heap_for_files);
 
-using Findings = std::vector<results::Finding>;
-
 /// What the message's figures show beside the shape's, such as a limit that these settings would not give.
-void add_figure_findings(const symptoms::Symptom& symptom, const Layout& layout, Findings& findings);
-/// Where a job spills and whether a few tasks or all do, time lost to GC, and memory and executors that go unused. A
-/// log's own figures are used where `prediction` is of its own shape and data.
-void add_waste_findings(const input::Input& input, const Prediction& prediction, const SimulationOptions& options,
-                        Findings& findings);
-/// The settings that would make the next log say more, if this one lacks any.
-void add_logging_finding(const input::Input& input, Findings& findings);
+void add_figure_findings(const symptoms::Symptom& symptom, const Layout& layout,
+                         std::vector<results::Finding>& findings);
 
 }  // namespace spillway::planning
