@@ -3,12 +3,71 @@
 #include <fmt/format.h>
 
 #include "model/cluster/work_estimate.h"
+#include "model/config/effective_cluster.h"
 #include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "tools/scenario/json/json.h"
 
 namespace spillway::planning {
+namespace {
+
+/// A size may be restated in another unit, or where Spark's default gave it.
+bool changes_layout(std::string_view key, bool was_set, const Layout& before, const Layout& after, Manager manager) {
+  const bool cores = before.cores != after.cores;
+  const bool count = before.executors_requested != after.executors_requested;
+  if (key == "spark.executor.memory") return before.heap != after.heap;
+  if (key == "spark.driver.memory") return before.driver_heap != after.driver_heap;
+  if (key == "spark.executor.memoryOverhead") return !was_set || before.overhead != after.overhead;
+  if (key == "spark.executor.cores") return cores || (manager == Manager::standalone && count && !was_set);
+  if (key == "spark.cores.max") return cores || count;
+  if (key == "spark.master") return cores;
+  if (key == "spark.dynamicAllocation.maxExecutors") return count;
+  return key != "spark.executor.instances" || count || was_set;
+}
+
+/// The overrides of `proposed` that differ from the settings of `earlier`.
+results::Overrides changes_from(const Shape& earlier, const Shape& proposed) {
+  const Settings settings = effective_settings(earlier);
+  const Manager manager = effective_cluster(proposed).manager;
+  const Layout after = compute_layout(proposed);
+  std::optional<Layout> before;
+  try {
+    if (effective_cluster(earlier).manager == manager) before = compute_layout(earlier);
+  } catch (const InputError&) {
+    before.reset();  // the planner's flags mend it
+  }
+  results::Overrides changes;
+  for (const auto& [key, value] : proposed.overrides) {
+    const KnownSetting* known = find_setting(key);
+    const bool redacted = known != nullptr && (known->type == ValueType::java_options ||
+                                               (known->type == ValueType::master && manager != Manager::local));
+    const bool was_set = settings.contains(key);
+    if (redacted || (was_set ? value == settings.at(key) : !value)) continue;
+    if (!value || !before || changes_layout(key, was_set, *before, after, manager)) changes[key] = value;
+  }
+  return changes;
+}
+
+}  // namespace
+
+results::Overrides settings_to_paste(const input::Input& input, const Shape& proposed) {
+  Shape as_submitted = input.shape;
+  std::erase_if(as_submitted.overrides,
+                [&](const auto& change) { return !input.submitted_keys.contains(change.first); });
+  results::Overrides changes = changes_from(input.shape, proposed);
+  changes.merge(changes_from(as_submitted, proposed));
+  return changes;
+}
+
+std::vector<std::string> settings_set_in_code(const Workload& workload, const results::Overrides& changes) {
+  std::vector<std::string> sentences;
+  for (const auto& change : changes) {
+    if (std::ranges::any_of(workload.stages, [&](const Stage& stage) { return stage.conf.contains(change.first); }))
+      sentences.push_back("The job sets " + change.first + " in its code, which beats --conf: change it there.");
+  }
+  return sentences;
+}
 
 Shape with_overrides(Shape shape, const results::Overrides& changes) {
   for (const auto& change : changes) {

@@ -46,16 +46,21 @@ results::Overrides memory_scaled(const MoveStart& from, double factor) {
   return step;
 }
 
-/// A change of settings by an amount, which is mostly a factor.
+/// A change of settings by an amount, which is mostly a factor. It is empty where it cannot bear on the job.
 using Change = std::function<results::Overrides(const MoveStart&, double)>;
 
-/// A step for each amount.
 Move each_of(const std::vector<double>& amounts, const Change& change) {
   return [amounts, change](const MoveStart& from) {
-    Steps steps(amounts.size());
-    std::ranges::transform(amounts, steps.begin(), [&](double amount) { return change(from, amount); });
+    Steps steps;
+    for (const double amount : amounts) {
+      if (results::Overrides step = change(from, amount); !step.empty()) steps.push_back(std::move(step));
+    }
     return steps;
   };
+}
+
+Change setting(const char* key) {
+  return [key](auto& /*from*/, double value) { return results::Overrides{{key, fmt::format("{}", value)}}; };
 }
 
 /// A count times a factor, and at least one away from it.
@@ -124,22 +129,16 @@ results::Overrides off_heap_step(const MoveStart& from, double share) {
           {kOffHeapKey, share < 1 ? to_spark_size(scaled_size(total, 0.5)) : "0"}};
 }
 
-/// Dynamic allocation on or off, and then with shorter waits before an idle executor goes.
-Steps allocation_steps(const MoveStart& from) {
+/// Dynamic allocation, with at most this wait before an idle executor goes.
+results::Overrides dynamic_step(const MoveStart& from, double idle_seconds) {
   const SchedulingConf& conf = from.conf.scheduling;
-  results::Overrides on;
-  if (!conf.dynamic.enabled) {
-    on = {{kDynamicKey, "true"}, {kMaxExecutorsKey, std::to_string(from.layout.executors_requested)}};
-    if (!conf.shuffle_service) on["spark.dynamicAllocation.shuffleTracking.enabled"] = "true";
-  }
-  Steps steps{on};
-  for (const int seconds : {30, 15}) {
-    on["spark.dynamicAllocation.executorIdleTimeout"] = std::to_string(seconds) + "s";
-    if (seconds < conf.dynamic.idle_seconds) steps.push_back(on);
-  }
-  // A short job gains only by the shortest wait.
-  std::ranges::reverse(steps);
-  return steps;
+  results::Overrides step;
+  if (!conf.dynamic.enabled)
+    step = {{kDynamicKey, "true"}, {kMaxExecutorsKey, std::to_string(from.layout.executors_requested)}};
+  if (!conf.dynamic.enabled && !conf.shuffle_service) step["spark.dynamicAllocation.shuffleTracking.enabled"] = "true";
+  if (idle_seconds < conf.dynamic.idle_seconds)
+    step["spark.dynamicAllocation.executorIdleTimeout"] = fmt::format("{}s", idle_seconds);
+  return step;
 }
 
 /// Fewer executors at the least, and at the start.
@@ -159,17 +158,15 @@ Steps static_allocation(const MoveStart& from) {
   return {{{kDynamicKey, "false"}, {"spark.executor.instances", std::to_string(most)}}};
 }
 
-Steps larger_broadcasts(const MoveStart& from) {
+/// Broadcasts that are off stay off: someone chose that, for a reason that no log shows.
+results::Overrides broadcast_step(const MoveStart& from, double mib) {
   const Bytes today = from.conf.partitioning.broadcast_threshold;
-  Steps steps;
-  for (const Bytes size : {32_MiB, 128_MiB}) {
-    const auto would_switch = [&](const SortMergeJoin* join) {
-      return join->switches && join->switches->estimate > today && join->switches->estimate <= size;
-    };
-    if (std::ranges::none_of(operators_of<SortMergeJoin>(from.workload), would_switch)) continue;
-    steps.push_back({{"spark.sql.autoBroadcastJoinThreshold", to_spark_size(size)}});
+  const Bytes size = Bytes::checked(mib * (1_MiB).real());
+  for (const SortMergeJoin* join : operators_of<SortMergeJoin>(from.workload)) {
+    if (today >= 0_B && join->switches && join->switches->estimate > today && join->switches->estimate <= size)
+      return {{"spark.sql.autoBroadcastJoinThreshold", to_spark_size(size)}};
   }
-  return today >= 0_B ? steps : Steps{};  // else someone turned broadcasts off, for a reason that no log shows
+  return {};
 }
 
 /// A logged peak includes garbage, but is only sampled, so the driver keeps twice as much, grown with the data.
@@ -291,34 +288,29 @@ std::optional<Relocation> ShapeSpace::filled(Relocation to, const Needs& needs) 
   return to.with(sizing_overrides(shape, {.executors = executors}));
 }
 
-Steps ShapeSpace::executor_steps(const MoveStart& from, std::initializer_list<double> factors) const {
-  // Dynamic allocation never asks for more than its tasks can use, whatever its limit.
-  const std::int64_t useful = from.conf.scheduling.dynamic.enabled ? (widest_stage_ / from.layout.slots) + 1 : kIntMax;
-  const bool beyond_use = useful < from.layout.executors_granted && safe_today_;
-  const int count = beyond_use ? static_cast<int>(useful) : from.layout.executors_granted;
-  Steps steps;
-  for (const double factor : factors) {
-    if (factor > 1 && (beyond_use || count * factor + 1 >= kMaxExecutors)) break;
-    steps.push_back(sizing_overrides(from.shape, {.executors = away_from(count, factor)}));
-  }
-  return steps;
-}
-
 std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) const {
   std::vector<Move> all;
   const auto add = [&](bool applies, std::initializer_list<Move> more) {
     if (applies) all.insert(all.end(), more);
   };
   const auto remedy = [](const char* name) -> Move { return std::bind_front(steps_of, name); };
-  const Move more_executors{[this](const MoveStart& start) { return executor_steps(start, {1.1, 1.25, 2}); }};
-  const Move fewer_executors{
-      [this](const MoveStart& start) { return executor_steps(start, {0.96, 0.9, 0.75, 0.5, 0.25}); }};
+  const Change executors = [this](const MoveStart& start, double factor) -> results::Overrides {
+    // Dynamic allocation never asks for more than its tasks can use, whatever its limit.
+    const bool bounded = start.conf.scheduling.dynamic.enabled && safe_today_;
+    const int granted = start.layout.executors_granted;
+    const int count =
+        static_cast<int>(std::min<std::int64_t>(granted, bounded ? (widest_stage_ / start.layout.slots) + 1 : granted));
+    if (factor > 1 && (count < granted || count * factor + 1 >= kMaxExecutors)) return {};
+    return sizing_overrides(start.shape, {.executors = away_from(count, factor)});
+  };
   if (from.standing.grade >= Standing::Grade::over_budget) {
-    const bool starts = from.prediction.layout.heap > 0_B && !from.prediction.layout.cannot_start;
-    add(starts, {remedy("more partitions"), remedy("splitting skewed partitions"), remedy("smaller file splits")});
-    add(varies_heap_, {remedy(starts ? "more heap" : "less heap")});
+    const auto heap = [](const MoveStart& start) {
+      return steps_of(start.layout.cannot_start ? "less heap" : "more heap", start);
+    };
+    add(true, {remedy("more partitions"), remedy("splitting skewed partitions"), remedy("smaller file splits")});
+    add(varies_heap_, {heap});
     add(varies_cores_, {remedy("fewer cores"), each_of({0.5, 0.25, 0.1}, slots_with_memory)});
-    add(varies_executors_, {more_executors});
+    add(varies_executors_, {each_of({1.1, 1.25, 2}, executors)});
     // No log timed the shuffles and sorts that would replace a broadcast, so they are only a cure.
     add(from.standing.grade == Standing::Grade::unsafe, {remedy("no broadcast joins")});
     if (from.standing.grade > Standing::Grade::over_budget) return all;
@@ -337,8 +329,8 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
   add(adapts && !only_sizes, {each_of({1, 0.25}, adaptive_step), each_of({0.25}, with_less_heap(adaptive_step))});
   add(varies_heap_, {each_of({0.83, 0.7, 0.5, 0.35, 0.25, 0.12}, memory_scaled)});
   add(varies_heap_ && strained, {each_of({1.2, 1.5}, memory_scaled), each_of({2, 4, 8}, memory_scaled)});
-  add(elastic && !only_sizes, {allocation_steps});
-  add(varies_executors_, {fewer_executors, more_executors});
+  add(elastic && !only_sizes, {each_of({15, 30, HUGE_VAL}, dynamic_step)});
+  add(varies_executors_, {each_of({0.96, 0.9, 0.75, 0.5, 0.25}, executors), each_of({1.1, 1.25, 2}, executors)});
   add(varies_cores_, {each_of({1.1, 2, 4}, slots_on_same_heap), each_of({1.1, 2, 4}, slots_with_memory),
                       each_of({0.9, 0.5, 0.25}, slots_with_memory)});
   add(varies_cores_ && strained, {each_of({0.9, 0.5}, slots_on_same_heap)});
@@ -361,12 +353,8 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
   add(moves_pool && pays_for_pool && (strained || today_.layout.off_heap > 0_B), {each_of({0.5, 0.25}, off_heap_step)});
   add(moves_pool && from.prediction.layout.off_heap > 0_B, {each_of({1}, off_heap_step)});
   add(!local_, {[this](const MoveStart& start) { return smaller_driver(input_, start, grown_scale_); }});
-  const auto fraction = [](const char* key) -> Change {
-    return
-        [key](const MoveStart& /*start*/, double value) { return results::Overrides{{key, fmt::format("{}", value)}}; };
-  };
-  const Change pool = fraction("spark.memory.fraction");
-  const Change storage = fraction("spark.memory.storageFraction");
+  const Change pool = setting("spark.memory.fraction");
+  const Change storage = setting("spark.memory.storageFraction");
   add(goal_.tune_fractions, {each_of({0.7, 0.8}, pool), each_of({0.6, 0.5, 0.4}, pool)});
   add(goal_.tune_fractions && !today_.workload.caches.empty(),
       {each_of({0.3, 0.1}, storage), each_of({0.7, 0.9}, storage)});
@@ -379,7 +367,7 @@ std::vector<Move> ShapeSpace::moves(const Candidate& from, bool only_sizes) cons
     }
     return steps;
   };
-  add(true, {larger_broadcasts, undo});
+  add(true, {each_of({32, 128}, broadcast_step), undo});
   return all;
 }
 

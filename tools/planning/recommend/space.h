@@ -47,7 +47,6 @@ class ShapeSpace {
 
  private:
   [[nodiscard]] std::optional<Relocation> filled(Relocation to, const Needs& needs) const;
-  [[nodiscard]] Steps executor_steps(const MoveStart& from, std::initializer_list<double> factors) const;
 
   const input::Input& input_;
   const Goal& goal_;
