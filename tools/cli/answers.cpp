@@ -6,8 +6,8 @@
 #include "tools/library/fleet_request.h"
 #include "tools/library/renderer.h"
 #include "tools/planning/capacity/capacity.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/fleet/parts.h"
-#include "tools/planning/layout.h"
 
 namespace spillway::cli {
 namespace {

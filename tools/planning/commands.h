@@ -10,6 +10,9 @@
 // The questions that can be asked about one job.
 namespace spillway::planning {
 
+/// The layout of the input's shape. Where only a node is given, also the sensible ways to cut it.
+results::LayoutResult lay_out(const input::Input& input);
+
 /// Predicts the input on its shape and, for a log, replays the run on the shape that it had.
 results::RunResult run(const input::Input& input, const SimulationOptions& options);
 

@@ -1,5 +1,3 @@
-#include "tools/planning/layout.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +5,7 @@
 #include "model/config/settings_catalog.h"
 #include "model/config/spark_conf.h"
 #include "model/config/units.h"
+#include "tools/planning/commands.h"
 #include "tools/planning/sizing.h"
 
 namespace spillway::planning {
