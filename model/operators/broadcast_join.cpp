@@ -3,11 +3,11 @@
 #include "model/operators/task/operator_setup.h"
 
 namespace spillway {
+namespace {
 
 /// Mirrors TorrentBroadcast: an executor stores a broadcast twice, as compressed pieces and as the value. Both can be
 /// evicted once no task reads them, and a value that the store refuses still takes heap while tasks use it.
-Running start(const BroadcastJoin& join, const Setup& setup) {
-  const DatasetIndex index = join.broadcast;
+sim::Routine use_broadcast(DatasetIndex index, const Setup& setup) {
   Task& task = setup.task;
   const ConsumerConf& conf = setup.conf();
   const Broadcast& broadcast = task.datasets.workload.broadcasts[index];
@@ -43,5 +43,9 @@ Running start(const BroadcastJoin& join, const Setup& setup) {
   task.observe();
   co_await task.begin(Phase::end);
 }
+
+}  // namespace
+
+Running start(const BroadcastJoin& join, const Setup& setup) { return use_broadcast(join.broadcast, setup); }
 
 }  // namespace spillway

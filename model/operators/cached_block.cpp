@@ -5,7 +5,6 @@
 #include "model/operators/task/operator_setup.h"
 
 namespace spillway {
-namespace {
 
 /// A task's dealings with one cached block. Mirrors MemoryStore.putIterator and BlockManager.getOrElseUpdate.
 class BlockAccess {
@@ -139,8 +138,6 @@ class BlockAccess {
   Bytes streamed_;
   bool locked_ = false;
 };
-
-}  // namespace
 
 Running start(const CacheStore& store, const Setup& setup) {
   BlockAccess block{store.cache, setup};

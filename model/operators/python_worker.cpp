@@ -42,10 +42,8 @@ void size_worker(Task& task, Bytes resident) {
   executor.worst.python_workers = std::max(executor.worst.python_workers, executor.python_workers);
 }
 
-}  // namespace
-
 /// The Python process beside a task. It is outside the JVM and inside the container, and keeps its size when reused.
-Running start(const Python& python, const Setup& setup) {
+sim::Routine run_worker(const Python& python, const Setup& setup) {
   Task& task = setup.task;
   ExecutorMemory& executor = task.executor;
   MemoryConsumer queue{task, "Python input queue"};
@@ -90,5 +88,9 @@ Running start(const Python& python, const Setup& setup) {
   }
   co_await task.begin(Phase::end);
 }
+
+}  // namespace
+
+Running start(const Python& python, const Setup& setup) { return run_worker(python, setup); }
 
 }  // namespace spillway
