@@ -1,8 +1,8 @@
-#include "model/partitioning/key_hash.h"
-
 #include <bit>
 #include <string>
 #include <vector>
+
+#include "model/partitioning/shuffle_keys.h"
 
 namespace spillway {
 namespace {

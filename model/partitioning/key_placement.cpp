@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "model/partitioning/draw_names.h"
-#include "model/partitioning/key_hash.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"
@@ -90,19 +89,18 @@ Loads hash_common_keys(const KeyPopulation& keys, const ShuffleContents& content
   return loads;
 }
 
-/// How much RangePartitioner's sampling makes partitions differ, as a coefficient of variation.
-double range_noise(const ShuffleContents& contents, std::size_t count) {
+/// The rank of the row at which each partition ends, as RangePartitioner estimates it from this trial's sample.
+std::vector<double> range_bounds(const ShuffleContents& contents, std::size_t count) {
   const auto rows = static_cast<double>(contents.rows);
   const auto partitions = static_cast<double>(count);
   const double wanted = contents.shuffle.api == ShuffleApi::sql ? kSqlRangeSamples : kRddRangeSamples;
   const double samples = kRangeOversampling * std::min(wanted * partitions, kMaxRangeSamples);
-  return samples < rows ? std::min(std::sqrt((1 - (samples / rows)) * partitions / samples), 1.0) : 0;
-}
-
-/// `total` in range partitions, as this trial's sample divides it.
-std::vector<double> sampled_sizes(double total, const ShuffleContents& contents, std::size_t count) {
+  const double cv = samples < rows ? std::min(std::sqrt((1 - (samples / rows)) * partitions / samples), 1.0) : 0;
   const sim::Draws draws = contents.draws.under(partitioning_draw::kRangeNoise).under(contents.dataset);
-  return noisy_parts(total, count, range_noise(contents, count), 2, draws.stream());
+  std::vector<double> bounds = noisy_parts(rows, count, cv, 2, draws.stream());
+  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
+  bounds.back() = HUGE_VAL;
+  return bounds;
 }
 
 /// Lays the keys out in sort order, with the tail between them. A key stays in the partition where it begins.
@@ -113,9 +111,7 @@ Loads place_by_range(const ShuffleContents& contents, std::size_t count) {
   std::ranges::sort(singles, {}, [](const SingleKey& key) { return std::pair{key.position, key.rows}; });
   singles.push_back({.position = 1});
 
-  std::vector<double> bounds = sampled_sizes(static_cast<double>(contents.rows), contents, count);
-  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
-  bounds.back() = HUGE_VAL;
+  const std::vector<double> bounds = range_bounds(contents, count);
   Loads loads{count};
   std::size_t partition = 0;
   double laid = 0;
@@ -193,23 +189,6 @@ Loads place_within(std::vector<double> rows, bool ordered, KeyPopulation keys, c
   return loads;
 }
 
-/// Other data gives another sample, so range partitions that differ by no more than its chance are drawn anew. The
-/// more the data differs, the less is left of the log's sizes, and nothing at half or twice the rows.
-std::vector<double> resampled(std::vector<double> sizes, const ShuffleContents& contents) {
-  constexpr double kDeviations = 3;
-  const double anew = std::min(std::abs(std::log2(contents.scale)), 1.0);
-  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  const double mean = total / static_cast<double>(sizes.size());
-  const double noise = range_noise(contents, sizes.size());
-  if (anew == 0 ||
-      std::ranges::any_of(sizes, [&](double size) { return std::abs(size - mean) > kDeviations * noise * mean; }))
-    return sizes;
-  const std::vector<double> drawn = sampled_sizes(total, contents, sizes.size());
-  for (std::size_t i = 0; i < sizes.size(); ++i)
-    sizes[i] = std::max(mean + (std::sqrt(1 - (anew * anew)) * (sizes[i] - mean)) + (anew * (drawn[i] - mean)), 0.0);
-  return sizes;
-}
-
 /// The known sizes under `count` partitions, or none where they say nothing of that count.
 std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size_t count) {
   const Shuffle& shuffle = contents.shuffle;
@@ -217,21 +196,17 @@ std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size
   const auto known_count = static_cast<std::size_t>(shuffle.known_sizes->count);
   // Sizes seen under one count belong to the keys as they were before salting.
   if (known_count != 0 && contents.salt > 1) return {};
+  const sim::Draws draws = contents.draws.under(partitioning_draw::kShuffleSizes).under(contents.dataset);
+  if (known_count == 0 || known_count == count) return draw_sizes(shuffle.known_sizes->sizes, count, draws);
+  // Under a count that divides theirs, hashed partitions fold into each other.
   const auto* list = std::get_if<ListedSizes>(&shuffle.known_sizes->sizes);
-  if (known_count == 0 || known_count == count) {
-    const std::vector<double> sizes =
-        draw_sizes(shuffle.known_sizes->sizes, count,
-                   contents.draws.under(partitioning_draw::kShuffleSizes).under(contents.dataset));
-    return list != nullptr && shuffle.partitioning == Partitioning::range ? resampled(sizes, contents) : sizes;
-  }
   const bool folds = list != nullptr && list->sizes.size() == known_count && known_count % count == 0;
   if (!folds || shuffle.partitioning != Partitioning::hash) return {};
-  // Sizes that were shared out from merged tasks may fill more partitions than there are keys.
-  const auto filled = static_cast<double>(std::ranges::count_if(list->sizes, [](double size) { return size > 0; }));
-  if (shuffle.keys.distinct && shuffle.keys.distinct->high + static_cast<double>(shuffle.keys.hot.size()) < filled)
-    return {};
   std::vector<double> folded(count);
-  for (std::size_t i = 0; i < known_count; ++i) folded[i % count] += list->sizes[i];
+  for (std::size_t i = 0; i < known_count; ++i) {
+    if (was_shared_out(list->sizes, i)) return {};
+    folded[i % count] += list->sizes[i];
+  }
   return folded;
 }
 
@@ -283,25 +258,26 @@ std::vector<HotKey> keys_behind_skew(const ShuffleContents& contents) {
 
 }  // namespace
 
-std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t partitions) {
-  std::vector<double> sizes = known_sizes_under(contents, partitions);
+bool was_shared_out(std::span<const double> sizes, std::size_t at) {
+  return sizes[at] > 0 &&
+         ((at > 0 && sizes[at - 1] == sizes[at]) || (at + 1 < sizes.size() && sizes[at + 1] == sizes[at]));
+}
+
+std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t count) {
+  std::vector<double> sizes = known_sizes_under(contents, count);
   const Partitioning partitioning = contents.shuffle.partitioning;
   if (partitioning == Partitioning::round_robin) {
-    sizes.resize(partitions, 1);
+    sizes.resize(count, 1);
     return parts_of(all_rows(contents), apportion(contents.rows, sizes));
   }
   if (!sizes.empty()) return whole_rows(place_by_sizes(std::move(sizes), contents), contents.rows);
-  std::optional<Shuffle> skewed;
-  if (std::vector<HotKey> hot = keys_behind_skew(contents); !hot.empty())
-    skewed.emplace(contents.shuffle).keys.hot = std::move(hot);
-  const ShuffleContents keyed{skewed ? *skewed : contents.shuffle,
-                              contents.dataset,
-                              contents.rows,
-                              contents.salt,
-                              contents.scale,
-                              contents.draws};
-  return whole_rows((partitioning == Partitioning::range ? place_by_range : place_by_hash)(keyed, partitions),
-                    keyed.rows);
+  if (std::vector<HotKey> hot = keys_behind_skew(contents); !hot.empty()) {
+    Shuffle skewed = contents.shuffle;
+    skewed.keys.hot = std::move(hot);
+    return place_rows({skewed, contents.dataset, contents.rows, contents.salt, contents.scale, contents.draws}, count);
+  }
+  const bool by_range = partitioning == Partitioning::range;
+  return whole_rows(by_range ? place_by_range(contents, count) : place_by_hash(contents, count), contents.rows);
 }
 
 Slice all_rows(const ShuffleContents& contents) {

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "model/partitioning/draw_names.h"
-#include "model/partitioning/key_hash.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_keys.h"
 

@@ -1,11 +1,11 @@
-#include "model/partitioning/map_status.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
+
+#include "model/partitioning/adaptive_rules.h"
 
 namespace spillway {
 namespace {

@@ -1,15 +1,30 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "model/partitioning/stage_tasks.h"
 #include "model/workload/datasets.h"
 #include "sim/random.h"
 
-// From a shuffle's keys to its partitions: key_population.cpp draws the keys, and key_placement.cpp places them.
+// From a shuffle's keys to its partitions: how keys are hashed, drawn for a trial, and placed.
 
 namespace spillway {
+
+/// The hash that Spark SQL partitions by: Murmur3 with seed 42. A stock Murmur3 differs on the last bytes of a string.
+/// Absent when the key's value is not known.
+std::optional<std::int32_t> sql_hash(const KeyIdentity& key);
+
+/// Java's hashCode, which an RDD partitions by. Differs from Java for a string beyond ASCII.
+std::optional<std::int32_t> java_hash(const KeyIdentity& key);
+
+/// The partition of a hash, which is never negative.
+constexpr std::int32_t partition_of(std::int32_t hash, std::int32_t partitions) {
+  const std::int32_t remainder = hash % partitions;
+  return remainder < 0 ? remainder + partitions : remainder;
+}
 
 /// A key that is placed on its own.
 struct SingleKey {
@@ -51,8 +66,11 @@ double power_sum(double from, double to, double exponent);
 /// the trial, never on the shuffle or the count, so both sides of a join and any two shapes agree on it.
 KeyPopulation draw_keys(const ShuffleContents& contents, std::size_t partitions);
 
-/// What each of a shuffle's `partitions` holds: by its known sizes where they apply, and otherwise by its keys.
-std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t partitions);
+/// Whether a partition's size is only its equal share of a coalesced task, which says nothing of where the keys are.
+bool was_shared_out(std::span<const double> sizes, std::size_t at);
+
+/// What each of a shuffle's `count` partitions holds: by its known sizes where they apply, and otherwise by its keys.
+std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t count);
 
 /// The whole shuffle as one partition.
 Slice all_rows(const ShuffleContents& contents);

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "model/partitioning/key_hash.h"
+#include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"
 #include "tests/partitioning/planning.h"
 #include "tests/support/catch.h"
@@ -70,20 +70,6 @@ TEST_CASE("round-robin is even, single is one task, and few keys leave partition
   }
 }
 
-TEST_CASE("other data draws a range sample anew, unless the sizes are beyond its chance", "[keys]") {
-  const auto doubled = [](const std::vector<double>& sizes) {
-    Planning stage;
-    stage.scale = 2;
-    stage.conf.partitioning.shuffle_partitions = 2;
-    Shuffle shuffle{.volume = {1e6}, .partitioning = Partitioning::range};
-    shuffle.known_sizes = KnownSizes{2, ListedSizes{sizes}};
-    stage.read(shuffle);
-    return rows_of(stage.plan());
-  };
-  CHECK(doubled({49, 51}) != RowCounts{980'000, 1'020'000});
-  CHECK(doubled({25, 75}) == RowCounts{500'000, 1'500'000});
-}
-
 TEST_CASE("a hot key stays whole under any count", "[keys]") {
   const std::int64_t count = GENERATE(1, 7, 200, 20'000);
   const Partitioning partitioning = GENERATE(Partitioning::hash, Partitioning::range);
@@ -132,6 +118,11 @@ TEST_CASE("known sizes decide the rows, and keys fit inside them", "[keys]") {
   CHECK(rows_of(placed(shuffle, 2)) == RowCounts{800, 200});
   CHECK(largest_of(placed(shuffle, 3)).largest_key_rows == 600);
 
+  SECTION("sizes that were shared out from a coalesced task are not folded, which would cut its one key in two") {
+    shuffle.keys = {.distinct = 1};
+    shuffle.known_sizes = {4, ListedSizes{{250, 250, 250, 250}}};
+    CHECK(largest_of(placed(shuffle, 2)).rows == 1000);
+  }
   SECTION("a key of unknown place is in the largest partition") {
     shuffle.keys.hot[0].identity = {};
     CHECK(placed(shuffle, 4).slices[2].largest_key_rows == 600);

@@ -5,8 +5,7 @@
 
 #include "model/partitioning/adaptive_rules.h"
 #include "model/partitioning/file_splits.h"
-#include "model/partitioning/key_hash.h"
-#include "model/partitioning/map_status.h"
+#include "model/partitioning/shuffle_keys.h"
 #include "tests/partitioning/planning.h"
 #include "tests/support/catch.h"
 

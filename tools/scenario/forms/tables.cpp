@@ -112,10 +112,4 @@ std::optional<Estimate> read_row_width(JsonObject& object) {
   return width;
 }
 
-bool* partial_flag_of(OperatorKind& kind) {
-  if (auto* const hashed = std::get_if<HashAggregate>(&kind)) return &hashed->partial;
-  auto* const objects = std::get_if<ObjectAggregate>(&kind);
-  return objects == nullptr ? nullptr : &objects->partial;
-}
-
 }  // namespace spillway::scenario

@@ -27,9 +27,6 @@ std::string usual_dataset_name(const Stage& stage);
 /// Reads `row_bytes`, or `columns` in its place.
 std::optional<Estimate> read_row_width(JsonObject& object);
 
-/// Null for what is not an aggregation.
-bool* partial_flag_of(OperatorKind& kind);
-
 /// The workload's `evidence` may give one `untracked_heap_factor` for every stage.
 void read_heap_factor_of_all_stages(Json workload, std::vector<Stage>& stages);
 

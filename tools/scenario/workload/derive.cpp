@@ -37,7 +37,9 @@ std::vector<const Operator*> mark_partial_aggregations(Draft& draft) {
       above.push_back(is_any_of<ShuffleRead>(op) ||
                       std::ranges::any_of(op.inputs, [&](auto input) -> bool { return above[input]; }));
     }
-    bool& partial = *partial_flag_of(stage.operators[aggregation].kind);
+    OperatorKind& kind = stage.operators[aggregation].kind;
+    auto* const hashed = std::get_if<HashAggregate>(&kind);
+    bool& partial = hashed != nullptr ? hashed->partial : std::get<ObjectAggregate>(kind).partial;
     if (!json.get("partial")) partial = !above[aggregation];
     if (partial) feeding[write->shuffle] = &stage.operators[aggregation];
   }

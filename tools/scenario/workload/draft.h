@@ -61,6 +61,7 @@ struct Draft {
   Directory shuffles{"shuffle"};
   Directory broadcasts{"broadcast"};
   Directory caches{"cache"};
+  Directory profiles{"profile"};
   std::vector<Json> stage_json;
   std::map<DatasetIndex, std::optional<Json>> shuffle_json;  ///< absent for one that a stage writes without saying so
   std::vector<Place> aggregations;                           ///< by stage, and within it by operator

@@ -38,6 +38,8 @@ class TreeReader {
 
   void read_root(JsonObject& object) {
     sort_for_write(read_chain(object));
+    for (const auto& [read, parent] : parents_)
+      std::get<ShuffleRead>(operators_[read].kind).shuffle = shuffle_of_stage(parent, draft_);
     if (!set_aside_.empty()) {
       set_aside_.begin()->second.first.fail("no operator reads this one", R"(name it in "inputs", or remove its "id")");
     }
@@ -48,13 +50,7 @@ class TreeReader {
   }
 
  private:
-  /// The read of another stage stays out of the tree until it is used, as a broadcast join may claim it.
-  struct End {
-    OperatorIndex index = 0;
-    std::optional<Json> stage;
-    Operator read;
-  };
-  using Ends = std::vector<End>;
+  using Ends = std::vector<OperatorIndex>;
 
   /// A stage, or a branch of one: `read`, then `operators`. It finishes `object`.
   OperatorIndex read_chain(JsonObject& object) {
@@ -86,7 +82,7 @@ class TreeReader {
     if (traits_of(op).inputs == Inputs::none) {
       read_leaves(object, own);
     } else {
-      own.push_back({read_operator(object, std::move(op), std::exchange(ends, {}))});
+      own = {read_operator(object, std::move(op), std::exchange(ends, {}))};
     }
     if (id && !last) {
       if (!ids_.insert(id->text()).second) id->fail("another operator has this id", "give each its own");
@@ -113,7 +109,7 @@ class TreeReader {
     if (kind == "files" || kind == "partitions" || (kind == "shuffle" && source->is(JsonKind::object))) {
       op.kind = read_source(*source, read, stage_, draft_);
       if (auto* const shuffle = std::get_if<ShuffleRead>(&op.kind)) shuffle->by_map = by_map;
-      ends.push_back({add(std::move(op))});
+      ends.push_back(add(std::move(op)));
       return;
     }
     for (const std::string_view key : kVolumeKeys) {
@@ -130,7 +126,7 @@ class TreeReader {
       for (const Json parent : source->one_or_many()) read_parent(parent, op, ends);
       return;
     }
-    ends.push_back({add(std::move(op))});
+    ends.push_back(add(std::move(op)));
   }
 
   void read_parent(Json parent, const Operator& read, Ends& ends) {
@@ -140,21 +136,21 @@ class TreeReader {
       broadcast_stages_.push_back(parent);
       if (!named) unclaimed_.push_back(parent);
     } else {
-      ends.push_back({0, parent, read});
+      parents_.emplace(ends.emplace_back(add(read)), parent);
     }
   }
 
   void read_inputs(Json::Range inputs, Ends& ends) {
     std::set<std::string_view> parents;
-    for (const End& end : ends) {
-      if (end.stage) parents.insert(end.stage->text());
+    for (const OperatorIndex end : ends) {
+      if (parents_.contains(end)) parents.insert(parents_.at(end).text());
     }
     for (const Json input : inputs) {
       if (input.is(JsonKind::object)) {
         JsonObject branch{input};
-        ends.push_back({read_chain(branch)});
+        ends.push_back(read_chain(branch));
       } else if (const auto named = set_aside_.extract(input.text())) {
-        ends.push_back({named.mapped().second});
+        ends.push_back(named.mapped().second);
       } else if (ids_.contains(input.text())) {
         input.fail(input.shown() + " already has a reader", "to use rows twice, shuffle or cache them");
       } else if (parents.contains(input.text())) {
@@ -181,7 +177,7 @@ class TreeReader {
     if (auto* const join = std::get_if<BroadcastJoin>(&op.kind))
       joined_.insert(join->broadcast = claim_broadcast(object, ends));
 
-    op.inputs = takes == Inputs::any ? place(ends, json) : std::vector{single(ends, json)};
+    op.inputs = takes == Inputs::any && !ends.empty() ? ends : Ends{single(ends, json)};
     if (std::holds_alternative<Window>(op.kind)) {
       // A window sorts by its partition key and its order, and a radix sort takes only one key.
       Sort sort{.radix = false};
@@ -197,7 +193,7 @@ class TreeReader {
   }
 
   /// Copy-on-write rewrites every row of the files that it touches, and merge-on-read only those of the source.
-  OperatorIndex read_merge(JsonObject& object, Operator& op, Ends& ends) {
+  OperatorIndex read_merge(JsonObject& object, Operator& op, const Ends& ends) {
     constexpr std::array<std::string_view, 2> kModes{"copy_on_write", "merge_on_read"};
     const std::optional<Json> mode = object.get("mode");
     if (mode && mode->choice(kModes) == 1) op.kind = SortMergeJoin{JoinType::right_outer};
@@ -213,7 +209,7 @@ class TreeReader {
   }
 
   /// More than two inputs make a left-deep chain on one key, so a merge join's output needs no sort.
-  OperatorIndex read_join(JsonObject& object, const Operator& op, Ends& ends) {
+  OperatorIndex read_join(JsonObject& object, const Operator& op, const Ends& sides) {
     constexpr std::array<std::string_view, 4> kSorted{"false", "true", "left", "right"};
     Sort sort;
     std::string_view sorted = "true";
@@ -223,11 +219,10 @@ class TreeReader {
       Form{object}.always("radix", sort.radix);
     }
     object.finish();
-    if (ends.size() < 2) {
-      object.json().fail(fmt::format("a join needs two inputs, and this one has {}", ends.size()),
+    if (sides.size() < 2) {
+      object.json().fail(fmt::format("a join needs two inputs, and this one has {}", sides.size()),
                          R"(read two "stages", or name the other side in "inputs")");
     }
-    const std::vector<OperatorIndex> sides = place(ends, object.json());
     OperatorIndex left = sorted == "true" || sorted == "left" ? sides.front() : sorted_by(sort, sides.front());
     for (std::size_t side = 1; side < sides.size(); ++side) {
       Operator join = side + 1 == sides.size() ? op : Operator{op.kind};
@@ -240,8 +235,9 @@ class TreeReader {
   /// The broadcast that a join names, else the next that the stage reads and no join names, else the second of two
   /// reads.
   DatasetIndex claim_broadcast(JsonObject& object, Ends& ends) {
-    if (!object.get("broadcast") && unclaimed_.empty() && ends.size() == 2 && ends.back().stage) {
-      unclaimed_.push_back(*ends.back().stage);
+    if (!object.get("broadcast") && unclaimed_.empty() && ends.size() == 2 && parents_.contains(ends.back())) {
+      unclaimed_.push_back(parents_.extract(ends.back()).mapped());
+      operators_[ends.back()] = {PartitionRead{}};  // which nothing reads, so that `canonical` drops it
       ends.pop_back();
     }
     if (object.get("broadcast") || unclaimed_.empty()) {
@@ -265,21 +261,10 @@ class TreeReader {
     return index;
   }
 
-  std::vector<OperatorIndex> place(Ends& ends, Json user) {
-    if (ends.empty()) user.fail("it has no rows to work on", R"(give the stage a "read", or the operator "inputs")");
-    std::vector<OperatorIndex> indices;
-    indices.reserve(ends.size());
-    for (End& end : ends) {
-      if (end.stage) std::get<ShuffleRead>(end.read.kind).shuffle = shuffle_of_stage(*end.stage, draft_);
-      indices.push_back(end.stage ? add(std::move(end.read)) : end.index);
-    }
-    return indices;
-  }
-
   /// Several ends with no join are a union.
-  OperatorIndex single(Ends& ends, Json user) {
-    std::vector<OperatorIndex> indices = place(ends, user);
-    return indices.size() == 1 ? indices.front() : add({Union{}, std::move(indices)});
+  OperatorIndex single(const Ends& ends, Json user) {
+    if (ends.empty()) user.fail("it has no rows to work on", R"(give the stage a "read", or the operator "inputs")");
+    return ends.size() == 1 ? ends.front() : add({Union{}, ends});
   }
 
   OperatorIndex sorted_by(Sort sort, OperatorIndex input) {
@@ -297,6 +282,8 @@ class TreeReader {
   StageIndex stage_;
   Draft& draft_;
   std::vector<Operator>& operators_;
+  std::map<OperatorIndex, Json>
+      parents_;  ///< reads of other stages, settled last because a broadcast join may claim one
   std::set<std::string_view> ids_;
   std::map<std::string_view, std::pair<Json, OperatorIndex>> set_aside_;  ///< operators with an id and no reader
   std::set<std::string_view> named_broadcasts_;  ///< what the stage's joins give as their `broadcast`

@@ -11,21 +11,12 @@ namespace {
 
 constexpr std::size_t kMaxScenarioStages = 1'000'000;
 
-void check_profile(Json json, const Workload& workload) {
-  const std::string name{json.text()};
-  if (name.empty() || workload.profiles.contains(name)) return;
-  std::vector<std::string_view> known;
-  known.reserve(workload.profiles.size());
-  for (const auto& profile : workload.profiles) known.push_back(profile.first);
-  json.fail("no profile is named " + quote(name), suggestion(name, known, R"(add it to the workload's "profiles")"));
-}
-
 void read_stage(StageIndex index, SparkVersion version, Draft& draft) {
   JsonObject object{draft.stage_json[index]};
   Stage& stage = draft.workload.stages[index];
   for (const std::string_view read_earlier : {"name", "label", "id", "write"}) object.get(read_earlier);
   describe_in(object, stage);
-  if (const std::optional<Json> profile = object.get("profile")) check_profile(*profile, draft.workload);
+  if (!stage.profile.empty()) static_cast<void>(draft.profiles.find(*object.get("profile")));
   if (const std::optional<Json> conf = object.get("conf")) stage.conf = read_settings(*conf, version, draft.warnings);
   if (const std::optional<Json> after = object.get("after")) {
     for (const Json earlier : after->one_or_many()) stage.after.push_back(draft.stages.find(earlier));
@@ -110,6 +101,7 @@ Workload read_workload(Json json, SparkVersion version, std::vector<std::string>
     stages.fail("the list of stages is empty", R"(add a stage, or remove "workload" to ask only for a layout)");
   }
   for (const Json profile : object.members("profiles")) {
+    draft.profiles.add_name(0, std::string{profile.key()});
     draft.workload.profiles.emplace(profile.key(), read_settings(profile, version, draft.warnings));
   }
   name_stages(stages, changed, draft);

@@ -18,29 +18,25 @@ constexpr int kDeepestBranch = 4;
 constexpr std::size_t kLongestReference = 48;
 
 /// How the file refers to each thing of one kind: by its name where that is short and its own, else by a label.
-class References {
- public:
-  template <typename Thing>
-  explicit References(const std::vector<Thing>& things) {
-    std::map<std::string_view, int> uses;
-    for (const Thing& thing : things) ++uses[thing.name];
-    for (const Thing& thing : things) {
-      const std::string& name = thing.name;
-      const bool serves = uses[name] == 1 && !name.empty() && name.size() <= kLongestReference && name.front() != '#';
-      words_.push_back(serves ? name : fmt::format("#{}", words_.size()));
-    }
+template <typename Thing>
+std::vector<std::string> references_to(const std::vector<Thing>& things) {
+  std::map<std::string_view, int> uses;
+  for (const Thing& thing : things) ++uses[thing.name];
+  std::vector<std::string> words;
+  for (const Thing& thing : things) {
+    const std::string& name = thing.name;
+    const bool serves = uses[name] == 1 && !name.empty() && name.size() <= kLongestReference && name.front() != '#';
+    words.push_back(serves ? name : fmt::format("#{}", words.size()));
   }
+  return words;
+}
 
-  [[nodiscard]] bool labelled(std::size_t index) const { return words_[index].front() == '#'; }
-  [[nodiscard]] JsonValue to(std::size_t index) const { return words_[index]; }
-  /// An object with its label, if it has one.
-  [[nodiscard]] JsonValue label(std::size_t index) const {
-    return labelled(index) ? JsonValue::object({{"label", to(index)}}) : JsonValue::object();
-  }
+bool is_label(const std::string& reference) { return reference.starts_with('#'); }
 
- private:
-  std::vector<std::string> words_;
-};
+bool is_partial_aggregation(const Operator& op) {
+  if (const auto* const hashed = std::get_if<HashAggregate>(&op.kind)) return hashed->partial;
+  return is_any_of<ObjectAggregate>(op) && std::get<ObjectAggregate>(op.kind).partial;
+}
 
 int branch_depth(const std::vector<Operator>& operators) {
   std::vector<int> depths;
@@ -66,11 +62,14 @@ class WorkloadWriter {
     for (const auto& [name, settings] : workload_.profiles) profiles.set(name, encode(settings, {}));
     JsonValue stages = JsonValue::array();
     for (stage_ = 0; stage_ < workload_.stages.size(); ++stage_) stages.push(write_stage());
-    const auto assumptions =
-        json_array(workload_.assumptions, [&](const Assumption& each) { return write_assumption(each); });
-    return out.set_unless_empty("profiles", std::move(profiles))
-        .set("stages", std::move(stages))
-        .set_unless_empty("assumptions", assumptions);
+    out.set_unless_empty("profiles", std::move(profiles)).set("stages", std::move(stages));
+    JsonValue assumptions = JsonValue::array();
+    for (const auto& [code, about, message] : workload_.assumptions) {
+      JsonValue each = JsonValue::object({{"code", code}});
+      if (about) each.set("stage", to_stage(*about));
+      assumptions.push(each.set("message", message));
+    }
+    return out.set_unless_empty("assumptions", std::move(assumptions));
   }
 
  private:
@@ -81,23 +80,17 @@ class WorkloadWriter {
   }
   /// Spark's id serves in place of a label.
   [[nodiscard]] bool goes_by_id(StageIndex index) const {
-    return stages_.labelled(index) && workload_.stages[index].id && number_uses_.at(number_of(index)) == 1;
+    return is_label(stages_[index]) && workload_.stages[index].id && number_uses_.at(number_of(index)) == 1;
   }
   [[nodiscard]] JsonValue to_stage(StageIndex index) const {
-    return goes_by_id(index) ? JsonValue{number_of(index)} : stages_.to(index);
-  }
-
-  [[nodiscard]] JsonValue write_assumption(const Assumption& assumption) const {
-    JsonValue out = JsonValue::object({{"code", assumption.code}});
-    if (assumption.stage) out.set("stage", to_stage(*assumption.stage));
-    return out.set("message", assumption.message);
+    return goes_by_id(index) ? JsonValue{number_of(index)} : JsonValue{stages_[index]};
   }
 
   JsonValue write_stage() {
     JsonValue out = JsonValue::object({{"name", stage().name}});
     Form form{out};
     form.field("id", stage(), &Stage::id);
-    if (!goes_by_id(stage_)) out.merge(stages_.label(stage_));
+    if (is_label(stages_[stage_]) && !goes_by_id(stage_)) out.set("label", stages_[stage_]);
     describe(form, stage());
     out.set_unless_empty("after", json_array(stage().after, [&](StageIndex earlier) { return to_stage(earlier); }));
     out.set_unless_empty("conf", encode(stage().conf, {}));
@@ -149,7 +142,7 @@ class WorkloadWriter {
       out.set("broadcast", write_joined_broadcast(join->broadcast));
     if (const auto* const store = std::get_if<CacheStore>(&op.kind)) {
       Cache& cache = workload_.caches[store->cache];
-      out.merge(write_dataset(cache, caches_.label(store->cache)));
+      out.merge(write_dataset(cache, caches_[store->cache]));
       if (cache.unpersist_after) out.set("unpersist_after", to_stage(*cache.unpersist_after));
     }
     Form form{out};
@@ -169,37 +162,32 @@ class WorkloadWriter {
       out.set("partitions", encode(*partitions, {}));
       describe_in(out, partitions->volume);
     } else if (const auto* const read = std::get_if<ShuffleRead>(&op.kind)) {
-      write_shuffle_read(*read, out);
+      Shuffle& shuffle = workload_.shuffles[read->shuffle];
+      if (shuffle.producer) {
+        out.set("stages", JsonValue::array({to_stage(*shuffle.producer)}));
+      } else if (shuffles_declared_.insert(read->shuffle).second) {
+        describe_in(out.set("shuffle", write_dataset(shuffle, shuffles_[read->shuffle])), shuffle.volume);
+      } else {
+        out.set("shuffle", shuffles_[read->shuffle]);
+      }
+      if (read->by_map) out.set("by_map", true);
     } else {
-      out.set("cache", caches_.to(std::get<CacheRead>(op.kind).cache));
+      out.set("cache", caches_[std::get<CacheRead>(op.kind).cache]);
     }
     out.set_unless_empty("output", encode(op, {}));
     return out;
   }
 
-  void write_shuffle_read(const ShuffleRead& read, JsonValue& out) {
-    Shuffle& shuffle = workload_.shuffles[read.shuffle];
-    if (shuffle.producer) {
-      out.set("stages", JsonValue::array({to_stage(*shuffle.producer)}));
-    } else if (!shuffles_declared_.insert(read.shuffle).second) {
-      out.set("shuffle", shuffles_.to(read.shuffle));
-    } else {
-      out.set("shuffle", write_dataset(shuffle, shuffles_.label(read.shuffle)));
-      describe_in(out, shuffle.volume);
-    }
-    if (read.by_map) out.set("by_map", true);
-  }
-
   JsonValue write_joined_broadcast(DatasetIndex index) {
     Broadcast& broadcast = workload_.broadcasts[index];
-    if (broadcast.producer || !broadcasts_declared_.insert(index).second) return broadcasts_.to(index);
-    JsonValue out = write_dataset(broadcast, broadcasts_.label(index));
+    if (broadcast.producer || !broadcasts_declared_.insert(index).second) return broadcasts_[index];
+    JsonValue out = write_dataset(broadcast, broadcasts_[index]);
     describe_in(out, broadcast.volume);
     return out;
   }
 
-  template <typename Dataset>
-  JsonValue write_dataset(Dataset& dataset, JsonValue out = JsonValue::object()) {
+  JsonValue write_dataset(auto& dataset, const std::string& reference = "") {
+    JsonValue out = is_label(reference) ? JsonValue::object({{"label", reference}}) : JsonValue::object();
     if (dataset.name != usual_dataset_name(stage())) out.set("name", dataset.name);
     describe_in(out, dataset);
     return out;
@@ -212,13 +200,12 @@ class WorkloadWriter {
       Shuffle& shuffle = workload_.shuffles[shuffled->shuffle];
       JsonValue fields = write_dataset(shuffle);
       // Without `keys` the reader would take those of a partial aggregation.
-      const auto is_partial = [](Operator& op) { return grouping_of(op) != nullptr && *partial_flag_of(op.kind); };
-      if (shuffle.keys == Keys{} && std::ranges::any_of(stage().operators, is_partial))
+      if (shuffle.keys == Keys{} && std::ranges::any_of(stage().operators, is_partial_aggregation))
         fields.set("keys", JsonValue::object());
       out.set("shuffle", std::move(fields));
     } else if (const auto* const broadcast = std::get_if<BroadcastWrite>(&write)) {
       out.set("broadcast",
-              write_dataset(workload_.broadcasts[broadcast->broadcast], broadcasts_.label(broadcast->broadcast)));
+              write_dataset(workload_.broadcasts[broadcast->broadcast], broadcasts_[broadcast->broadcast]));
     } else if (const auto* const collect = std::get_if<CollectWrite>(&write)) {
       out.set("collect", encode(*collect, {}));
     } else if (const auto* const files = std::get_if<FileWrite>(&write)) {
@@ -228,10 +215,10 @@ class WorkloadWriter {
   }
 
   Workload workload_;
-  References stages_{workload_.stages};
-  References shuffles_{workload_.shuffles};
-  References broadcasts_{workload_.broadcasts};
-  References caches_{workload_.caches};
+  std::vector<std::string> stages_ = references_to(workload_.stages);
+  std::vector<std::string> shuffles_ = references_to(workload_.shuffles);
+  std::vector<std::string> broadcasts_ = references_to(workload_.broadcasts);
+  std::vector<std::string> caches_ = references_to(workload_.caches);
   std::set<DatasetIndex> shuffles_declared_;
   std::set<DatasetIndex> broadcasts_declared_;
   std::map<int, int> number_uses_;
