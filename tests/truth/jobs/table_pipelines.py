@@ -268,6 +268,64 @@ def cached_feed(t: Tables) -> None:
     drain(feed.orderBy(F.desc("o_totalprice")))
 
 
+def order_gaps(t: Tables) -> None:
+    in_order = Window.partitionBy("o_custkey").orderBy("o_orderdate")
+    gap = F.datediff("o_orderdate", F.lag("o_orderdate").over(in_order))
+    drain(t["orders"].withColumn("gap", gap).withColumn("spent", F.sum("o_totalprice").over(in_order)))
+
+
+def clean_lines(t: Tables) -> None:
+    lines = t.lines(2).withColumn("l_comment", F.upper(F.trim("l_comment")))
+    lines.dropDuplicates(["l_orderkey", "l_partkey"]).write.mode("overwrite").parquet(t.out("clean"))
+
+
+def stock_value(t: Tables) -> None:
+    sold = t["lineitem"].groupBy("l_partkey", "l_suppkey").agg(F.sum("l_quantity").alias("sold"), F.max("l_shipdate"))
+    same = (F.col("ps_partkey") == F.col("l_partkey")) & (F.col("ps_suppkey") == F.col("l_suppkey"))
+    drain(t["partsupp"].join(sold, same, "full"))
+
+
+def order_documents(t: Tables) -> None:
+    order = F.struct("o_orderkey", "o_orderdate", "o_totalprice", "o_comment")
+    nested = t["orders"].groupBy("o_custkey").agg(F.collect_list(order).alias("orders"))
+    t["customer"].join(nested, F.col("c_custkey") == F.col("o_custkey")).write.mode("overwrite").json(t.out("documents"))
+
+
+def csv_ranks(t: Tables) -> None:
+    feed = t.spark.read.option("header", True).csv(t.out("line-feed"))
+    dearest = Window.partitionBy("l_suppkey").orderBy(F.col("l_extendedprice").cast("double").desc())
+    drain(feed.withColumn("rank", F.dense_rank().over(dearest)))
+
+
+def daily_buyers(t: Tables) -> None:
+    sales = t.lines(4).join(t["orders"], F.col("l_orderkey") == F.col("o_orderkey"))
+    drain(sales.groupBy("l_shipdate", "l_shipmode").agg(F.countDistinct("o_custkey"), F.sum("l_extendedprice")))
+
+
+def merged_feeds(t: Tables) -> None:
+    lines = t["lineitem"].select("l_orderkey", "l_linenumber", "l_shipdate", "l_returnflag", "l_comment")
+    both = lines.where("l_linenumber <= 2").unionByName(lines.where("l_linenumber between 2 and 3"))
+    drain(both.distinct())
+
+
+def returned_orders(t: Tables) -> None:
+    returned = t["lineitem"].where("l_returnflag = 'R'")
+    kept = t["orders"].join(returned, F.col("o_orderkey") == F.col("l_orderkey"), "left_anti")
+    kept.repartition(2, "o_clerk").sortWithinPartitions("o_clerk", "o_orderdate").write.mode("overwrite").parquet(
+        t.out("kept"))
+
+
+def status_pivot(t: Tables) -> None:
+    by_order = t["lineitem"].groupBy("l_orderkey").pivot("l_returnflag", ["A", "N", "R"])
+    drain(by_order.agg(F.sum("l_extendedprice"), F.count("l_partkey")))
+
+
+def cached_lines(t: Tables) -> None:
+    lines = t.lines().select("l_orderkey", "l_partkey", "l_shipdate", "l_extendedprice", "l_comment").cache()
+    drain(lines.groupBy("l_partkey", F.month("l_shipdate")).agg(F.avg("l_extendedprice")))
+    drain(lines.orderBy("l_shipdate", "l_orderkey"))
+
+
 @dataclass(frozen=True)
 class Body:
     pipeline: Callable[[Tables], None]
@@ -277,7 +335,7 @@ class Body:
 
 
 PREPARE = {json_feed: write_orders_as_json, cached_feed: write_orders_as_json,
-           sorted_csv: write_lines_as_csv, csv_totals: write_lines_as_csv}
+           sorted_csv: write_lines_as_csv, csv_totals: write_lines_as_csv, csv_ranks: write_lines_as_csv}
 THIRD = {latest_order: {"2x": shape("700m", 2, scale=2)}, comment_terms: {"2x": shape("700m", 2, scale=2)},
          monthly_export: {"4c": shape("700m", 4)}, json_feed: {"4c": shape("700m", 4)}}
 
@@ -299,4 +357,6 @@ JOBS = {
     **batch("3.5", common_lines, star_export, newest_lines, part_reach, four=shape("700m", 4)),
     **batch("4.1", late_lines, weekly_demand, price_deciles, cached_feed, four=shape("700m", 4)),
     **batch("3.5", customer_files, supplier_parts, dropped_lines, twice=shape("700m", 2, scale=2)),
+    **batch("4.1", order_gaps, stock_value, daily_buyers, merged_feeds, cached_lines, twice=shape("700m", 2, scale=2)),
+    **batch("3.5", clean_lines, order_documents, csv_ranks, returned_orders, status_pivot, four=shape("700m", 4)),
 }
