@@ -3,7 +3,7 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/plan_lines.h"
-#include "tools/sparkplan/fragments.h"
+#include "tools/sparkplan/bound_plan.h"
 
 namespace spillway {
 

@@ -3,26 +3,25 @@
 #include "tests/support/catch.h"
 #include "tools/eventlog/read_log.h"
 #include "tools/inference/observed_shape.h"
-#include "tools/inference/solve/compression/sorted_records.h"
+#include "tools/inference/solve/fits.h"
 #include "tools/inference/solve/key_counts.h"
 
 namespace spillway::inference {
 namespace {
 
-// Each record pays 1.6 bytes for being longer than in a shuffle.
 TEST_CASE("a sorted key is paid for only where it changes", "[spill-files]") {
   // 256 values share one leading byte with their neighbour, which leaves 5 of the key's 6, and as many in the prefix.
   const auto bytes = [](double records, bool has_prefix) {
-    return compressed_record_bytes({records, {{.bytes = 6, .new_values = 256 / records}}, 20, has_prefix});
+    return sorted_key_bytes({{.bytes = 6, .new_values = 256 / records}}, records, has_prefix);
   };
-  CHECK(bytes(256, true) == Approx(20 + 5 + 5 + 1.6));
-  CHECK(bytes(256, false) == Approx(20 + 5 + 1.6));
-  CHECK(bytes(25600, true) == Approx(20 + ((5.0 + 5) / 100) + 1.6));
+  CHECK(bytes(256, true) == Approx(5 + 5));
+  CHECK(bytes(256, false) == Approx(5));
+  CHECK(bytes(25600, true) == Approx((5.0 + 5) / 100));
 }
 
 TEST_CASE("a key that came in runs changes no more often once it is sorted", "[spill-files]") {
   // It took a byte a row, where a new value takes four: so it changes in one row of four, and not of two.
-  CHECK(compressed_record_bytes({4, {{.bytes = 1, .new_values = 0.5}}, 20, false}) == Approx(20 + (4.0 / 4) + 1.6));
+  CHECK(sorted_key_bytes({{.bytes = 1, .new_values = 0.5}}, 4, false) == Approx(4.0 / 4));
 }
 
 TEST_CASE("an aggregation counts its keys, and a join the table that they come from", "[spill-files]") {

@@ -1,11 +1,8 @@
+#include "tools/inference/solve/fits.h"
+
 #include <array>
 
 #include "tests/support/catch.h"
-#include "tools/inference/attribute/peaks.h"
-#include "tools/inference/solve/key_fit.h"
-#include "tools/inference/solve/partition_recovery.h"
-#include "tools/inference/solve/size_fit.h"
-#include "tools/inference/solve/time_fit.h"
 
 namespace spillway::inference {
 
@@ -41,15 +38,6 @@ TEST_CASE("uneven partitions tell how many keys there are", "[key-fit]") {
   CHECK(distinct.low < 20000);
   CHECK(distinct.high > 20000);
   CHECK(distinct.high < 1.5 * distinct.low);
-}
-
-TEST_CASE("a sort's peak bounds the size of its records", "[peak-fit]") {
-  // A million records need 32 MB of radix array, which doubles to 32 MiB. The rest is ten pages of 16 MiB.
-  const std::array samples{PeakSample{1e6, (192_MiB).real()}};
-  const Estimate record = sorted_record_bytes(samples, true, 16_MiB).value();
-  CHECK(record.low == Approx((144_MiB).real() / 1e6));
-  CHECK(record.high == Approx((160_MiB).real() / 1e6));
-  CHECK_FALSE(sorted_record_bytes(samples, true, 64_MiB));
 }
 
 TEST_CASE("the pieces of a split partition are put together again", "[partition-recovery]") {
@@ -96,68 +84,6 @@ TEST_CASE("the keys beneath a hot one have a long tail", "[key-fit]") {
   CHECK(fit_keys(rows, rows.size(), Partitioning::hash).zipf == 0);
   rows[7] += 1e6;
   CHECK(fit_keys(rows, rows.size(), Partitioning::hash).zipf > 0);
-}
-
-TEST_CASE("tasks that ran side by side in step have no spread, though their waves differ", "[time-fit]") {
-  std::vector<TimeSample> samples;
-  for (const double seconds : {9, 9, 12, 12, 6, 6})
-    samples.push_back({.seconds = seconds, .rows = 1e6, .wave = static_cast<int>(samples.size() / 2)});
-  CHECK(fit_time(samples).value().spread == 0.01);  // the least
-  // The same times within each wave lie 3 from their mean of 9 in four tasks: the root of 36 / 522.
-  for (std::size_t task = 0; task < samples.size(); ++task) samples[task].wave = task < 2 ? 0 : 1;
-  CHECK(fit_time(samples).value().spread == Approx(std::sqrt(std::log1p(36.0 / 522))).margin(0.005));
-}
-
-TEST_CASE("least squares recover the terms of a task's time", "[time-fit]") {
-  std::vector<TimeSample> samples;
-  for (int task = 0; task < 40; ++task) {
-    const double millions = 1 + (task % 7);
-    const double spilled_gib = task % 3;
-    const bool first = task < 4;
-    samples.push_back({.seconds = 0.5 + (2 * millions) + (3 * spilled_gib) + (first ? 1.5 : 0),
-                       .rows = millions * 1e6,
-                       .bytes = millions * 1e8,
-                       .spilled_bytes = spilled_gib * (1_GiB).real(),
-                       .wave = task / 4});
-  }
-  const TaskTime time = fit_time(samples).value();
-  CHECK(time.fixed_seconds == Approx(0.5));
-  CHECK(time.seconds_per_million_rows == Approx(2));
-  CHECK(time.seconds_per_gib == 0);  // bytes follow rows, so the fit cannot tell them apart
-  CHECK(time.warm_up_seconds == Approx(1.5));
-  CHECK(time.spill_seconds_per_gib.value() == Approx(3));
-  CHECK_FALSE(fit_time({}));
-}
-
-TEST_CASE("the parts of a task's time show its machine's cores and speeds", "[time-fit]") {
-  // Four tasks at once, for 10 s each: 4.5 s on a core, 0.5 s collecting, 2 s writing 100 MiB and 1 s fetching 20 MiB.
-  eventlog::ObservedRun run;
-  run.executors = {{.id = "driver", .host = "localhost"}, {.id = "0", .host = "a"}};
-  const eventlog::TaskMetrics metrics{.run_time = 10'000,
-                                      .gc_time = 500,
-                                      .shuffle_write_bytes = 100_MiB,
-                                      .cpu_seconds = 4.5,
-                                      .shuffle_write_seconds = 2,
-                                      .fetch_wait_time = 1000,
-                                      .shuffle_remote_bytes = 20_MiB};
-  run.stages[0].tasks.assign(4, {.executor = 1, .launch = 0, .finish = 10'000, .metrics = metrics});
-  std::vector<TaskInput> tasks;
-  for (const auto& task : run.stages[0].tasks) tasks.push_back({&task, 1e6, 1e8});
-  const Layout layout{.heap = 4_GiB, .container_enforced = false, .slots = 4};
-
-  const TaskTime alone = fit_time(time_samples(tasks, RunningTasks{run}, layout, false)).value();
-  CHECK(alone.core_share == Approx(0.5));
-  CHECK(alone.machine_cores.value() == Approx(2));
-  CHECK(alone.gc_share == Approx(0.05));
-  CHECK(alone.heap_per_slot == 1_GiB);
-  CHECK(alone.disk_speed.value().real() == Approx((50_MiB).real()).epsilon(0.02));
-  CHECK(alone.network_speed.value().real() == Approx((20_MiB).real()).epsilon(0.02));
-  CHECK_FALSE(fit_time(time_samples(tasks, RunningTasks{run}, layout, true)).value().machine_cores);
-
-  run.executors.push_back({.id = "1", .host = "b"});
-  const TaskTime in_cluster = fit_time(time_samples(tasks, RunningTasks{run}, layout, false)).value();
-  CHECK_FALSE(in_cluster.machine_cores);
-  CHECK(in_cluster.core_share == Approx(0.7));
 }
 
 }  // namespace spillway::inference

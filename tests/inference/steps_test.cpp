@@ -13,9 +13,9 @@ using Tasks4 = std::vector<MadeRun::Task>;
 
 Observations attributed(const MadeRun& made) { return attribute(made.run, observed_shape(made.run)); }
 
-std::vector<std::string> operator_names(const StageObservation& stage) {
+std::vector<std::string> operator_names(const ObservedStage& stage) {
   std::vector<std::string> names(stage.operators.size());
-  std::ranges::transform(stage.operators, names.begin(), [](const ObservedOperator& op) { return name_of(op); });
+  std::ranges::transform(stage.operators, names.begin(), [](const ObservedOperator& op) { return op.name(); });
   return names;
 }
 
@@ -72,6 +72,18 @@ TEST_CASE("a column's width comes from the shuffles that carry it, together", "[
   CHECK(estimates.at({0, 0}).source == Source::measured);
   CHECK(estimates.at({2, 1}).row_bytes == Estimate{16 + 16});
   CHECK(made.inferred().workload.stages.back().tables == std::vector<std::string>{"db.people"});
+}
+
+TEST_CASE("a sort's peak bounds the size of its records", "[attribute]") {
+  // A million records need 32 MB of radix array, which doubles to 32 MiB. The rest is ten pages of 16 MiB.
+  MadeRun made{"|Sort [id#1L ASC NULLS FIRST], false, 0|peak memory=1\n |Range (0, 9)|number of output rows=2"};
+  made.add_stage({{{{1, (192_MiB).count()}, {2, 1000000}}}});
+  made.run.settings.value()["spark.buffer.pageSize"] = "16m";
+  const Estimate row = attributed(made).row_sizes.at(0).bytes;
+  CHECK(row.low + 4 == Approx((144_MiB).real() / 1e6));  // a record is its row and a length
+  CHECK(row.high + 4 == Approx((160_MiB).real() / 1e6));
+  made.run.settings.value()["spark.buffer.pageSize"] = "64m";
+  CHECK(attributed(made).row_sizes.empty());
 }
 
 TEST_CASE("text files far smaller than their values are compressed, and more cores do not split them", "[lower]") {

@@ -5,7 +5,7 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/plan_lines.h"
-#include "tools/sparkplan/fragments.h"
+#include "tools/sparkplan/bound_plan.h"
 #include "tools/sparkplan/syntax.h"
 
 namespace spillway::sparkplan {

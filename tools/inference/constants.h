@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "model/config/bytes.h"
 #include "model/workload/estimate.h"
 
@@ -60,7 +62,8 @@ inline constexpr double kOrderOfRowsError = 0.08;
 /// lz4's format: a copy of earlier bytes takes three, and a new value at least one more.
 inline constexpr double kRepeatedValueBytes = 3;
 inline constexpr double kNewValueBytes = 4;
-inline constexpr double kFewValues = 100;  ///< chosen: a block has just had each of so few
+inline constexpr double kRowsOfLongStream = 1e4;  ///< chosen: a broadcast of so many shows how they compress
+inline constexpr double kFewValues = 100;         ///< chosen: a block has just had each of so few
 /// Fitted to the spill files of about 100 recorded jobs; docs/measurements.md has the method.
 inline constexpr double kShareOfTaskInAFile = 0.7;
 inline constexpr double kValuesSeenLately = 3e4;     ///< a key with so many values takes half of what is new in one
@@ -88,11 +91,9 @@ inline constexpr double kLeastSortedShuffle = 0.56;
 // RDD objects. Set on the recordings of RDD jobs, since a log shows only Spark's own estimates.
 
 inline constexpr Estimate kLargerThanShuffled{0.93, 1.1};  ///< an entry's memory over what its disk bytes suggest
-inline constexpr double kKeysRepeatBelow = 0.8;            ///< spill files over the shuffle, for the same records
 inline constexpr double kKeysPartOfRecord = 0.6;           ///< on disk
 inline constexpr double kLeastNewKeys = 0.01;              ///< the share of records that bring one
-inline constexpr double kShowsRepeats = 1.02;              ///< rows for each key of a map, to count keys by
-inline constexpr Estimate kUnequalKeys{0.85, 1.1};         ///< real repeats over those of equally likely keys
+inline constexpr double kMostRepeatsOfCombinedKey = 4;     ///< among the maps that a task reads
 inline constexpr double kUnknownRecordBytes = 100;         ///< where no task counted its bytes
 inline constexpr double kUncountedRows = 1000;             ///< of a task that counted none
 
@@ -107,6 +108,7 @@ inline constexpr double kWiderThanANumber = 6;       ///< beyond its slot: a col
 inline constexpr Estimate kCachedBatch{0.3, 1};      ///< a cached row over its size, where no log shows it
 inline constexpr Estimate kCachedObjects{1, 4};
 inline constexpr double kAsGoodAsKnown = 0.02;      ///< a deviation, over the width, that is dropped
+inline constexpr double kNearABound = 1.3;          ///< times that bound, for a width that was guessed beyond it
 inline constexpr double kDeviationsInBounds = 1.3;  ///< four in five of a normal distribution
 
 // Partitions and hot keys. All are choices but the first, which is 0.1 / ln 1.1.
@@ -131,10 +133,44 @@ inline constexpr double kFitTolerance = 0.05;         ///< of the mean, within w
 
 inline constexpr double kLeastIndependence = 0.04;  ///< the share of a term that the others must leave unexplained
 inline constexpr std::size_t kSamplesPerTerm = 3;
+inline constexpr double kLeastSpread = 0.01;       ///< of tasks that seem alike
 inline constexpr double kQueuingBelow = 0.8;       ///< the share of time on a core, under which tasks queued
 inline constexpr double kLeastTasksAtOnce = 1.5;   ///< for them to have queued
 inline constexpr double kLeastCores = 0.75;        ///< tasks that used fewer waited for something else
 inline constexpr Bytes kTellingTransfer = 16_MiB;  ///< whose bytes outweigh its files and requests
 inline constexpr double kOverMeanRate = 1.5;       ///< the least speed of a disk, over its tasks' mean rate
+
+/// From Spark's code. What `percentile` or `mode` serialises beside a value: a length, a word of null bits and the
+/// count.
+inline constexpr double kCountOfValue = 20;
+
+// Heap for each byte of one record in a file, counted from Spark's classes. tests/truth/lakehouse has runs on each
+// side.
+
+inline constexpr Estimate kParsedRecord{4, 9};  ///< as objects, and then as a row whose buffer doubles
+inline constexpr Estimate kCopiedRecord{2, 5};  ///< as one array, and then as such a row
+/// The share of a task's time from which its collector is copying objects that stay alive. Readers of text that keep
+/// nothing measured 1% to 2%, and those of whole files 19% and 29%.
+inline constexpr double kCollectorIsCopying = 0.1;
+
+// Chosen, as bounds on what no log shows.
+
+inline constexpr Estimate kUnpackedText{3, 10};       ///< over its size under gzip
+inline constexpr double kBestCompression = 40;        ///< of lz4 and Snappy, on text that only repeats itself
+inline constexpr double kMostDecodedPerSecond = 1e9;  ///< bytes of Parquet, on one core
+inline constexpr double kLeastShare = 0.01;           ///< of a group's values that differ, or lie within a RANGE
+inline constexpr std::int64_t kManyFiles = 200;       ///< that one task writes
+
+// Chosen, for the size that the planner gives a scan and that it does not log.
+
+inline constexpr double kUsualRow = 170;         ///< of a whole table, by the default sizes of its types
+inline constexpr double kErrorOfPlanned = 2;     ///< a side that is further above the threshold was broadcast by a hint
+inline constexpr double kUnderThreshold = 0.75;  ///< the most of the threshold that any other is taken to weigh
+
+// Chosen, as sizes below which nothing changes a verdict.
+
+inline constexpr double kNoticeableRecord = 4 << 20;
+inline constexpr double kWideOnDisk = 200;     ///< of a row, for a reader's batch
+inline constexpr double kLeastResult = 65536;  ///< of a task; less is counts or commit messages, which do not grow
 
 }  // namespace spillway::inference::assumed

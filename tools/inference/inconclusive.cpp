@@ -6,9 +6,7 @@
 #include "model/config/units.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
-#include "tools/inference/logged_facts.h"
 #include "tools/inference/observed_shape.h"
-#include "tools/sparkplan/bound_plan.h"
 
 namespace spillway::inference {
 namespace {
@@ -17,22 +15,22 @@ using eventlog::ObservedRun;
 
 struct Engine {
   std::string_view name;
-  std::string_view in_plans;
+  std::string_view node_prefix;
   std::string_view plugin;  ///< part of its class name, in lower case
-  std::string_view switch_key;
+  const char* switch_key;
 };
 
 constexpr std::array kEngines{
     Engine{"Photon", "Photon", "photon", "spark.databricks.photon.enabled"},
-    Engine{"the RAPIDS accelerator on GPUs", "RAPIDS", "com.nvidia.spark.sqlplugin", "spark.rapids.sql.enabled"},
-    Engine{"Gluten", "Gluten", "gluten", "spark.gluten.enabled"},
+    Engine{"the RAPIDS accelerator on GPUs", "Gpu", "com.nvidia.spark.sqlplugin", "spark.rapids.sql.enabled"},
+    Engine{"Gluten", "WholeStageCodegenTransformer", "gluten", "spark.gluten.enabled"},
     Engine{"Comet", "Comet", "comet", "spark.comet.enabled"},
 };
 
-bool plans_have(const ObservedRun& run, std::string_view engine) {
+bool plans_have(const ObservedRun& run, std::string_view prefix) {
   for (const auto& [id, execution] : run.executions) {
     for (const eventlog::Plan& plan : execution.plans) {
-      if (sparkplan::native_engine(plan) == engine) return true;
+      if (std::ranges::any_of(plan.nodes, [&](const auto& node) { return node.name.starts_with(prefix); })) return true;
     }
   }
   return false;
@@ -46,7 +44,7 @@ const Engine* foreign_engine(const ObservedRun& run) {
   for (const Engine& engine : kEngines) {
     const bool switched_on =
         eventlog::contains(plugins, engine.plugin) && logged_setting(run, engine.switch_key) != "false";
-    if (switched_on || plans_have(run, engine.in_plans)) return &engine;
+    if (switched_on || plans_have(run, engine.node_prefix)) return &engine;
   }
   return nullptr;
 }

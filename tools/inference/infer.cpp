@@ -1,7 +1,7 @@
 #include "tools/inference/infer.h"
 
-#include "tools/inference/audit.h"
-#include "tools/inference/lower/lower.h"
+#include "tools/inference/calibrate/calibrate.h"
+#include "tools/inference/lower/lowering.h"
 #include "tools/inference/observed_shape.h"
 
 namespace spillway::inference {
@@ -24,18 +24,9 @@ Inferred infer(std::span<const eventlog::ObservedRun> runs, const std::function<
   const Estimates estimates = solve(observed);
   checkpoint();
   Calibrated job = calibrate(observed.front(), lower(observed.front(), estimates));
-  inferred.audit = audit(observed.front(), job);
+  inferred.audit = audit(job);
   inferred.workload = std::move(job.workload);
   return inferred;
-}
-
-std::string explain(const eventlog::ObservedRun& run) {
-  if (const auto why = why_inconclusive(run)) return *why + "\n";
-  const Observations observations = attribute(run, observed_shape(run));
-  std::string text = "Bound plans\n";
-  for (const auto& plan : observations.plans) text += to_string(*plan) + "\n";
-  return text + "Observations\n" + to_string(observations) + "\nEstimates\n" +
-         to_string(solve({&observations, 1}), observations);
 }
 
 }  // namespace spillway::inference

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ranges>
+#include <set>
 
 #include "model/config/input_error.h"
 #include "model/config/layout.h"
@@ -11,7 +12,6 @@
 #include "model/config/units.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
-#include "tools/inference/logged_facts.h"
 
 namespace spillway::inference {
 namespace {
@@ -63,12 +63,12 @@ std::vector<const ObservedExecutor*> own_executors(const ObservedRun& run, Manag
   return executors;
 }
 
-/// The most frequent positive value; of several, the smallest.
+/// The most frequent positive value among the executors; of several, the smallest.
 template <typename Value>
-std::optional<Value> most_common(const std::vector<Value>& values) {
+std::optional<Value> most_common(const std::vector<const ObservedExecutor*>& executors, auto field) {
   std::map<Value, int> counts;
-  for (const Value& value : values) {
-    if (value > Value{}) ++counts[value];
+  for (const ObservedExecutor* executor : executors) {
+    if (const std::optional<Value> value = executor->*field; value > Value{}) ++counts[*value];
   }
   if (counts.empty()) return std::nullopt;
   return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
@@ -95,9 +95,7 @@ bool had_lasting_backlog(const ObservedRun& run) {
 }
 
 void fill_cores_and_count(Shape& shape, const ObservedRun& run, const std::vector<const ObservedExecutor*>& executors) {
-  std::vector<int> all_cores(executors.size());
-  std::ranges::transform(executors, all_cores.begin(), &ObservedExecutor::cores);
-  const std::optional<int> cores = most_common(all_cores);
+  const auto cores = most_common<int>(executors, &ObservedExecutor::cores);
   const Manager manager = shape.cluster.manager;
   if (manager == Manager::local || manager == Manager::standalone) {
     shape.cluster.default_cores = cores;
@@ -200,10 +198,7 @@ Shape shape_without(const ObservedRun& run, const std::vector<std::string>& left
   if (cluster.manager != Manager::local) shape.conf.erase("spark.master");
 
   const auto executors = own_executors(run, cluster.manager);
-  std::vector<Bytes> pools(executors.size());
-  std::ranges::transform(executors, pools.begin(),
-                         [](const auto* executor) { return executor->on_heap_pool.value_or(0_B); });
-  const std::optional<Bytes> pool = most_common(pools);
+  const auto pool = most_common<Bytes>(executors, &ObservedExecutor::on_heap_pool);
   try {
     fill_cores_and_count(shape, run, executors);
     // Spark 1 sized its pool by other rules.
@@ -224,6 +219,24 @@ bool can_start(const Shape& shape) {
 }
 
 }  // namespace
+
+std::string logged_setting(const ObservedRun& run, const std::string& key) {
+  return run.settings && run.settings->contains(key) ? to_lower(trim(run.settings->at(key))) : "";
+}
+
+std::optional<SparkVersion> logged_version(const ObservedRun& run) try {
+  return parse_spark_version(run.spark_version, "");
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+bool ran_on_one_host(const ObservedRun& run) {
+  std::set<std::string_view> hosts;
+  for (const ObservedExecutor& executor : run.executors) {
+    if (executor.id != "driver") hosts.insert(executor.host);
+  }
+  return hosts.size() <= 1;
+}
 
 std::vector<std::string> settings_not_in_force(const ObservedRun& run) {
   const auto has_tasks = [](const auto& stage) { return !stage.second.tasks.empty(); };

@@ -20,4 +20,11 @@ std::vector<std::string> settings_not_in_force(const eventlog::ObservedRun& run)
 /// Why this log cannot support a verdict, and what to supply instead.
 std::optional<std::string> why_inconclusive(const eventlog::ObservedRun& run);
 
+/// In lower case and without surrounding blanks; empty if the log does not have it.
+std::string logged_setting(const eventlog::ObservedRun& run, const std::string& key);
+std::optional<SparkVersion> logged_version(const eventlog::ObservedRun& run);
+
+/// Whether all tasks ran on one machine. The driver may be on another, or name the same one differently.
+bool ran_on_one_host(const eventlog::ObservedRun& run);
+
 }  // namespace spillway::inference

@@ -38,17 +38,6 @@ std::optional<eventlog::AccumulatorId> Node::metric(Metric wanted) const {
   return found != metrics.end() ? std::optional{found->id} : std::nullopt;
 }
 
-std::string_view native_engine(const eventlog::Plan& plan) {
-  constexpr auto kPrefixes = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"Photon", "Photon"}, {"Gpu", "RAPIDS"}, {"WholeStageCodegenTransformer", "Gluten"}, {"Comet", "Comet"}});
-  for (const eventlog::PlanNode& node : plan.nodes) {
-    for (const auto& [prefix, engine] : kPrefixes) {
-      if (node.name.starts_with(prefix)) return engine;
-    }
-  }
-  return {};
-}
-
 std::string to_string(const BoundPlan& plan) {
   std::string text;
   for (NodeIndex index = 0; index < plan.nodes.size(); ++index) {

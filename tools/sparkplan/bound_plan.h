@@ -64,8 +64,8 @@ struct BoundPlan {
 BoundPlan bind_plan(const eventlog::Plan& plan, std::span<const std::string_view> descriptions,
                     const std::function<bool(eventlog::AccumulatorId)>& was_updated);
 
-/// The engine that runs some of a plan in Spark's place, such as "Photon"; empty if there is none.
-std::string_view native_engine(const eventlog::Plan& plan);
+/// For each node, the root of the part of the plan that one stage runs with it: an exchange, or the top of a query.
+std::vector<NodeIndex> fragment_roots(const BoundPlan& plan);
 
 /// The last name in `InMemoryFileIndex(1 paths)[s3://bucket/sales/day=3/part-0.parquet]` that is no partition or part
 /// file. The rest of an address may hold a password.

@@ -1,7 +1,7 @@
-#include "tools/sparkplan/fragments.h"
-
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>
+
+#include "tools/sparkplan/bound_plan.h"
 
 namespace spillway::sparkplan {
 

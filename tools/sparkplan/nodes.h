@@ -28,6 +28,8 @@ struct Scan {
   bool bucketed = false;    ///< it has a task for each bucket
   bool filtered = false;    ///< it may drop records before it counts them
   bool compressed = false;  ///< the names of its files say so
+
+  [[nodiscard]] bool is_columnar() const { return format == "parquet" || format == "orc"; }
 };
 
 /// Its input, if the plan shows one, is the plan that fills the cache.
@@ -77,6 +79,9 @@ struct Coalesce {};
 
 struct Sort {
   Row keys;
+
+  /// Whether Spark may sort by the prefix alone. Most keys of unknown type are numbers.
+  [[nodiscard]] bool by_radix() const { return keys.size() == 1 && keys.front()->type.fits_slot().value_or(true); }
 };
 
 struct Aggregate {

@@ -288,7 +288,8 @@ def stock_value(t: Tables) -> None:
 def order_documents(t: Tables) -> None:
     order = F.struct("o_orderkey", "o_orderdate", "o_totalprice", "o_comment")
     nested = t["orders"].groupBy("o_custkey").agg(F.collect_list(order).alias("orders"))
-    t["customer"].join(nested, F.col("c_custkey") == F.col("o_custkey")).write.mode("overwrite").json(t.out("documents"))
+    documents = t["customer"].join(nested, F.col("c_custkey") == F.col("o_custkey"))
+    documents.write.mode("overwrite").json(t.out("documents"))
 
 
 def csv_ranks(t: Tables) -> None:

@@ -6,27 +6,14 @@
 #include "tools/inference/attribute/stage_reader.h"
 
 namespace spillway::inference {
+namespace {
 
-using eventlog::ObservedRdd;
-using eventlog::ObservedTask;
-using sparkplan::Metric;
 using sparkplan::Node;
 using sparkplan::NodeIndex;
 
 /// Walks a fragment from its root, beside the stage's RDDs, which tell what the plan does not: which caches were
 /// filled, and which tasks ran which branch. Recursion is bounded by the limit on how deep a log's lines nest.
-class StageReader::FragmentWalk {
- public:
-  FragmentWalk(StageReader& reader, const Fragment& fragment)
-      : reader_{reader}, nodes_{fragment.plan->nodes}, root_{fragment.root}, feeder_{fragment.feeder} {}
-
-  std::size_t run() {
-    return walk(root_, {.tasks = reader_.all_tasks_,
-                        .readers = shuffle_readers(root_),
-                        .follows_shape = !reader_.stage().logged.partial});
-  }
-
- private:
+struct FragmentWalk {
   /// What a node learns from those above it.
   struct Context {
     std::shared_ptr<const Tasks> tasks;
@@ -36,234 +23,181 @@ class StageReader::FragmentWalk {
     std::pair<int, int> partitions{0, std::numeric_limits<int>::max()};
   };
 
-  [[nodiscard]] std::multiset<NodeIndex> shuffle_readers(NodeIndex root) const {
+  StageReader& reader;
+  Fragment fragment;
+  const std::vector<Node>& nodes = fragment.plan->nodes;
+  std::set<std::size_t> given;  ///< places among the stage's RDDs
+
+  /// The inputs of a node that run in its tasks.
+  [[nodiscard]] std::vector<NodeIndex> streamed_inputs(NodeIndex index) const {
+    std::vector<NodeIndex> inputs = nodes[index].inputs;
+    std::erase_if(inputs, [&](NodeIndex input) { return nodes[input].as<sparkplan::BroadcastExchange>(); });
+    return inputs;
+  }
+
+  [[nodiscard]] std::multiset<NodeIndex> shuffle_readers(NodeIndex index) const {
+    if (nodes[index].as<sparkplan::ShuffleReader>()) return {nodes[index].inputs.front()};
     std::multiset<NodeIndex> exchanges;
-    for (std::vector<NodeIndex> waiting{root}; !waiting.empty();) {
-      const Node& node = nodes_[waiting.back()];
-      waiting.pop_back();
-      if (node.as<sparkplan::ShuffleReader>() != nullptr) {
-        exchanges.insert(node.inputs.front());
-        continue;
-      }
-      std::ranges::copy_if(node.inputs, std::back_inserter(waiting), [&](NodeIndex each) { return !broadcasts(each); });
-    }
+    for (const NodeIndex input : streamed_inputs(index)) exchanges.merge(shuffle_readers(input));
     return exchanges;
   }
 
-  [[nodiscard]] bool broadcasts(NodeIndex node) const {
-    return nodes_[node].as<sparkplan::BroadcastExchange>() != nullptr;
-  }
-
   /// The next RDD from the top that passes the test and was not given out before.
-  template <typename Test>
-  const ObservedRdd* next_rdd(Test test) {
-    for (std::size_t place = 0; place < reader_.rdds_.size(); ++place) {
-      if (test(*reader_.rdds_[place]) && given_.insert(place).second) return reader_.rdds_[place];
+  const ObservedRdd* next_rdd(const std::function<bool(const ObservedRdd&)>& test) {
+    for (std::size_t place = 0; place < reader.rdds.size(); ++place) {
+      if (test(*reader.rdds[place]) && given.insert(place).second) return reader.rdds[place];
     }
     return nullptr;
   }
 
-  /// The partition count of each input of the next RDD with `word` in its name. Empty unless it has `inputs` of them.
-  std::vector<std::size_t> input_partitions(std::string_view word, std::size_t inputs) {
-    const ObservedRdd* rdd = next_rdd([&](const ObservedRdd& each) { return each.name.ends_with(word); });
+  /// A context for each input of a union or a cartesian product, if its RDD shows that they ran in different tasks.
+  std::vector<Context> divided(const Node& node, const Context& whole) {
+    const auto* join = node.as<sparkplan::Join>();
+    const bool pairs = join != nullptr && join->strategy == sparkplan::Join::Strategy::cartesian;
+    if (!pairs && !node.as<sparkplan::Union>()) return {};
+    const ObservedRdd* rdd =
+        next_rdd([&](const ObservedRdd& each) { return each.name.ends_with(pairs ? "CartesianRDD" : "UnionRDD"); });
     std::vector<std::size_t> counts;
     for (const int id : rdd != nullptr ? rdd->parents : std::vector<int>{}) {
-      const auto parent = reader_.rdd_by_id_.find(id);
-      if (parent != reader_.rdd_by_id_.end() && parent->second->partitions > 0) {
-        counts.push_back(static_cast<std::size_t>(parent->second->partitions));
-      }
+      const auto* parent = find_in(reader.rdd_by_id, id);
+      if (parent != nullptr && (*parent)->partitions > 0) counts.push_back((*parent)->partitions);
     }
-    return counts.size() == inputs ? counts : std::vector<std::size_t>{};
-  }
+    if (counts.size() != node.inputs.size() || !whole.follows_shape || (pairs && counts.size() != 2)) return {};
+    if (whole.tasks->size() != (pairs ? counts[0] * counts[1] : std::reduce(counts.begin(), counts.end()))) return {};
 
-  [[nodiscard]] Context part_of(const Context& whole, NodeIndex input, std::size_t first, std::size_t count,
-                                std::size_t stride) const {
-    Tasks tasks(count);
-    for (std::size_t place = 0; place < count; ++place) tasks[place] = (*whole.tasks)[first + (place * stride)];
-    return {std::make_shared<const Tasks>(std::move(tasks)), shuffle_readers(input), true, whole.partitions};
-  }
-
-  /// A context for each input where they run in different tasks, and none where they share them.
-  std::vector<Context> divided(const Node& node, const Context& context) {
-    const auto* join = node.as<sparkplan::Join>();
-    const std::size_t tasks = context.follows_shape ? context.tasks->size() : 0;
     std::vector<Context> parts;
-    if (join != nullptr && join->strategy == sparkplan::Join::Strategy::cartesian) {
-      const auto counts = input_partitions("CartesianRDD", 2);
-      if (counts.empty() || node.inputs.size() != 2 || counts[0] * counts[1] != tasks) return {};
-      parts = {part_of(context, node.inputs[0], 0, counts[0], counts[1]),
-               part_of(context, node.inputs[1], 0, counts[1], 1)};
-    } else if (node.as<sparkplan::Union>() != nullptr) {
-      const auto counts = input_partitions("UnionRDD", node.inputs.size());
-      if (counts.empty() || std::accumulate(counts.begin(), counts.end(), std::size_t{0}) != tasks) return {};
-      std::size_t first = 0;
-      for (std::size_t input = 0; input < counts.size(); first += counts[input++]) {
-        parts.push_back(part_of(context, node.inputs[input], first, counts[input], 1));
-        const int from = context.partitions.first + static_cast<int>(first);
-        parts.back().partitions = {from, from + static_cast<int>(counts[input])};
-      }
+    for (std::size_t input = 0, first = 0; input < counts.size(); first += pairs ? 0 : counts[input], ++input) {
+      const std::size_t stride = pairs && input == 0 ? counts[1] : 1;
+      Tasks tasks(counts[input]);
+      for (std::size_t place = 0; place < tasks.size(); ++place)
+        tasks[place] = (*whole.tasks)[first + (place * stride)];
+      const int from = whole.partitions.first + static_cast<int>(first);
+      parts.push_back({std::make_shared<const Tasks>(tasks), shuffle_readers(node.inputs[input]), true,
+                       pairs ? whole.partitions : std::pair{from, from + static_cast<int>(tasks.size())}});
     }
     return parts;
   }
 
-  std::size_t counted(std::size_t op) {
-    const ObservedOperator& added = reader_.at(op);
-    if (added.node->metric(Metric::output_rows) && added.runs<sparkplan::Write>() == nullptr) {
-      reader_.recount(op, added.total(Metric::output_rows), added.count(Metric::output_rows));
+  std::size_t run_node(const Node& node, std::vector<std::size_t> inputs, const Context& context,
+                       const PlanOperator& role = {}) {
+    const std::size_t op = reader.add({role, &node, &node.output, std::move(inputs), context.tasks});
+    ObservedOperator& added = reader.at(op);
+    RowCount& rows = added.rows;
+    if (node.as<sparkplan::Union>()) {
+      rows = {};
+      for (const std::size_t input : added.inputs)
+        rows = {rows.total + reader.at(input).rows.total, rows.seen + reader.at(input).rows.seen};
+    } else if (const auto* limit = node.as<sparkplan::Limit>()) {
+      const double most = number(limit->rows);
+      rows.total = std::min(rows.total, most * number(added.tasks->size()));
+      rows.seen = std::min(rows.seen, most * successes_in(*added.tasks));
+      if (rows.by_task)
+        rows.by_task = [most, all = rows.by_task](const auto& task) { return std::min(all(task), most); };
     }
+    if (node.metric(Metric::output_rows) && !node.as<sparkplan::Write>())
+      reader.recount(op, added.total(Metric::output_rows), added.count(Metric::output_rows));
     return op;
   }
 
-  std::size_t run_node(const Node& node, std::vector<std::size_t> inputs, const Context& context,
-                       const PlanOperator& role = {}) {
-    return reader_.add({role, &node, &node.output, std::move(inputs), context.tasks});
-  }
-
   std::size_t walk(NodeIndex index, const Context& context) {
-    const Node& node = nodes_[index];
-    if (node.as<sparkplan::ShuffleReader>() != nullptr) return read_shuffle(node, context);
-    if (node.as<sparkplan::CacheScan>() != nullptr) return read_cache(index, context);
-    if (node.inputs.empty() || node.as<sparkplan::Scan>() != nullptr) return read_source(index, context);
+    const Node& node = nodes[index];
+    if (node.as<sparkplan::ShuffleReader>()) return read_shuffle(node, context);
+    if (node.as<sparkplan::CacheScan>()) return read_cache(index, context);
+    if (streamed_inputs(index).empty() || node.as<sparkplan::Scan>()) return read_source(index, context);
 
-    PlanOperator role;
     const std::vector<Context> parts = divided(node, context);
-    role.inputs_share_tasks = parts.empty();
+    PlanOperator role{.inputs_share_tasks = parts.empty()};
     Context beneath = context;
-    if (node.as<sparkplan::Coalesce>() != nullptr) beneath.follows_shape = false;
+    if (node.as<sparkplan::Coalesce>()) beneath.follows_shape = false;
     std::vector<std::size_t> inputs;
     for (std::size_t place = 0; place < node.inputs.size(); ++place) {
-      const NodeIndex input = node.inputs[place];
-      if (broadcasts(input)) {
-        role.broadcast = broadcast_of(nodes_[input]);
+      if (const Node& input = nodes[node.inputs[place]]; input.as<sparkplan::BroadcastExchange>()) {
+        role.broadcast = written_by(input) ? *written_by(input) : reader.new_broadcast(input, std::nullopt);
       } else {
-        inputs.push_back(walk(input, parts.empty() ? beneath : parts[place]));
+        inputs.push_back(walk(node.inputs[place], parts.empty() ? beneath : parts[place]));
       }
     }
-    if (inputs.empty()) return read_source(index, context);
-    const std::size_t op = run_node(node, inputs, context, role);
-    if (node.as<sparkplan::Union>() != nullptr) add_up(op);
-    if (const auto* limit = node.as<sparkplan::Limit>()) limit_rows(op, limit->rows);
-    return counted(op);
+    return run_node(node, inputs, context, role);
   }
 
-  void add_up(std::size_t op) {
-    RowCount all;
-    for (const std::size_t input : reader_.at(op).inputs) {
-      all.total += reader_.at(input).rows.total;
-      all.seen += reader_.at(input).rows.seen;
-    }
-    reader_.at(op).rows = all;
-  }
-
-  void limit_rows(std::size_t op, std::int64_t each_task) {
-    ObservedOperator& limit = reader_.at(op);
-    const double most = number(each_task);
-    RowCount rows{std::min(limit.rows.total, most * static_cast<double>(limit.tasks->size())),
-                  std::min(limit.rows.seen, most * successes_in(*limit.tasks))};
-    if (limit.rows.by_task) {
-      rows.by_task = [most, all = limit.rows.by_task](const ObservedTask& task) { return std::min(all(task), most); };
-    }
-    limit.rows = std::move(rows);
-  }
-
-  DatasetIndex broadcast_of(const Node& exchange) {
-    const auto known = reader_.names_->broadcasts.find(name_of_exchange(exchange));
-    return known != reader_.names_->broadcasts.end() ? known->second : reader_.add_broadcast(exchange, std::nullopt);
+  /// Null unless an earlier stage has written the exchange.
+  [[nodiscard]] const DatasetIndex* written_by(const Node& exchange) const {
+    if (exchange.metrics.empty()) return nullptr;
+    return find_in(reader.exchanges, std::pair{exchange.kind.index(), exchange.metrics.front().id});
   }
 
   std::size_t read_shuffle(const Node& node, const Context& context) {
-    const auto written = reader_.names_->shuffles.find(name_of_exchange(nodes_[node.inputs.front()]));
-    const bool logged = written != reader_.names_->shuffles.end();
+    const DatasetIndex* written = written_by(nodes[node.inputs.front()]);
     // Every reader of an exchange adds to the same metric. Spark 2 has none.
-    const auto readers = static_cast<double>(std::max<std::size_t>(context.readers.count(node.inputs.front()), 1));
     const auto metric = node.metric(Metric::records_read);
-    TaskCount rows = [all = metric || !logged ? counted_by(metric) : reader_.share_of_records(written->second),
-                      sharers = metric ? readers : 1, range = context.partitions](const ObservedTask& task) {
+    const double sharers = metric ? std::max(number(context.readers.count(node.inputs.front())), 1.0) : 1;
+    const TaskCount all = metric || !written ? counted_by(metric) : reader.share_of_records(*written);
+    const TaskCount rows = [all, sharers, range = context.partitions](const ObservedTask& task) {
       return task.partition >= range.first && task.partition < range.second ? all(task) / sharers : 0;
     };
     ObservedOperator read{SourceInput{}, &node, &node.output, {}, context.tasks};
-    if (!logged) return reader_.add_read(std::move(read), std::move(rows));
-    const ObservedShuffle& shuffle = reader_.observations_->shuffles[written->second];
-    if (!context.follows_shape) {
-      read.role = SourceInput{.origin = shuffle.written_at};
-      return reader_.add_read(std::move(read), std::move(rows));
-    }
-    const auto& how = std::get<sparkplan::ShuffleReader>(node.kind);
-    read.role = ShuffleInput{written->second, how.local, how.skewed};
-    return reader_.add_read(std::move(read), std::move(rows), shuffle.rows);
+    if (written == nullptr) return reader.add_read(std::move(read), rows);
+    const ObservedShuffle& shuffle = reader.observed.shuffles[*written];
+    read.role = SourceInput{.origin = shuffle.written_at};
+    if (!context.follows_shape) return reader.add_read(std::move(read), rows);
+    read.role = ShuffleRead{*written, node.as<sparkplan::ShuffleReader>()->local};
+    return reader.add_read(std::move(read), rows, shuffle.rows);
   }
 
   std::size_t read_blocks(DatasetIndex cache, const Node& scan, const Context& context) {
-    const ObservedOperator& fill = reader_.observations_->at(reader_.observations_->caches[cache].filled_at);
-    return reader_.add_read({CacheInput{cache}, nullptr, fill.columns, {}, context.tasks},
-                            counted_by(scan.metric(Metric::output_rows)), fill.rows.total);
+    const ObservedOperator& fill = reader.fill_of(cache);
+    const std::size_t blocks = reader.add_read({CacheRead{cache}, nullptr, fill.columns, {}, context.tasks},
+                                               counted_by(scan.metric(Metric::output_rows)), fill.rows.total);
+    return run_node(scan, {blocks}, context);
   }
 
   std::size_t read_cache(NodeIndex index, const Context& context) {
-    const Node& node = nodes_[index];
+    const Node& node = nodes[index];
     const ObservedRdd* rdd = next_rdd(is_persisted);
-    const std::optional<DatasetIndex> filled = rdd != nullptr ? reader_.filled_cache(*rdd) : std::nullopt;
-    const TaskCount rows = counted_by(node.metric(Metric::output_rows));
-    std::size_t cached = 0;
-    if (filled && context.follows_shape) {
-      cached = read_blocks(*filled, node, context);
-    } else if (rdd == nullptr || node.inputs.empty() || reader_.names_->caches.contains(rdd->id)) {
-      return reader_.add_read({SourceInput{}, &node, &node.output, {}, context.tasks}, rows);
-    } else {
-      cached = reader_.fill_cache(walk(node.inputs.front(), context), *rdd, true);
-      if (index == root_ && rdd == reader_.stage().logged.last_rdd) return cached;
-    }
-    return counted(run_node(node, {cached}, context));
+    const std::optional<DatasetIndex> filled = rdd != nullptr ? reader.filled_cache(*rdd) : std::nullopt;
+    if (filled && context.follows_shape) return read_blocks(*filled, node, context);
+    if (rdd == nullptr || node.inputs.empty() || reader.caches.contains(rdd->id)) return read_source(index, context);
+    const std::size_t cached = reader.add_cache(walk(node.inputs.front(), context), *rdd, true);
+    return index == fragment.root && rdd == reader.stage().last_rdd ? cached : run_node(node, {cached}, context);
   }
 
   std::size_t read_source(NodeIndex index, const Context& context) {
-    const Node& node = nodes_[index];
+    const Node& node = nodes[index];
     const auto* scan = node.as<sparkplan::Scan>();
-    if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd && feeder_) {
-      const std::shared_ptr<const Fragment> feeder = std::exchange(feeder_, nullptr);
-      return counted(run_node(node, {FragmentWalk{reader_, *feeder}.run()}, context));
-    }
-    if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd && context.follows_shape) {
+    if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd) {
+      if (const auto feeder = std::exchange(fragment.feeder, nullptr))
+        return run_node(node, {reader.add_fragment(*feeder)}, context);
       const ObservedRdd* checkpoint = next_rdd([&](const ObservedRdd& rdd) {
-        const auto cache = reader_.filled_cache(rdd);
-        return cache && !reader_.observations_->caches[*cache].columnar && rdd.name == "MapPartitionsRDD" &&
-               reader_.observations_->at(reader_.observations_->caches[*cache].filled_at).columns != nullptr;
+        const auto cache = reader.filled_cache(rdd);
+        return context.follows_shape && cache && !reader.observed.caches[*cache].columnar &&
+               rdd.name == "MapPartitionsRDD" && reader.fill_of(*cache).columns != nullptr;
       });
-      if (checkpoint != nullptr)
-        return counted(run_node(node, {read_blocks(*reader_.filled_cache(*checkpoint), node, context)}, context));
-    }
-    if (scan != nullptr && scan->source == sparkplan::Scan::Of::rdd && is_only_leaf(index)) {
-      return counted(run_node(node, {reader_.add_rdds()}, context));
+      if (checkpoint != nullptr) return read_blocks(*reader.filled_cache(*checkpoint), node, context);
+      if (is_only_leaf(index, fragment.root)) return run_node(node, {reader.add_rdds()}, context);
     }
     SourceInput source{scan != nullptr ? scan->table : ""};
-    const auto count = reader_.driver_metric(node, Metric::files_read);
-    const auto bytes = reader_.driver_metric(node, Metric::file_bytes_read);
-    if (count && bytes && context.follows_shape)
-      source.files = {static_cast<std::int64_t>(*count), Bytes::checked(*bytes)};
-    const std::size_t read = reader_.add_read({std::move(source), &node, &node.output, {}, context.tasks},
-                                              counted_by(node.metric(Metric::output_rows)));
-    return node.as<sparkplan::Unknown>() != nullptr ? run_node(node, {read}, context) : read;
+    const auto count = reader.driver_metric(node, Metric::files_read);
+    const auto bytes = reader.driver_metric(node, Metric::file_bytes_read);
+    if (count && bytes && context.follows_shape) source.files = {std::llround(*count), Bytes::checked(*bytes)};
+    const std::size_t read = reader.add_read({std::move(source), &node, &node.output, {}, context.tasks},
+                                             counted_by(node.metric(Metric::output_rows)));
+    if (!node.as<sparkplan::Unknown>()) return read;
+    return reader.add({PlanOperator{}, &node, &node.output, {read}, context.tasks});
   }
 
   /// Whether all the stage's RDDs that the plan does not show lie beneath this scan.
-  [[nodiscard]] bool is_only_leaf(NodeIndex scan) const {
-    NodeIndex index = root_;
-    while (index != scan) {
-      std::vector<NodeIndex> inputs = nodes_[index].inputs;
-      std::erase_if(inputs, [&](NodeIndex input) { return broadcasts(input); });
-      if (inputs.size() != 1 || nodes_[index].as<sparkplan::CacheScan>() != nullptr) return false;
-      index = inputs.front();
-    }
-    return true;
+  [[nodiscard]] bool is_only_leaf(NodeIndex scan, NodeIndex top) const {
+    const std::vector<NodeIndex> inputs = streamed_inputs(top);
+    return top == scan ||
+           (inputs.size() == 1 && !nodes[top].as<sparkplan::CacheScan>() && is_only_leaf(scan, inputs[0]));
   }
-
-  StageReader& reader_;
-  const std::vector<Node>& nodes_;
-  NodeIndex root_;
-  std::shared_ptr<const Fragment> feeder_;
-  std::set<std::size_t> given_;
 };
 
-std::size_t StageReader::add_fragment(const Fragment& fragment) { return FragmentWalk{*this, fragment}.run(); }
+}  // namespace
+
+std::size_t StageReader::add_fragment(const Fragment& fragment) {
+  FragmentWalk walk{*this, fragment};
+  return walk.walk(fragment.root, {all_tasks, walk.shuffle_readers(fragment.root), !stage().partial});
+}
 
 }  // namespace spillway::inference

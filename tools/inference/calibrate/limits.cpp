@@ -1,7 +1,3 @@
-#include "tools/inference/calibrate/limits.h"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -9,7 +5,7 @@
 #include "model/cluster/summary/beyond_the_log.h"
 #include "model/memory/measured.h"
 #include "model/workload/apply_residuals.h"
-#include "tools/inference/constants.h"
+#include "tools/inference/calibrate/calibrate.h"
 
 namespace spillway::inference {
 namespace {
@@ -32,15 +28,6 @@ const Gauge& gauge_for(FailureKind kind, const Gauges& worst) {
                                                               &worst.python_worker, &driver,     &worst.result,
                                                               &worst.broadcast,     &worst.disk, &worst.heap};
   return *gauges.at(static_cast<std::size_t>(kind));
-}
-
-/// Where between `no` and `yes` the test begins to hold, on the side of `yes`. Neither end is tried.
-double edge_between(double no, double yes, int halvings, const std::function<bool(double)>& holds) {
-  for (int step = 0; step < halvings; ++step) {
-    const double middle = (no + yes) / 2;
-    (holds(middle) ? yes : no) = middle;
-  }
-  return yes;
 }
 
 bool in_bytes(Resource resource) { return traits_of(resource).unit == ResourceTraits::Unit::bytes; }
@@ -84,10 +71,10 @@ std::optional<Incident> refuted_incident(const Survived& survived, const Conditi
   const auto refuted = [&](FailureKind kind, const Gauge& gauge) {
     return gauge.stage && survived(kind, *gauge.stage);
   };
-  for (const TrialResult& trial : replay_trials(at_upper_bounds(workload), real, kSurvivalTrials)) {
+  for (const TrialResult& trial : real.replay(at_upper_bounds(workload), kSurvivalTrials)) {
     if (trial.incident && refuted(trial.incident->kind, trial.incident->reading)) return trial.incident;
   }
-  for (const TrialResult& trial : replay_trials(workload, real, kSurvivalTrials)) {
+  for (const TrialResult& trial : real.replay(workload, kSurvivalTrials)) {
     for (const FailureKind kind : kSurvivable) {
       const Gauge& gauge = gauge_for(kind, trial.worst);
       if (gauge.near() && refuted(kind, gauge)) return Incident{kind, gauge};
@@ -121,7 +108,7 @@ bool bound_from_above(const Incident& incident, const Conditions& real, Workload
     keep_residual(workload, {incident.kind, stage}, "got through where the model came close to", resource, value,
                   "bounded_by_survival");
     if ((!large && incident.kind != FailureKind::heap_oom) || workload.stages[stage].unexplained) return;
-    const Bytes largest = replay_trials(workload, real, 1).front().stages[stage].task_bytes.back();
+    const Bytes largest = real.replay(workload).front().stages[stage].task_bytes.back();
     workload.stages[stage].unexplained = {fmt::format("it finished where the model came close to {}",
                                                       kFailureNouns.at(static_cast<std::size_t>(incident.kind))),
                                           memory_per_task(compute_layout(real.shape), largest)};
@@ -166,7 +153,7 @@ std::vector<Resource> underestimated_in(FailureKind kind, StageIndex index, cons
 /// The reading at which the workload dies so, if it does in every trial.
 std::optional<Gauge> reading_at(const Death& death, const Conditions& real, const Workload& workload) {
   std::optional<Gauge> reading;
-  for (const TrialResult& trial : replay_trials(workload, real, kDeathTrials)) {
+  for (const TrialResult& trial : real.replay(workload, kDeathTrials)) {
     if (!trial.incident || trial.incident->kind != death.kind || (death.fatal && !trial.job_failed)) return {};
     // The driver's residual has no stage of its own.
     if (trial.incident->reading.stage != death.stage && death.kind != FailureKind::driver_oom) return {};
@@ -189,7 +176,7 @@ std::optional<Estimate> deadly_range(const Death& death, const Conditions& real,
     enough *= 2;
   }
   const double least = edge_between(enough / 2, enough, 5, [&](double at) { return reading_with(at).has_value(); });
-  if (!death.fatal) return Estimate{least * assumed::kAboutTheLimit.low, least * assumed::kAboutTheLimit.high};
+  if (!death.fatal) return times(assumed::kAboutTheLimit, least);
   if (!in_bytes(resource)) return Estimate{least, least * assumed::kExcessAtDeath};
   // The excess applies to all that no pool tracks, of which the added bytes may be a small part.
   const int sharers = death.kind == FailureKind::python_oom ? 1 : compute_layout(real.shape).slots;
@@ -200,7 +187,7 @@ std::optional<Estimate> deadly_range(const Death& death, const Conditions& real,
 }  // namespace
 
 void bound_by_survival(const Survived& survived, const Conditions& real, Workload& workload) {
-  const TrialResult first = replay_trials(at_upper_bounds(workload), real, 1).front();
+  const TrialResult first = real.replay(at_upper_bounds(workload)).front();
   if (margins_are_wide(first, compute_layout(real.shape).unified)) return;
   // A replay ends at its first failure, so they are met one by one.
   std::set<std::pair<FailureKind, StageIndex>> bounded;
@@ -217,7 +204,7 @@ void bound_by_survival(const Survived& survived, const Conditions& real, Workloa
 
 bool bound_by_death(Death death, const Conditions& real, Workload& workload) {
   if (death.kind == FailureKind::cannot_start) return compute_layout(real.shape).cannot_start.has_value();
-  const Gauge reading = gauge_for(death.kind, replay_trials(workload, real, 1).front().worst);
+  const Gauge reading = gauge_for(death.kind, real.replay(workload).front().worst);
   if (!death.stage) death.stage = reading.stage;
   if (!death.stage) return false;
   const StageIndex stage = *death.stage;

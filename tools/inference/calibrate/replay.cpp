@@ -1,4 +1,3 @@
-#include "tools/inference/calibrate/replay.h"
 
 #include <algorithm>
 #include <map>
@@ -7,9 +6,9 @@
 #include "model/cluster/simulate.h"
 #include "model/cluster/work_estimate.h"
 #include "model/workload/flow.h"
+#include "tools/inference/calibrate/calibrate.h"
 
 namespace spillway::inference {
-
 namespace {
 
 /// For each stage of `replanned`, the stage of `original` that does its work: itself, or the one that it was split
@@ -29,15 +28,12 @@ std::vector<StageIndex> original_stages(const Workload& original, const Workload
 }
 
 void renumber(TrialResult& trial, const std::vector<StageIndex>& original, std::size_t count) {
-  const auto move_back = [&](Gauge& gauge) {
-    if (gauge.stage) gauge.stage = original[*gauge.stage];
-  };
   Gauges& worst = trial.worst;
   for (Gauge* gauge : {&worst.heap, &worst.container, &worst.python, &worst.python_worker, &worst.disk,
-                       &worst.execution, &worst.driver, &worst.driver_container, &worst.result, &worst.broadcast}) {
-    move_back(*gauge);
+                       &worst.execution, &worst.driver, &worst.driver_container, &worst.result, &worst.broadcast,
+                       trial.incident ? &trial.incident->reading : nullptr}) {
+    if (gauge != nullptr && gauge->stage) gauge->stage = original[*gauge->stage];
   }
-  if (trial.incident) move_back(trial.incident->reading);
   // Stages that were split off come last, so each stage ends up with its own outcome.
   std::vector<StageOutcome> stages(count);
   for (StageIndex index = original.size(); index-- > 0;) stages[original[index]] = trial.stages[index];
@@ -46,12 +42,12 @@ void renumber(TrialResult& trial, const std::vector<StageIndex>& original, std::
 
 }  // namespace
 
-std::vector<TrialResult> replay_trials(const Workload& workload, const Conditions& real, int most_trials) {
+std::vector<TrialResult> Conditions::replay(const Workload& workload, int most_trials) const {
   // Over thousands of tasks, chance evens out within one trial.
   constexpr double kLargeJobSteps = 3e5;
-  const bool large = most_trials > 1 && estimated_work(JobPlan{workload, real.shape, real.scale}) > kLargeJobSteps;
-  SimulatedTrials trials = simulate_trials(
-      workload, real.shape, {.trials = large ? ((most_trials + 1) / 4) | 1 : most_trials, .scale = real.scale});
+  const bool large = most_trials > 1 && estimated_work(JobPlan{workload, shape, scale}) > kLargeJobSteps;
+  SimulatedTrials trials =
+      simulate_trials(workload, shape, {.trials = large ? ((most_trials + 1) / 4) | 1 : most_trials, .scale = scale});
   if (trials.replanned) {
     const std::vector<StageIndex> original = original_stages(workload, *trials.replanned);
     for (TrialResult& trial : trials.results) renumber(trial, original, workload.stages.size());

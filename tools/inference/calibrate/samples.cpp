@@ -1,8 +1,7 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "tools/inference/calibrate/calibrate.h"
+#include "tools/inference/observed_shape.h"
 
 // A sample can miss the peak, so samples only ever raise a size.
 namespace spillway::inference {
@@ -24,12 +23,12 @@ void calibrate_jvm(Bytes sampled, const Gauge& container, const Layout& layout, 
            to_string(sampled), to_string(missing))});
 }
 
-void calibrate_python(const Observations& observations, Bytes sampled, const Gauges& worst, Workload& workload) {
+void calibrate_python(const Observations& observed, Bytes sampled, const Gauges& worst, Workload& workload) {
   const Bytes modelled = worst.python.bytes();
   if (worst.python_workers == 0 || sampled <= modelled) return;
   for (StageIndex index = 0; index < workload.stages.size(); ++index) {
     Stage& stage = workload.stages[index];
-    const Bytes own = observations.stages[index].logged.stage->peaks.python_resident;
+    const Bytes own = observed.stages[index].log->peaks.python_resident;
     const Bytes extra = ((own > 0_B ? own : sampled) - modelled) / worst.python_workers;
     if (extra > 0_B && std::ranges::any_of(stage.operators, is_any_of<Python>))
       stage.residuals[Resource::python_worker] = extra.real();
@@ -43,15 +42,30 @@ void calibrate_python(const Observations& observations, Bytes sampled, const Gau
 
 }  // namespace
 
-std::optional<Gauges> calibrate_resident_memory(const Observations& observations, Workload& workload) {
-  const Bytes jvm = highest_sample(observations, &ExecutorPeaks::jvm_resident).bytes;
-  const Bytes python = highest_sample(observations, &ExecutorPeaks::python_resident).bytes;
-  if (jvm == 0_B && python == 0_B) return std::nullopt;
-  const Gauges worst = replay_trials(workload, {observations.shape}, 1).front().worst;
+std::pair<Bytes, StageIndex> highest_sample(const Observations& observed, Bytes ExecutorPeaks::* metric) {
+  std::pair highest{0_B, observed.stages.size() - 1};
+  for (StageIndex stage = 0; stage < observed.stages.size(); ++stage) {
+    if (const Bytes seen = observed.stages[stage].log->peaks.*metric; seen > highest.first) highest = {seen, stage};
+  }
+  for (const eventlog::ObservedExecutor& executor : observed.run->executors) {
+    if (executor.id != "driver") highest.first = std::max(highest.first, executor.peaks.*metric);
+  }
+  return highest;
+}
+
+bool polls_metrics(const ObservedRun& run) {
+  const std::string interval = logged_setting(run, "spark.executor.metrics.pollingInterval");
+  return !interval.empty() && !interval.starts_with("0");
+}
+
+void calibrate_resident_memory(Calibrated& job) {
+  const Bytes jvm = highest_sample(job.observed, &ExecutorPeaks::jvm_resident).first;
+  const Bytes python = highest_sample(job.observed, &ExecutorPeaks::python_resident).first;
+  if (jvm == 0_B && python == 0_B) return;
+  const Gauges& worst = job.unsampled.emplace(Conditions{job.observed.shape}.replay(job.workload).front().worst);
   // The samples of several resource profiles cannot be told apart.
-  if (workload.profiles.empty()) calibrate_jvm(jvm, worst.container, observations.layout, workload);
-  calibrate_python(observations, python, worst, workload);
-  return worst;
+  if (job.workload.profiles.empty()) calibrate_jvm(jvm, worst.container, job.observed.layout, job.workload);
+  calibrate_python(job.observed, python, worst, job.workload);
 }
 
 }  // namespace spillway::inference

@@ -1,10 +1,6 @@
 #include <algorithm>
 
-#include "tools/inference/attribute/peaks.h"
-#include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
-#include "tools/inference/solve/size_fit.h"
-#include "tools/inference/solve/solvers.h"
 
 namespace spillway::inference {
 namespace {
@@ -14,27 +10,25 @@ using sparkplan::Retains;
 
 /// The size of its key and buffer as one row, where an exchange beside it measured that.
 std::optional<double> shuffled_entry_bytes(const Lowering& at, Site site) {
-  if (merged_aggregate_of(at.observations, site)) {
-    return at.estimates.at({site.stage, at.observations.at(site).inputs.front()}).row_bytes.middle();
-  }
-  const auto* write = std::get_if<ShuffleWrite>(&at.observations.stages[site.stage].writes);
-  const bool written = write != nullptr && partial_aggregate_of(at.observations, write->shuffle) == site &&
-                       at.estimates.at(site).source == Source::measured;
-  return written ? std::optional{at.estimates.at(site).row_bytes.middle()} : std::nullopt;
+  if (merged_aggregate_of(at.observed, site)) return at.estimates.at(at.observed.input_of(site)).row_bytes.middle();
+  const bool written = partial_aggregate_of(at.observed, at.observed.stages[site.stage].shuffle) == site;
+  const OperatorEstimates& solved = at.estimates.at(site);
+  return written && solved.source == Source::measured ? std::optional{solved.row_bytes.middle()} : std::nullopt;
 }
 
 bool has_leading_keys(const Aggregate& aggregate, const Lowering& at) {
-  const ObservedOperator* input = &at.observed_input();
-  while (input->runs<sparkplan::Filter>() != nullptr || input->runs<sparkplan::Project>() != nullptr) {
-    input = &at.stage().input_of(*input);
-  }
-  const auto* before = input->runs<Aggregate>();
-  if (before == nullptr || before->strategy != Aggregate::Strategy::hash || aggregate.keys.empty() ||
-      before->keys.size() <= aggregate.keys.size()) {
-    return false;
-  }
-  return std::ranges::is_permutation(aggregate.keys, std::span{before->keys}.first(aggregate.keys.size()), {},
-                                     &sparkplan::Column::identity, &sparkplan::Column::identity);
+  const auto* before = at.stage().holder_beneath(at.op()).runs<Aggregate>();
+  const std::size_t keys = aggregate.keys.size();
+  return before != nullptr && before->strategy == Aggregate::Strategy::hash && keys > 0 && before->keys.size() > keys &&
+         std::ranges::is_permutation(aggregate.keys, std::span{before->keys}.first(keys), {}, &Column::identity,
+                                     &Column::identity);
+}
+
+/// Whether its types and its generated code allow the first-level map.
+bool has_fast_map(const Aggregate& aggregate, const sparkplan::Node& node) {
+  const auto is_nested = [](const auto& key) { return key->type.kind == sparkplan::DataType::Kind::nested; };
+  return !node.codegen_stage.empty() && std::ranges::none_of(aggregate.keys, is_nested) &&
+         std::ranges::none_of(aggregate.buffer, [](const auto& field) { return field->type.is_wide_decimal(); });
 }
 
 HashAggregate hash_map(const Aggregate& aggregate, const Lowering& at) {
@@ -51,10 +45,10 @@ HashAggregate hash_map(const Aggregate& aggregate, const Lowering& at) {
 
 /// What a group keeps of each row, at the aggregation that is given the rows themselves.
 void size_values(const Lowering& at, Site site, ObjectAggregate& objects) {
-  const ObservedOperator& op = at.observations.at(site);
+  const ObservedOperator& op = at.observed.at(site);
   const Aggregate& aggregate = *op.runs<Aggregate>();
   const Site input{site.stage, op.inputs.front()};
-  const double rows = at.observations.at(input).rows.total;
+  const double rows = at.observed.at(input).rows.total;
   double value = std::max(at.estimates.at(input).row_bytes.middle() - objects.key_bytes, 8.0);
   if (aggregate.any_retains(Retains::counted_values)) value += assumed::kCountOfValue;
   if (const auto entry = shuffled_entry_bytes(at, site); entry && rows > 0) {
@@ -70,7 +64,7 @@ void size_values(const Lowering& at, Site site, ObjectAggregate& objects) {
 }
 
 Stream object_map(const Aggregate& aggregate, const Lowering& at) {
-  const std::optional<Site> partial = merged_aggregate_of(at.observations, at.site);
+  const std::optional<Site> partial = merged_aggregate_of(at.observed, at.site);
   ObjectAggregate objects{at.solved().grouping, !partial && aggregate.gives_buffers && !aggregate.takes_buffers,
                           at.solved().key_bytes};
   objects.set = aggregate.any_retains(Retains::distinct_values) || aggregate.any_retains(Retains::counted_values);

@@ -1,10 +1,5 @@
-#include "tools/inference/lower/lower.h"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "model/config/settings_catalog.h"
 #include "model/memory/measured.h"
@@ -21,8 +16,14 @@ Stream Lowering::add(OperatorKind kind) const {
 
 Stream Lowering::add_counting(OperatorKind kind) const {
   Stream out = add(std::move(kind));
-  if (stage().logged.successes > 0) tree[out].rows = op().rows.total;
+  if (stage().successes > 0) tree[out].rows = op().rows.total;
   out.op_rows = op().rows.total;
+  return out;
+}
+
+Stream Lowering::add_stacking(OperatorKind kind) const {
+  Stream out = tree.add(std::move(kind), inputs);
+  out.op_width = solved().row_bytes;
   return out;
 }
 
@@ -49,36 +50,42 @@ static Stream lower_operator(const sparkplan::Unknown& /*node*/, const Lowering&
 
 static Stream lower_operator(const sparkplan::Union& /*node*/, const Lowering& at) {
   if (at.inputs.size() == 1) return at.inputs.front();
-  const bool zipped = at.op().as<PlanOperator>()->inputs_share_tasks;
-  Stream all = at.tree.add(zipped ? OperatorKind{Zip{ZipMode::concatenate}} : OperatorKind{Union{}}, at.inputs);
-  all.op_width = at.solved().row_bytes;  // each input's rows keep their own width
-  return all;
+  return at.op().as<PlanOperator>()->inputs_share_tasks ? at.add_stacking(Zip{ZipMode::concatenate})
+                                                        : at.add_stacking(Union{});
 }
 
 static Stream lower_operator(const RddCogroup& /*role*/, const Lowering& at) {
-  Stream all = at.tree.add(Zip{ZipMode::concatenate}, at.inputs);
-  all.op_width = at.solved().row_bytes;
-  return all;
+  return at.add_stacking(Zip{ZipMode::concatenate});
 }
 
-static Stream lower_operator(const ShuffleInput& read, const Lowering& at) {
+static Stream lower_operator(const RddCombine& combine, const Lowering& at) {
+  at.assume("rdd_objects",
+            "RDD object sizes come from Spark's own estimates, and how often keys repeat is not logged.");
+  return at.add(combine);
+}
+
+static Stream lower_operator(const sparkplan::Sort& sort, const Lowering& at) {
+  return at.add(Sort{sort.by_radix(), at.stage().files && at.stage().files->sort == at.site.op});
+}
+
+static Stream lower_operator(const ShuffleRead& read, const Lowering& at) {
   const ShuffleEstimates& shuffle = at.estimates.shuffles[read.shuffle];
   if (shuffle.sized_by == at.site.stage && (!shuffle.keys.hot.empty() || shuffle.keys.zipf > 0)) {
     at.assume("keys_bounded",
               "A log shows partitions and not keys, so trials cover a range of sizes for the largest keys.");
   }
-  return at.tree.read(ShuffleRead{read.shuffle, read.by_map}, at.op().rows.total, at.solved().row_bytes);
+  return at.tree.read(read, at.op().rows.total, at.solved().row_bytes);
 }
 
-static Stream lower_operator(const CacheInput& read, const Lowering& at) {
-  return at.tree.read(CacheRead{read.cache}, at.op().rows.total, at.solved().row_bytes);
+static Stream lower_operator(const CacheRead& read, const Lowering& at) {
+  return at.tree.read(read, at.op().rows.total, at.solved().row_bytes);
 }
 
-static Stream lower_operator(const CacheFill& fill, const Lowering& at) {
-  if (!at.observations.caches[fill.cache].stored_bytes) {
+static Stream lower_operator(const CacheStore& fill, const Lowering& at) {
+  if (!at.observed.caches[fill.cache].stored_bytes) {
     at.assume("cache_size", "The log does not show the size of a cache; spark.eventLog.logBlockUpdates.enabled would.");
   }
-  return at.add(CacheStore{fill.cache});
+  return at.add(fill);
 }
 
 static Stream lower_operator(const PlanOperator& /*role*/, const Lowering& at) {
@@ -93,61 +100,52 @@ static Stream lower_operator(const PlanOperator& /*role*/, const Lowering& at) {
 namespace {
 
 /// A count that Spark chose, and that no logged setting explains, is its vendor's default for that setting.
-void keep_default_partition_count(const StageObservation& stage, const Estimates& estimates, Settings& conf) {
-  const auto* write = std::get_if<ShuffleWrite>(&stage.writes);
-  if (write == nullptr || stage.operators.back().node == nullptr) return;
-  const ShuffleEstimates& shuffle = estimates.shuffles[write->shuffle];
+void keep_default_partition_count(const ObservedStage& stage, const Estimates& estimates, Settings& conf) {
+  if (!stage.shuffle || stage.operators.back().node == nullptr || estimates.shuffles[*stage.shuffle].partitions) return;
+  const std::int64_t count = estimates.shuffles[*stage.shuffle].logged_partitions.value_or(1);
   const PartitioningConf& logged = stage.conf->partitioning;
-  if (shuffle.fixed_count || shuffle.partitions.value_or(1) == 1 ||
-      shuffle.partitions == initial_partition_count(logged))
-    return;
+  if (count == 1 || count == initial_partition_count(logged)) return;
   const bool by_initial = logged.adaptive && logged.coalesce && logged.initial_partitions;
   conf[by_initial ? "spark.sql.adaptive.coalescePartitions.initialPartitionNum" : "spark.sql.shuffle.partitions"] =
-      std::to_string(*shuffle.partitions);
+      std::to_string(count);
 }
 
-void lower_stage(const Observations& observations, const Estimates& estimates, StageIndex index, Workload& workload) {
-  const StageObservation& observed = observations.stages[index];
-  const eventlog::ObservedStage& logged = *observed.logged.stage;
-  Stage stage{.id = logged.id, .call_site = logged.name, .time = estimates.times[index], .conf = observed.set_in_code};
-  keep_default_partition_count(observed, estimates, stage.conf);
-  const auto& profiles = observations.run->profiles;
-  if (const auto profile = profiles.find(logged.profile); logged.profile != 0 && profile != profiles.end()) {
-    stage.profile = fmt::format("profile {}", logged.profile);
-    workload.profiles[stage.profile] = profile->second;
+void lower_stage(const Observations& observed, const Estimates& estimates, StageIndex index, Workload& workload) {
+  const ObservedStage& logged = observed.stages[index];
+  Stage& stage = workload.stages.emplace_back(Stage{
+      .id = logged.log->id, .call_site = logged.log->name, .time = estimates.times[index], .conf = logged.set_in_code});
+  keep_default_partition_count(logged, estimates, stage.conf);
+  if (const Settings* profile = find_in(observed.run->profiles, logged.log->profile);
+      profile && logged.log->profile != 0) {
+    stage.profile = fmt::format("profile {}", logged.log->profile);
+    workload.profiles[stage.profile] = *profile;
   }
 
   OperatorTree tree{stage.operators};
   std::vector<Assumption> assumptions;
   std::vector<Stream> streams;
-  for (const ObservedOperator& op : observed.operators) {
-    Lowering at{observations, estimates, {index, streams.size()}, {}, tree, assumptions};
+  for (const ObservedOperator& op : logged.operators) {
+    Lowering at{observed, estimates, {index, streams.size()}, {}, tree, assumptions};
     for (const std::size_t input : op.inputs) at.inputs.push_back(streams[input]);
     Stream out = std::visit([&](const auto& role) { return lower_operator(role, at); }, op.role);
-    if (at.solved().spill_compression && op.as<StageOutput>() == nullptr)
+    if (at.solved().spill_compression && !op.as<StageOutput>())
       tree[out].spill_compression = at.solved().spill_compression;
     out.rows = op.rows.total;
     out.width = at.solved().row_bytes;
-    if (const auto* fill = op.as<CacheFill>())
-      workload.caches.push_back(lower_cache(observations, estimates, fill->cache, out.op));
-    if (op.as<StageOutput>() != nullptr) stage.write = lower_write(at, out);
+    if (const auto* fill = op.as<CacheStore>())
+      workload.caches.push_back(lower_cache(observed, estimates, fill->cache, out.op));
+    if (op.as<StageOutput>()) stage.write = lower_write(at, out);
     streams.push_back(out);
   }
   tree.settled(streams.back());
-  stage.name = stage_name(stage);
-  workload.stages.push_back(std::move(stage));
   std::ranges::move(assumptions, std::back_inserter(workload.assumptions));
 }
 
-Estimate spark_storage_bytes(const Observations& observations) {
-  const auto scans_files = [](const ObservedOperator& op) {
-    const auto* scan = op.node != nullptr ? op.node->as<sparkplan::Scan>() : nullptr;
-    return scan != nullptr && scan->source == sparkplan::Scan::Of::files;
-  };
-  std::int64_t scans = 0;
-  for (const StageObservation& stage : observations.stages)
-    scans += std::ranges::count_if(stage.operators, scans_files);
-  const auto earlier_stages = std::clamp<std::int64_t>(std::ssize(observations.stages) - 1, 0, measured::kStagesKept);
+Estimate spark_storage_bytes(const Observations& observed) {
+  const std::int64_t scans = std::ranges::count_if(observed.sites, [&](Site site) {
+    return observed.at(site).scan() && observed.at(site).scan()->source == sparkplan::Scan::Of::files;
+  });
+  const auto earlier_stages = std::clamp<std::int64_t>(std::ssize(observed.stages) - 1, 0, measured::kStagesKept);
   const Bytes all = (measured::kScanSettings * std::min<std::int64_t>(scans, measured::kScansKept)) +
                     (measured::kStageCode * earlier_stages);
   return {std::round(measured::kLeastKept * all.real()), std::round(measured::kMostKept * all.real())};
@@ -155,25 +153,22 @@ Estimate spark_storage_bytes(const Observations& observations) {
 
 }  // namespace
 
-Workload lower(const Observations& observations, const Estimates& estimates) {
+Workload lower(const Observations& observed, const Estimates& estimates) {
   Workload workload;
-  for (const std::string& gap : observations.run->gaps) workload.assumptions.push_back({"log_gap", std::nullopt, gap});
-  Settings planned_with = plan_settings(observations.shape.conf);
-  std::vector<std::vector<std::string>> tables = tables_by_stage(observations);
-  for (StageIndex index = 0; index < observations.stages.size(); ++index) {
-    lower_stage(observations, estimates, index, workload);
-    workload.stages.back().tables = std::move(tables[index]);
+  for (const std::string& gap : observed.run->gaps) workload.assumptions.push_back({"log_gap", std::nullopt, gap});
+  Settings planned_with = plan_settings(observed.shape.conf);
+  for (StageIndex index = 0; index < observed.stages.size(); ++index) {
+    lower_stage(observed, estimates, index, workload);
     planned_with.merge(plan_settings(workload.stages.back().conf));
   }
-  for (DatasetIndex index = 0; index < observations.shuffles.size(); ++index) {
-    workload.shuffles.push_back(lower_shuffle(observations, estimates, index));
-  }
-  for (DatasetIndex index = 0; index < observations.broadcasts.size(); ++index) {
-    workload.broadcasts.push_back(lower_broadcast(observations, estimates, index));
+  workload.shuffles.assign(estimates.shuffles.begin(), estimates.shuffles.end());
+  for (DatasetIndex index = 0; index < observed.broadcasts.size(); ++index) {
+    workload.broadcasts.push_back(lower_broadcast(observed, estimates, index));
   }
   workload.evidence.planned_with = std::move(planned_with);
-  workload.evidence.spark_storage_bytes = spark_storage_bytes(observations);
-  order_stages(observations, workload);
+  workload.evidence.spark_storage_bytes = spark_storage_bytes(observed);
+  name_stages(observed, workload);
+  order_stages(observed, workload);
   return workload;
 }
 

@@ -9,27 +9,30 @@
 
 namespace spillway::inference {
 
+/// The workload of a run: a stage for each of its stages, in the same order.
+Workload lower(const Observations& observed, const Estimates& estimates);
+
 /// One observed operator, as it is being turned into operators of the workload.
 struct Lowering {
-  const Observations& observations;
+  const Observations& observed;
   const Estimates& estimates;
   Site site;
   std::vector<Stream> inputs;
   OperatorTree& tree;
   std::vector<Assumption>& assumptions;  ///< of its stage
 
-  [[nodiscard]] const StageObservation& stage() const { return observations.stages[site.stage]; }
+  [[nodiscard]] const ObservedStage& stage() const { return observed.stages[site.stage]; }
   [[nodiscard]] const SparkConf& conf() const { return *stage().conf; }
-  [[nodiscard]] const ObservedOperator& op() const { return observations.at(site); }
-  [[nodiscard]] const ObservedOperator& observed_input(std::size_t nth = 0) const {
-    return stage().input_of(op(), nth);
-  }
+  [[nodiscard]] const ObservedOperator& op() const { return observed.at(site); }
+  [[nodiscard]] const ObservedOperator& observed_input() const { return stage().input_of(op()); }
   [[nodiscard]] const OperatorEstimates& solved() const { return estimates.at(site); }
 
   /// Puts an operator over its one input, or over a zip of several.
   [[nodiscard]] Stream add(OperatorKind kind) const;
   /// The same for one whose own rule gives its count of rows, which the log shows too.
   [[nodiscard]] Stream add_counting(OperatorKind kind) const;
+  /// Gives the rows of all its inputs, each as wide as it was.
+  [[nodiscard]] Stream add_stacking(OperatorKind kind) const;
   /// Notes it once for the stage.
   void assume(std::string_view code, std::string message) const;
 };
@@ -39,9 +42,7 @@ struct Lowering {
 
 Stream lower_operator(const SourceInput& source, const Lowering& at);
 Stream lower_operator(const sparkplan::Project& project, const Lowering& at);
-Stream lower_operator(const RddCombining& combining, const Lowering& at);
 Stream lower_operator(const PythonRdd& python, const Lowering& at);
-Stream lower_operator(const sparkplan::Sort& sort, const Lowering& at);
 Stream lower_operator(const sparkplan::Aggregate& aggregate, const Lowering& at);
 Stream lower_operator(const sparkplan::Join& join, const Lowering& at);
 Stream lower_operator(const sparkplan::Python& python, const Lowering& at);
@@ -56,20 +57,17 @@ std::optional<Estimate> width_behind(double compressed, const OperatorEstimates&
 /// Where the rows of a stage go. `at` is its output, whose width this may raise.
 Write lower_write(const Lowering& at, Stream& output);
 
-Shuffle lower_shuffle(const Observations& observations, const Estimates& estimates, DatasetIndex index);
-Broadcast lower_broadcast(const Observations& observations, const Estimates& estimates, DatasetIndex index);
+Broadcast lower_broadcast(const Observations& observed, const Estimates& estimates, DatasetIndex index);
 /// `stored_by` is its CacheStore.
-Cache lower_cache(const Observations& observations, const Estimates& estimates, DatasetIndex index,
+Cache lower_cache(const Observations& observed, const Estimates& estimates, DatasetIndex index,
                   OperatorIndex stored_by);
 
 /// Sets what each stage waits for and the driver's time before it, and the time before the first executor and after
 /// the last stage. A log shows no cause, so a stage is taken to wait for the one that ended last before it began.
-void order_stages(const Observations& observations, Workload& workload);
+void order_stages(const Observations& observed, Workload& workload);
 
-/// Spark names a stage by its call site, which a whole query shares. This tells stages apart by what they do.
-std::string stage_name(const Stage& stage);
-
-/// For each stage, the tables whose rows reach it, the largest first.
-std::vector<std::vector<std::string>> tables_by_stage(const Observations& observations);
+/// Spark names a stage by its call site, which a whole query shares. This names each by what it does, and lists the
+/// tables whose rows reach it, the largest first.
+void name_stages(const Observations& observed, Workload& workload);
 
 }  // namespace spillway::inference

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,50 +6,34 @@
 #include "tools/inference/lower/lowering.h"
 
 namespace spillway::inference {
-namespace {
 
-/// The stage that wrote what an operator reads or joins.
-std::optional<Site> writer_for(const Observations& observations, const ObservedOperator& op) {
-  if (const auto* source = op.as<SourceInput>()) return source->origin;
-  if (const auto* read = op.as<ShuffleInput>()) return observations.shuffles[read->shuffle].written_at;
-  if (const auto* read = op.as<CacheInput>()) return observations.caches[read->cache].filled_at;
-  const auto* node = op.as<PlanOperator>();
-  return node != nullptr && node->broadcast ? observations.broadcasts[*node->broadcast].written_at : std::nullopt;
-}
-
-}  // namespace
-
-std::string stage_name(const Stage& stage) {
-  std::vector<std::string_view> words;
-  for (const Operator& op : stage.operators) {
-    const std::string_view word = traits_of(op).word;
-    if (traits_of(op).required == RequiredDistribution::ordered) std::erase(words, "sort");
-    if (!word.empty() && std::ranges::find(words, word) == words.end()) words.push_back(word);
-  }
-  return words.empty() ? "read shuffle" : fmt::format("{}", fmt::join(words, "+"));
-}
-
-std::vector<std::vector<std::string>> tables_by_stage(const Observations& observations) {
+void name_stages(const Observations& observed, Workload& workload) {
   constexpr std::size_t kMostTables = 32;
   std::map<std::string, double> rows_of;
-  std::vector<std::vector<std::string>> by_stage;
-  for (const StageObservation& stage : observations.stages) {
-    std::vector<std::string> tables;
-    for (const ObservedOperator& op : stage.operators) {
-      if (const auto* source = op.as<SourceInput>(); source != nullptr && !source->table.empty()) {
-        tables.push_back(source->table);
-        rows_of[source->table] = std::max(rows_of[source->table], op.rows.total);
-      } else if (const auto writer = writer_for(observations, op)) {
-        tables.insert(tables.end(), by_stage[writer->stage].begin(), by_stage[writer->stage].end());
-      }
+  for (StageIndex index = 0; index < workload.stages.size(); ++index) {
+    Stage& stage = workload.stages[index];
+    std::vector<std::string_view> words;
+    for (const Operator& op : stage.operators) {
+      const std::string_view word = traits_of(op).word;
+      if (traits_of(op).required == RequiredDistribution::ordered) std::erase(words, "sort");
+      if (!word.empty() && std::ranges::count(words, word) == 0) words.push_back(word);
     }
-    std::ranges::sort(tables, {},
-                      [&](const std::string& name) { return std::pair{-rows_of[name], std::string_view{name}}; });
+    stage.name = words.empty() ? "read shuffle" : fmt::to_string(fmt::join(words, "+"));
+
+    std::vector<std::string> tables;
+    for (const ObservedOperator& op : observed.stages[index].operators) {
+      const auto* role = op.as<PlanOperator>();
+      const auto writer =
+          role && role->broadcast ? observed.broadcasts[*role->broadcast].written_at : observed.origin_of(op);
+      if (writer) std::ranges::copy(workload.stages[writer->stage].tables, std::back_inserter(tables));
+      if (const auto* source = op.as<SourceInput>(); source != nullptr && !source->table.empty())
+        rows_of[tables.emplace_back(source->table)] = std::max(rows_of[source->table], op.rows.total);
+    }
+    std::ranges::sort(tables, {}, [&](const std::string& name) { return std::pair{-rows_of[name], name}; });
     tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
     tables.resize(std::min(tables.size(), kMostTables));
-    by_stage.push_back(std::move(tables));
+    stage.tables = std::move(tables);
   }
-  return by_stage;
 }
 
 }  // namespace spillway::inference

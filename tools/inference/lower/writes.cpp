@@ -1,17 +1,16 @@
 #include <algorithm>
 
-#include "tools/inference/lower/constants.h"
 #include "tools/inference/lower/lowering.h"
-#include "tools/inference/solve/size_fit.h"
 
 namespace spillway::inference {
-
 namespace {
 
 FileWrite lower_files(const ObservedFiles& files, const Lowering& at, const Stream& output) {
-  FileWrite write{.format = files.format, .partitions = files.each_task.value_or(1), .sorted = !files.sort};
+  FileWrite write = files.write;
+  write.partitions = files.each_task.value_or(1);
+  write.sorted = !files.sort;
   if (files.fans_out) {
-    const double rows = std::max(at.op().rows.total / static_cast<double>(at.op().tasks->size()), 1.0);
+    const double rows = std::max(at.op().rows.total / number(at.op().tasks->size()), 1.0);
     write.fanout = files.each_task ? std::max(number(*files.each_task), 1.0)
                                    : Estimate{1, std::min(number(assumed::kManyFiles), rows)};
     if (!files.each_task) {
@@ -25,12 +24,7 @@ FileWrite lower_files(const ObservedFiles& files, const Lowering& at, const Stre
       at.assume("open_files", "The log does not count the files that a task writes, so they are taken to be 200.");
     }
   }
-  if (files.columns) {
-    const auto is_number = [](const sparkplan::ColumnRef& column) { return column->type.fits_slot().value_or(false); };
-    write.number_columns = static_cast<int>(std::ranges::count_if(*files.columns, is_number));
-    write.text_columns = static_cast<int>(files.columns->size()) - write.number_columns;
-  }
-  const double bytes = at.stage().logged.total(&eventlog::TaskMetrics::output_bytes);
+  const double bytes = at.stage().total(&TaskMetrics::output_bytes);
   if (bytes > 0 && at.op().rows.seen > 0) {
     write.compression = to_digits(std::clamp(bytes / at.op().rows.seen / output.width.middle(), 0.001, 100.0), 4);
   }
@@ -40,22 +34,17 @@ FileWrite lower_files(const ObservedFiles& files, const Lowering& at, const Stre
 }  // namespace
 
 Write lower_write(const Lowering& at, Stream& output) {
-  const StageObservation& stage = at.stage();
-  if (const auto* shuffle = std::get_if<ShuffleWrite>(&stage.writes)) return *shuffle;
-  if (const auto* broadcast = std::get_if<BroadcastWrite>(&stage.writes)) return *broadcast;
+  const ObservedStage& stage = at.stage();
+  if (stage.shuffle) return ShuffleWrite{*stage.shuffle};
+  if (stage.broadcast) return BroadcastWrite{*stage.broadcast};
   if (stage.files) return lower_files(*stage.files, at, output);
   // The sample that a range partitioner takes does not grow with the data.
-  const double sent = result_bytes(stage.logged);
-  const bool samples = at.op().node != nullptr && at.op().node->as<sparkplan::Exchange>() != nullptr;
-  if (sent > assumed::kLeastResult * static_cast<double>(stage.logged.tasks.size()) && output.rows > 0 && !samples) {
-    // A plan tells how many rows are sent. An RDD's are not counted, so its results set their size.
-    const double each = sent / output.rows;
-    output.width =
-        to_digits(at.op().columns != nullptr ? std::max(output.width.middle(), each) : each / kDefaultCompression, 6);
-    return CollectWrite{to_digits(std::min(each / output.width.low, 1.0), 6),
-                        stage.logged.stage->name.starts_with("toPandas")};
-  }
-  return {};
+  if (at.op().runs<sparkplan::Exchange>()) return {};
+  if (stage.result_bytes() <= assumed::kLeastResult * number(stage.tasks.size()) || output.rows <= 0) return {};
+  // A plan tells how many rows are sent. An RDD's are not counted, so its results set their size.
+  const double each = stage.result_bytes() / output.rows;
+  output.width = to_digits(at.op().columns ? std::max(output.width.middle(), each) : each / kDefaultCompression, 6);
+  return CollectWrite{to_digits(std::min(each / output.width.low, 1.0), 6), stage.log->name.starts_with("toPandas")};
 }
 
 }  // namespace spillway::inference

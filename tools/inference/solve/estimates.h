@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "tools/inference/attribute/observations.h"
@@ -23,14 +22,8 @@ struct OperatorEstimates {
   std::optional<Estimate> spill_compression;  ///< for one that can spill
 };
 
-struct ShuffleEstimates {
-  double compression = kDefaultCompression;
-  std::optional<double> compression_after_spill;
-  /// The count that it was written with, where the log shows it, and whether the job fixes that.
-  std::optional<std::int64_t> partitions;
-  bool fixed_count = false;
-  Keys keys;
-  std::optional<KnownSizes> known_sizes;
+struct ShuffleEstimates : Shuffle {
+  std::optional<std::int64_t> logged_partitions;  ///< whether or not the job fixes them
   std::optional<StageIndex> sized_by;
 };
 
@@ -47,6 +40,9 @@ struct Estimates {
 /// Solves from all the runs of a job at once.
 Estimates solve(std::span<const Observations> runs);
 
-std::string to_string(const Estimates& estimates, const Observations& observations);
+/// The aggregation whose unfinished groups a shuffle brings together, if it is for that.
+std::optional<Site> partial_aggregate_of(const Observations& run, std::optional<DatasetIndex> shuffle);
+/// That of the shuffle which the aggregation at `site` merges.
+std::optional<Site> merged_aggregate_of(const Observations& run, Site site);
 
 }  // namespace spillway::inference

@@ -2,8 +2,6 @@
 #include <cmath>
 
 #include "model/operators/key_curve.h"
-#include "tools/inference/constants.h"
-#include "tools/inference/solve/size_fit.h"
 #include "tools/inference/solve/solvers.h"
 
 namespace spillway::inference {
@@ -11,89 +9,60 @@ namespace {
 
 using sparkplan::Aggregate;
 
-bool holds_groups(const ObservedOperator& op) {
-  return op.runs<Aggregate>() != nullptr && op.runs<Aggregate>()->holds_groups();
-}
-
-/// The shuffle that an aggregation reads, through its sort if it has one.
-const ShuffleInput* shuffle_read_by(const StageObservation& stage, const ObservedOperator& op) {
-  const ObservedOperator& input = stage.input_of(op);
-  const bool sorts =
-      op.runs<Aggregate>()->strategy == Aggregate::Strategy::sort && input.runs<sparkplan::Sort>() != nullptr;
-  return (sorts ? stage.input_of(input) : input).as<ShuffleInput>();
-}
+bool holds_groups(const ObservedOperator& op) { return op.runs<Aggregate>() && op.runs<Aggregate>()->holds_groups(); }
 
 /// Whether the rows of each group come together, because they were sorted by one of its keys.
-bool is_sorted_by_any(const StageObservation& stage, std::size_t from, const sparkplan::Row& keys) {
-  for (std::vector<std::size_t> waiting{from}; !waiting.empty();) {
-    const ObservedOperator& op = stage.operators[waiting.back()];
-    waiting.pop_back();
-    if (const auto* sort = op.runs<sparkplan::Sort>()) {
-      if (!sort->keys.empty() && std::ranges::count(keys, sort->keys.front()) > 0) return true;
-    } else if (!holds_groups(op)) {
-      waiting.insert(waiting.end(), op.inputs.begin(), op.inputs.end());
-    }
-  }
-  return false;
-}
-
-/// The keys that every task would have to draw from to give the groups that it did.
-Grouping shared_keys(const ObservedOperator& input, double groups) {
-  const TaskCount rows = input.rows.by_task ? input.rows.by_task : counted_by(std::nullopt);
-  const double all = sum_over(*input.tasks, rows);
-  const double task_rows = all > 0
-                               ? sum_over(*input.tasks, [&](const auto& task) { return std::pow(rows(task), 2); }) / all
-                               : input.rows.total / static_cast<double>(input.tasks->size());
-  const double keys = keys_behind(task_rows, task_rows * groups / std::max(input.rows.total, 1.0));
-  return {.keys = to_digits(keys, 5), .spread = KeySpread::scattered};
-}
-
-/// A partial aggregation whose shuffle was merged into `all_groups`.
-Grouping with_final_count(Grouping partial, const StageObservation& stage, const ObservedOperator& op,
-                          double all_groups) {
-  const double source_rows = std::max(stage.input_of(op).rows.total, op.rows.total);
-  if (!partial.keys || partial.spread != KeySpread::scattered) return partial;
-  // More keys than equally likely ones would give: the count for one task and for all fix a power law. Its power is 1
-  // when each task has keys of its own.
-  const double if_shared = KeyCurve{KeySpread::scattered, source_rows, partial.keys->middle()}.distinct(source_rows);
-  const auto maps = static_cast<double>(op.tasks->size());
-  if (all_groups > assumed::kKeyCountNoise * if_shared && maps > 1) {
-    partial.keys = all_groups;
-    Estimate growth{0.01, 1};
-    for (int halving = 0; halving < 20; ++halving) {
-      const double met = keys_in_share(1 / maps, source_rows, all_groups, growth.middle());
-      (met * maps > op.rows.total ? growth.low : growth.high) = growth.middle();
-    }
-    partial.growth = to_digits(growth.high, 5);
-  }
-  return partial;
+bool is_sorted_by_any(const ObservedStage& stage, std::size_t place, const Row& keys) {
+  const ObservedOperator& op = stage.operators[place];
+  if (const auto* sort = op.runs<sparkplan::Sort>())
+    return !sort->keys.empty() && std::ranges::count(keys, sort->keys[0]) > 0;
+  return !holds_groups(op) &&
+         std::ranges::any_of(op.inputs, [&](std::size_t input) { return is_sorted_by_any(stage, input, keys); });
 }
 
 /// An aggregation's groups, as far as its own stage shows them.
 Grouping grouping_in_stage(const Observations& run, Site site) {
-  const StageObservation& stage = run.stages[site.stage];
+  const ObservedStage& stage = run.stages[site.stage];
   const ObservedOperator& op = run.at(site);
   const double groups = op.rows.total;
-  const sparkplan::Row& keys = op.runs<Aggregate>()->keys;
-  if (keys.empty() || stage.logged.successes == 0 || groups <= 0) return {};
+  const Row& keys = op.runs<Aggregate>()->keys;
+  if (keys.empty() || stage.successes == 0 || groups <= 0) return {};
   if (is_sorted_by_any(stage, op.inputs.front(), keys)) return {.keys = groups, .spread = KeySpread::clustered};
-  const auto* write = std::get_if<ShuffleWrite>(&stage.writes);
-  if (write == nullptr || partial_aggregate_of(run, write->shuffle) != site)
-    return {.keys = groups, .spread = KeySpread::partitioned};
-  return shared_keys(stage.input_of(op), groups);
+  if (partial_aggregate_of(run, stage.shuffle) != site) return {.keys = groups, .spread = KeySpread::partitioned};
+
+  // The keys that every task would have to draw from to give the groups that it did.
+  const ObservedOperator& input = stage.input_of(op);
+  const TaskCount rows = input.rows.by_task ? input.rows.by_task : counted_by(std::nullopt);
+  const double all = sum_over(*input.tasks, rows);
+  const double squares = sum_over(*input.tasks, [&](const auto& task) { return std::pow(rows(task), 2); });
+  const double task_rows = all > 0 ? squares / all : input.rows.total / number(input.tasks->size());
+  const double possible = keys_behind(task_rows, task_rows * groups / std::max(input.rows.total, 1.0));
+  return {.keys = to_digits(possible, 5), .spread = KeySpread::scattered};
+}
+
+/// A partial aggregation may be merged into more groups than equally likely keys would give. Then the count for one
+/// task and that for all fix a power law. Its power is 1 when each task has keys of its own.
+void fit_final_count(const Observations& run, Site site, double all_groups, Grouping& partial) {
+  const ObservedOperator& op = run.at(site);
+  const double rows = std::max(run.at(run.input_of(site)).rows.total, op.rows.total);
+  const double maps = number(op.tasks->size());
+  if (!partial.keys || partial.spread != KeySpread::scattered || maps < 2) return;
+  const double if_shared = KeyCurve{KeySpread::scattered, rows, partial.keys->middle()}.distinct(rows);
+  if (all_groups <= assumed::kKeyCountNoise * if_shared) return;
+  const auto gives_no_more = [&](double log_power) {
+    return keys_in_share(1 / maps, rows, all_groups, std::exp(log_power)) * maps <= op.rows.total;
+  };
+  partial.keys = all_groups;
+  partial.growth = to_digits(std::exp(edge_between(std::log(0.01), 0, 20, gives_no_more)), 5);
 }
 
 }  // namespace
 
-std::optional<Site> partial_aggregate_of(const Observations& run, DatasetIndex shuffle) {
-  const ObservedShuffle& written = run.shuffles[shuffle];
-  const sparkplan::Exchange* exchange = written.exchange;
-  if (exchange == nullptr || exchange->partitioning == Partitioning::range ||
-      exchange->origin.value_or(ShuffleOrigin::planner) != ShuffleOrigin::planner) {
-    return std::nullopt;
-  }
-  const Site last{written.written_at.stage, run.at(written.written_at).inputs.front()};
-  if (!holds_groups(run.at(last))) return std::nullopt;
+std::optional<Site> partial_aggregate_of(const Observations& run, std::optional<DatasetIndex> shuffle) {
+  const sparkplan::Exchange* exchange = shuffle ? run.shuffles[*shuffle].exchange : nullptr;
+  if (!exchange || exchange->partitioning == Partitioning::range) return std::nullopt;
+  const Site last = run.input_of(run.shuffles[*shuffle].written_at);
+  if (run.shuffles[*shuffle].known.origin != ShuffleOrigin::planner || !holds_groups(run.at(last))) return std::nullopt;
   // Without functions both steps read alike, and a finished DISTINCT may be shuffled for a join.
   const Aggregate& aggregate = *run.at(last).runs<Aggregate>();
   const bool for_merging = !aggregate.functions.empty() || exchange->keys.size() == aggregate.keys.size();
@@ -101,30 +70,25 @@ std::optional<Site> partial_aggregate_of(const Observations& run, DatasetIndex s
 }
 
 std::optional<Site> merged_aggregate_of(const Observations& run, Site site) {
-  const ObservedOperator& op = run.at(site);
-  const auto* read = shuffle_read_by(run.stages[site.stage], op);
-  return read != nullptr && op.runs<Aggregate>()->takes_buffers ? partial_aggregate_of(run, read->shuffle)
-                                                                : std::nullopt;
+  const Aggregate& aggregate = *run.at(site).runs<Aggregate>();
+  Site input = run.input_of(site);
+  if (aggregate.strategy == Aggregate::Strategy::sort && run.at(input).runs<sparkplan::Sort>())
+    input = run.input_of(input);
+  const auto* read = run.at(input).as<ShuffleRead>();
+  return read != nullptr && aggregate.takes_buffers ? partial_aggregate_of(run, read->shuffle) : std::nullopt;
 }
 
-void solve_groups(const Observations& run, Estimates& estimates) {
-  for (StageIndex index = 0; index < run.stages.size(); ++index) {
-    const StageObservation& stage = run.stages[index];
-    for (std::size_t place = 0; place < stage.operators.size(); ++place) {
-      const ObservedOperator& op = stage.operators[place];
-      if (!holds_groups(op)) continue;
-      const Grouping& grouping = estimates.at({index, place}).grouping = grouping_in_stage(run, {index, place});
-      const auto partial = merged_aggregate_of(run, {index, place});
-      if (!partial || !grouping.keys) continue;
-      estimates.at(*partial).grouping = with_final_count(grouping_in_stage(run, *partial), run.stages[partial->stage],
-                                                         run.at(*partial), op.rows.total);
-      estimates.shuffles[shuffle_read_by(stage, op)->shuffle].keys = {op.rows.total};
-    }
-    const auto* write = std::get_if<ShuffleWrite>(&stage.writes);
-    const auto partial = write != nullptr ? partial_aggregate_of(run, write->shuffle) : std::nullopt;
-    if (const Grouping* own = partial ? &estimates.at(*partial).grouping : nullptr; own != nullptr && own->keys) {
-      const double most = std::max(run.shuffles[write->shuffle].rows, 1.0);
-      estimates.shuffles[write->shuffle].keys = {std::min(own->keys->middle(), most)};
+void solve_groups(Solving& job) {
+  for (const Site site : job.run.sites) {
+    if (!holds_groups(job.run.at(site))) continue;
+    const std::optional<Estimate> keys = (job.at(site).grouping = grouping_in_stage(job.run, site)).keys;
+    if (!keys) continue;
+    if (const auto written = job.run.stages[site.stage].shuffle; partial_aggregate_of(job.run, written) == site)
+      job.shuffles[*written].keys = {std::min(keys->middle(), std::max(job.run.shuffles[*written].rows, 1.0))};
+    if (const auto partial = merged_aggregate_of(job.run, site)) {
+      const double groups = job.run.at(site).rows.total;
+      fit_final_count(job.run, *partial, groups, job.at(*partial).grouping = grouping_in_stage(job.run, *partial));
+      job.shuffles[*job.run.stages[partial->stage].shuffle].keys = {groups};
     }
   }
 }

@@ -4,170 +4,122 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <cmath>
-#include <span>
 
 #include "tools/inference/constants.h"
 
 namespace spillway::inference {
 
-using Weights = decltype(LinearForm::weights);
-
-struct Reading {
-  Estimate value;
-  double noise = 0;
-};
-/// All that was observed of one sum.
-using Equation = std::pair<const Weights, std::vector<Reading>>;
-
-struct Unknown {
-  double usual = 0;
-  double spread = 0;
-  double mean = 0;
-  double scale = 0;  ///< its deviation before any observation
-  const struct System* system = nullptr;
-  Eigen::Index place = 0;
-};
-
 /// Unknowns that equations tie together. With each in units of its `scale`, and each equation G in units of its noise,
 /// the matrix [I G'; G -I] gives the least squares, and stays sparse where the normal equations of a wide row would
 /// not.
-struct System {
+struct LeastSquares::System {
   std::vector<std::size_t> unknowns;
-  std::vector<const Equation*> equations;
+  std::vector<LinearForm::Weights> equations;
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> factors;
 };
 
-namespace {
-
-/// The readings of a sum of that size as one. Bounds count as an even spread between them.
-Normal combined(std::span<const Reading> readings, double size) {
-  constexpr double kLeastNoise = 1e-4;
-  double precision = 0;
-  double sum = 0;
-  for (const auto& [value, noise] : readings) {
-    const double variance =
-        (std::pow(value.high - value.low, 2) / 12) + std::pow(std::max(noise, kLeastNoise) * size, 2);
-    precision += 1 / variance;
-    sum += (value.low + value.high) / 2 / variance;
-  }
-  return {sum / precision, 1 / std::sqrt(precision)};
+std::size_t LeastSquares::add_unknown(double usual, double spread) {
+  unknowns_.push_back({usual, spread});
+  return unknowns_.size() - 1;
 }
 
-/// Moves the unknowns from their means to where the equations put them.
-void fit(System& system, std::vector<Unknown>& unknowns) {
+void LeastSquares::observe(const LinearForm& sum, Estimate value, double noise) {
+  if (sum.weights.empty()) return;
+  readings_[sum.weights].emplace_back(Estimate{value.low - sum.constant, value.high - sum.constant}, noise);
+}
+
+// Moves the unknowns from their means to where the equations put them.
+void LeastSquares::fit(System& system) {
   const auto size = std::ssize(system.unknowns) + std::ssize(system.equations);
   std::vector<Eigen::Triplet<double, Eigen::Index>> entries;
   Eigen::VectorXd misses = Eigen::VectorXd::Zero(size);
   Eigen::Index row = 0;
-  for (; row < std::ssize(system.unknowns); ++row) entries.emplace_back(row, row, 1);
-  for (const Equation* equation : system.equations) {
-    double sum = 0;
+  for (const std::size_t index : system.unknowns) {
+    // An error goes with size. An unknown that came to nothing hardly moves again.
+    Unknown& unknown = unknowns_[index];
+    unknown.scale = unknown.spread * std::max(unknown.mean, unknown.usual / 1000);
+    entries.emplace_back(row, row, 1);
+    unknown.place = row++;
+  }
+  for (const LinearForm::Weights& weights : system.equations) {
     double magnitude = 0;
-    for (const auto& [index, weight] : equation->first) {
-      sum += weight * unknowns[index].mean;
-      magnitude += std::abs(weight) * std::max(unknowns[index].mean, unknowns[index].usual / 10);
+    for (const auto& [index, weight] : weights)
+      magnitude += weight * std::max(unknowns_[index].mean, unknowns_[index].usual / 10);
+    // The readings of one sum count as one, and bounds as an even spread between them.
+    double precision = 0;
+    double weighted = 0;
+    for (const auto& [value, noise] : readings_.at(weights)) {
+      const double variance = (std::pow(value.high - value.low, 2) / 12) + std::pow(noise * magnitude, 2);
+      precision += 1 / variance;
+      weighted += (value.low + value.high) / 2 / variance;
     }
-    const Normal observed = combined(equation->second, magnitude);
-    for (const auto& [index, weight] : equation->first)
-      entries.emplace_back(row, unknowns[index].place, weight * unknowns[index].scale / observed.deviation);
+    for (const auto& [index, weight] : weights)
+      entries.emplace_back(row, unknowns_[index].place, weight * unknowns_[index].scale * std::sqrt(precision));
     entries.emplace_back(row, row, -1);
-    misses(row++) = (observed.mean - sum) / observed.deviation;
+    misses(row++) = ((weighted / precision) - mean({0, weights})) * std::sqrt(precision);
   }
   Eigen::SparseMatrix<double> matrix(size, size);
   matrix.setFromTriplets(entries.begin(), entries.end());
   const Eigen::VectorXd steps = system.factors.compute(matrix).solve(misses);
   for (const std::size_t index : system.unknowns) {
-    Unknown& unknown = unknowns[index];
+    Unknown& unknown = unknowns_[index];
     unknown.mean = std::max(unknown.mean + (unknown.scale * steps(unknown.place)), 0.0);
   }
 }
 
-}  // namespace
-
-struct LeastSquares::State {
-  std::vector<Unknown> unknowns;
-  std::map<Weights, std::vector<Reading>> equations;
-  std::map<std::size_t, System> systems;
-  std::map<Weights, double> variances;  ///< that have been asked for
-};
-
-void LinearForm::add(const LinearForm& other, double weight) {
-  constant += weight * other.constant;
-  for (const auto& [unknown, own] : other.weights) weights[unknown] += weight * own;
-}
-
-LeastSquares::LeastSquares() : state_{std::make_shared<State>()} {}
-
-std::size_t LeastSquares::add_unknown(double usual, double spread) {
-  state_->unknowns.push_back({usual, spread, usual, usual * spread});
-  return state_->unknowns.size() - 1;
-}
-
-void LeastSquares::observe(LinearForm sum, Estimate value, double noise) {
-  std::erase_if(sum.weights, [](const auto& entry) { return entry.second == 0; });
-  if (!sum.weights.empty())
-    state_->equations[sum.weights].push_back({{value.low - sum.constant, value.high - sum.constant}, noise});
-}
-
 void LeastSquares::solve() {
-  auto& [unknowns, equations, systems, variances] = *state_;
-  boost::disjoint_sets_with_storage<> tied{unknowns.size()};
-  for (const Equation& equation : equations) {
-    for (const auto& [index, weight] : equation.first) tied.union_set(index, equation.first.begin()->first);
+  boost::disjoint_sets_with_storage<> tied{unknowns_.size()};
+  for (const auto& [weights, readings] : readings_) {
+    for (const auto& [index, weight] : weights) tied.union_set(index, weights.begin()->first);
   }
-  for (const Equation& equation : equations)
-    systems[tied.find_set(equation.first.begin()->first)].equations.push_back(&equation);
-  for (std::size_t index = 0; index < unknowns.size(); ++index) {
-    const auto found = systems.find(tied.find_set(index));
-    if (found == systems.end()) continue;
-    unknowns[index].system = &found->second;
-    unknowns[index].place = std::ssize(found->second.unknowns);
-    found->second.unknowns.push_back(index);
+  for (const auto& [weights, readings] : readings_) {
+    std::shared_ptr<System>& system = systems_[tied.find_set(weights.begin()->first)];
+    if (!system) system = std::make_shared<System>();
+    system->equations.push_back(weights);
   }
-  // An error goes with size, so later passes start from the sizes found. One that came to nothing hardly moves again.
-  for (auto& [root, system] : systems) {
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const std::size_t index : system.unknowns) {
-        Unknown& unknown = unknowns[index];
-        unknown.scale = unknown.spread * std::max(unknown.mean, unknown.usual / 1000);
-      }
-      fit(system, unknowns);
+  for (std::size_t index = 0; index < unknowns_.size(); ++index) {
+    if (!systems_.contains(tied.find_set(index))) continue;
+    unknowns_[index].system = tied.find_set(index);
+    systems_[tied.find_set(index)]->unknowns.push_back(index);
+  }
+  // The second pass starts from the sizes that the first has found.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const auto& [root, system] : systems_) fit(*system);
+  }
+}
+
+double LeastSquares::mean(const LinearForm& sum) const {
+  double value = sum.constant;
+  for (const auto& [index, weight] : sum.weights) value += weight * unknowns_[index].mean;
+  return value;
+}
+
+Normal LeastSquares::value_of(const LinearForm& sum) {
+  if (variances_.contains(sum.weights)) return {mean(sum), std::sqrt(std::max(variances_[sum.weights], 0.0))};
+  double& variance = variances_[sum.weights];
+  std::map<std::size_t, Eigen::VectorXd> parts;
+  for (const auto& [index, weight] : sum.weights) {
+    const Unknown& unknown = unknowns_[index];
+    if (unknown.system) {
+      const auto zeros = Eigen::VectorXd::Zero(systems_[*unknown.system]->factors.rows());
+      parts.try_emplace(*unknown.system, zeros).first->second(unknown.place) = weight * unknown.scale;
+    } else {
+      variance += std::pow(weight * unknown.scale, 2);
     }
   }
-  variances.clear();
-}
-
-Normal LeastSquares::value_of(const LinearForm& sum) const {
-  const auto [variance, is_new] = state_->variances.try_emplace(sum.weights);
-  double mean = sum.constant;
-  std::map<const System*, Eigen::VectorXd> parts;
-  for (const auto& [index, weight] : sum.weights) {
-    const Unknown& unknown = state_->unknowns[index];
-    mean += weight * unknown.mean;
-    if (is_new && unknown.system == nullptr) variance->second += std::pow(weight * unknown.scale, 2);
-    if (!is_new || unknown.system == nullptr) continue;
-    const auto part = parts.try_emplace(unknown.system, Eigen::VectorXd::Zero(unknown.system->factors.rows())).first;
-    part->second(unknown.place) = weight * unknown.scale;
-  }
-  std::vector<double> shares;
-  shares.reserve(parts.size());
-  for (const auto& [system, part] : parts) shares.push_back(part.dot(system->factors.solve(part)));
-  std::ranges::sort(shares);  // so that the sum does not depend on addresses
-  for (const double share : shares) variance->second += share;
-  return {mean, std::sqrt(std::max(variance->second, 0.0))};
+  for (const auto& [root, part] : parts) variance += part.dot(systems_[root]->factors.solve(part));
+  return value_of(sum);
 }
 
 bool LeastSquares::is_observed(const LinearForm& sum) const {
-  return std::ranges::any_of(sum.weights,
-                             [&](const auto& term) { return state_->unknowns[term.first].system != nullptr; });
+  return std::ranges::any_of(sum.weights, [&](const auto& term) { return unknowns_[term.first].system.has_value(); });
 }
 
-Estimate bounds_of(Normal value, double least) {
-  const double mean = std::max(value.mean, least);
-  if (mean <= 0) return 0;
-  const double factor = 1 + (assumed::kDeviationsInBounds * value.deviation / mean);
-  const double low = std::max(mean / factor, least);
-  return {low, mean * mean / low};
+Estimate Normal::bounds(double least) const {
+  const double middle = std::max(mean, least);
+  if (middle <= 0) return 0;
+  const double low = std::max(middle / (1 + (assumed::kDeviationsInBounds * deviation / middle)), least);
+  return {low, middle * middle / low};
 }
 
 }  // namespace spillway::inference

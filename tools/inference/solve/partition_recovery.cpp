@@ -1,28 +1,28 @@
-#include "tools/inference/solve/partition_recovery.h"
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <queue>
 
 #include "tools/inference/constants.h"
+#include "tools/inference/numbers.h"
+#include "tools/inference/solve/fits.h"
 
 namespace spillway::inference {
 namespace {
 
 /// Gives each further partition to the task whose partitions are largest, and first to those within the target.
-std::vector<std::size_t> partitions_by_task(std::span<const double> task_bytes, std::size_t partitions, double target) {
+std::vector<std::size_t> partitions_by_task(std::span<const double> task_bytes, std::int64_t partitions,
+                                            double target) {
   std::vector<std::size_t> counts(task_bytes.size(), 1);
   const bool any_merged = may_be_merged(std::ranges::min(task_bytes), target);
   std::priority_queue<std::pair<double, std::size_t>> largest;
   for (std::size_t task = 0; task < task_bytes.size(); ++task) {
     if (!any_merged || may_be_merged(task_bytes[task], target)) largest.emplace(task_bytes[task] / 1.5, task);
   }
-  for (std::size_t given = task_bytes.size(); given < partitions; ++given) {
+  for (auto given = std::ssize(task_bytes); given < partitions; ++given) {
     const std::size_t task = largest.top().second;
     largest.pop();
-    largest.emplace(task_bytes[task] / (static_cast<double>(++counts[task]) + 0.5), task);
+    largest.emplace(task_bytes[task] / (number(++counts[task]) + 0.5), task);
   }
   return counts;
 }
@@ -31,8 +31,7 @@ std::vector<std::size_t> partitions_by_task(std::span<const double> task_bytes, 
 std::vector<std::vector<double>> even_shares(std::span<const TaskRows> sides, std::size_t tasks) {
   std::vector even(sides.size(), std::vector<double>(tasks, 1));
   if (sides.size() != 2 || tasks < 2 || std::ranges::min(sides[0]) <= 0 || std::ranges::min(sides[1]) <= 0) return even;
-  const std::size_t large =
-      std::reduce(sides[0].begin(), sides[0].end()) >= std::reduce(sides[1].begin(), sides[1].end()) ? 0 : 1;
+  const std::size_t large = sum_of(sides[0]) >= sum_of(sides[1]) ? 0 : 1;
   const TaskRows& small = sides[1 - large];
   std::vector<double> ratios(tasks);
   std::ranges::transform(sides[large], small, ratios.begin(), std::divides{});
@@ -84,7 +83,7 @@ void merge_split_tasks(TaskRows& left, TaskRows& right, std::vector<double>& tas
 }
 
 std::vector<PartitionShares> uncoalesce(std::span<const double> task_bytes, std::span<const TaskRows> sides,
-                                        std::size_t partitions, double target) {
+                                        std::int64_t partitions, double target) {
   const std::size_t tasks = task_bytes.size();
   const auto even = even_shares(sides, tasks);
   const bool sides_tell = std::ranges::any_of(even, [](const auto& side) { return std::ranges::min(side) < 1; });
@@ -95,7 +94,7 @@ std::vector<PartitionShares> uncoalesce(std::span<const double> task_bytes, std:
   std::vector<PartitionShares> shares(sides.size());
   for (std::size_t side = 0; side < sides.size(); ++side) {
     for (std::size_t task = 0; task < tasks; ++task) {
-      const auto count = static_cast<double>(counts[task]);
+      const auto count = number(counts[task]);
       const double first =
           sides_tell ? 1 - (even[side][task] * (count - 1) / count) : first_share(task_bytes, task, count, target);
       shares[side].emplace_back(counts[task], (1 - first) / std::max(count - 1, 1.0)).front() = first;

@@ -1,145 +1,107 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "model/operators/state_store.h"
-#include "tools/inference/constants.h"
-#include "tools/inference/solve/size_fit.h"
 #include "tools/inference/solve/solvers.h"
 
 namespace spillway::inference {
 namespace {
 
-using sparkplan::Metric;
 using Keeps = sparkplan::Stateful::Keeps;
 
 /// The batches of one stateful operator so far.
 struct History {
-  std::string name;
-  std::vector<double> rows;  ///< after each batch that had input
   StateStore last;
+  std::vector<double> rows;  ///< after each batch that had input
+
+  /// Over the later half of the batches, since state that a watermark clears rises and falls.
+  [[nodiscard]] double trend() const {
+    const std::size_t from = (rows.size() - 1) / 2;
+    return rows.size() == 1 ? rows.front() : (rows.back() - rows[from]) / number(rows.size() - 1 - from);
+  }
 };
 
-/// Over the later half of the batches, since state that a watermark clears rises and falls.
-double trend_of(const std::vector<double>& rows) {
-  if (rows.size() == 1) return rows.front();
-  const std::size_t from = (rows.size() - 1) / 2;
-  return (rows.back() - rows[from]) / static_cast<double>(rows.size() - 1 - from);
-}
-
 /// A key and its value as rows, where they follow from the operator's input.
-std::optional<Estimate> width_by_columns(const Observations& run, const Estimates& estimates, Site site) {
+std::optional<Estimate> width_by_columns(const Solving& job, Site site) {
   constexpr double kSmallestRow = 16;
-  const ObservedOperator& op = run.at(site);
-  const double key = estimates.at(site).key_bytes;
-  Estimate row{0, 0};
-  for (const std::size_t input : op.inputs) {
-    const Estimate& width = estimates.at({site.stage, input}).row_bytes;
-    const double rows = run.at({site.stage, input}).rows.total;
-    const double others = run.at({site.stage, op.inputs.front() + op.inputs.back() - input}).rows.total;
-    const double share = op.inputs.size() == 1 ? 1 : (rows + 1) / (rows + others + 2);
-    row = {row.low + (share * width.low), row.high + (share * width.high)};
-  }
-  switch (op.runs<sparkplan::Stateful>()->keeps) {
-    case Keeps::keys:
-      return key + kSmallestRow;
-    case Keeps::rows:
-      return Estimate{row.low + 8, row.high + 8};
-    case Keeps::both_sides: {
-      // Each row lies under its key and an index, with a flag. Each key, of which there may be as many, has a count.
-      const double beside = key + kSmallestRow;
-      return Estimate{row.low + beside, row.high + (2 * beside) + kStateRowOverhead};
-    }
-    case Keeps::objects:
-    case Keeps::python_objects:
-      break;
-  }
-  return std::nullopt;
+  const ObservedOperator& op = job.run.at(site);
+  const Keeps keeps = op.runs<sparkplan::Stateful>()->keeps;
+  const double key = job.at(site).key_bytes + kSmallestRow;
+  const Site left{site.stage, op.inputs.front()};
+  if (keeps == Keeps::keys) return key;
+  if (keeps == Keeps::rows) return plus(job.at(left).row_bytes, 8);
+  if (keeps != Keeps::both_sides) return std::nullopt;
+  const Site right{site.stage, op.inputs.back()};
+  const double share =
+      (job.run.at(left).rows.total + 1) / (job.run.at(left).rows.total + job.run.at(right).rows.total + 2);
+  const Estimate one = times(job.at(left).row_bytes, share);
+  const Estimate other = times(job.at(right).row_bytes, 1 - share);
+  // Each row lies under its key and an index, with a flag. Each key, of which there may be as many, has a count.
+  return Estimate{one.low + other.low + key, one.high + other.high + (2 * key) + kStateRowOverhead};
 }
 
 /// Spark samples its maps. `memoryUsedBytes` may count a row once for each version that shares it, so it is an upper
 /// bound, and the size of the newest version alone a lower one.
-std::optional<Estimate> width_by_heap(const ObservedOperator& op, const StageObservation& stage,
-                                      const StateStore& store) {
+std::optional<Estimate> width_by_heap(const ObservedOperator& op, const ObservedStage& stage, double rows) {
   const StateStoreConf& conf = stage.conf->state;
   const double used = op.total(Metric::state_memory);
-  if (conf.rocksdb || used <= 0 || store.rows < assumed::kEnoughRows) return std::nullopt;
+  if (conf.rocksdb || used <= 0 || rows < assumed::kEnoughRows) return std::nullopt;
   const auto width = [&](double bytes) {
-    return std::max((bytes * stage.logged.completion() / store.rows) - kStateRowOverhead, 16.0);
+    return std::max((bytes * stage.completion() / rows) - kStateRowOverhead, 16.0);
   };
   const double newest = std::min(op.total(Metric::newest_state_memory), used);
   const double least = newest > 0 ? newest : used / std::max(conf.versions_in_memory, 1);
   return Estimate{width(least / assumed::kStateSamplingError), width(used * assumed::kStateSamplingError)};
 }
 
-Estimate state_width(const Observations& run, const Estimates& estimates, Site site, const StateStore& store) {
-  const ObservedOperator& op = run.at(site);
-  const StageObservation& stage = run.stages[site.stage];
-  const auto by_heap = width_by_heap(op, stage, store);
-  const auto by_columns = width_by_columns(run, estimates, site);
-  const Estimate input = estimates.at({site.stage, op.inputs.front()}).row_bytes;
+Estimate state_width(const Solving& job, Site site, double rows) {
+  const auto by_heap = width_by_heap(job.run.at(site), job.run.stages[site.stage], rows);
+  const auto by_columns = width_by_columns(job, site);
   // The job's own state may be anything from a counter to many rows.
-  Estimate width = by_columns.value_or(by_heap.value_or(Estimate{32, 32 + (10 * input.high)}));
-  if (by_columns && by_heap) {
-    width = {std::max(by_columns->low, by_heap->low), std::min(by_columns->high, by_heap->high)};
-    if (width.low > width.high) width = by_columns->low > by_heap->high ? by_columns->low : *by_heap;
-  }
-  return {to_digits(width.low), to_digits(width.high)};
+  const Estimate anything{32, 32 + (10 * job.at(job.run.input_of(site)).row_bytes.high)};
+  if (!by_columns || !by_heap) return by_columns.value_or(by_heap.value_or(anything));
+  return overlap(*by_columns, *by_heap).value_or(by_columns->low > by_heap->high ? by_columns->low : *by_heap);
 }
 
-StateStore next_batch(const Observations& run, const Estimates& estimates, Site site, History& history) {
-  const ObservedOperator& op = run.at(site);
-  const LoggedStage& logged = run.stages[site.stage].logged;
-  const auto total = [&](Metric metric) { return std::round(op.total(metric) * logged.completion()); };
-  StateStore store = history.last;
-  store.name = history.name;
-  store.instances = op.runs<sparkplan::Stateful>()->keeps == Keeps::both_sides ? 4 : 1;
-  if (logged.successes == 0) {
+void add_batch(const Solving& job, Site site, History& history) {
+  const ObservedOperator& op = job.run.at(site);
+  const LoggedStage& stage = job.run.stages[site.stage];
+  const auto total = [&](Metric metric) { return std::round(op.total(metric) * stage.completion()); };
+  StateStore& store = history.last;
+  if (stage.successes == 0) {
     // A batch that died or was stopped counted nothing. It is taken to do as the one before, or to keep all its input.
     if (history.rows.empty()) {
       store.added_rows = store.written_rows = op.rows.total;
-      store.row_bytes = state_width(run, estimates, site, store);
+      store.row_bytes = to_digits(state_width(job, site, store.rows));
     }
     store.rows += store.added_rows;
-    return store;
+    return;
   }
   store.written_rows = total(Metric::state_rows_written);
   store.added_rows = 0;
   store.rows = std::max(total(Metric::state_rows), store.written_rows - total(Metric::state_rows_removed));
   if (store.written_rows > 0 || history.rows.empty()) {
     history.rows.push_back(store.rows);
-    store.added_rows = std::round(std::clamp(trend_of(history.rows), 0.0, store.written_rows));
-    store.row_bytes = state_width(run, estimates, site, store);
+    store.added_rows = std::round(std::clamp(history.trend(), 0.0, store.written_rows));
+    store.row_bytes = to_digits(state_width(job, site, store.rows));
   }
-  double largest = 0;
-  const TaskCount rows = op.count(Metric::state_rows);
-  for (const eventlog::ObservedTask* task : *op.tasks) largest = std::max(largest, task != nullptr ? rows(*task) : 0);
-  store.skew = to_digits(std::max(largest * static_cast<double>(op.tasks->size()) / std::max(store.rows, 1.0), 1.0), 3);
-  return store;
+  const double largest = most_over(*op.tasks, op.count(Metric::state_rows));
+  store.skew = to_digits(std::max(largest * number(op.tasks->size()) / std::max(store.rows, 1.0), 1.0), 3);
 }
 
 }  // namespace
 
-void solve_state(const Observations& run, Estimates& estimates) {
+void solve_state(Solving& job) {
   std::map<std::string_view, History> histories;
-  for (StageIndex stage = 0; stage < run.stages.size(); ++stage) {
-    const std::vector<ObservedOperator>& operators = run.stages[stage].operators;
-    for (std::size_t place = 0; place < operators.size(); ++place) {
-      const auto* node = operators[place].runs<sparkplan::Stateful>();
-      if (node == nullptr) continue;
-      History& history = histories[node->store];
-      if (history.name.empty()) history.name = fmt::format("state {}", histories.size());
-      estimates.at({stage, place}).state = history.last = next_batch(run, estimates, {stage, place}, history);
-    }
-  }
-  // A stream's checkpoint pins the count of every shuffle that its planner adds.
-  for (DatasetIndex index = 0; index < run.shuffles.size(); ++index) {
-    const auto job =
-        run.run->jobs.find(run.stages[run.shuffles[index].written_at.stage].logged.stage->job.value_or(-1));
-    if (job != run.run->jobs.end() && job->second.streaming && estimates.shuffles[index].partitions)
-      estimates.shuffles[index].fixed_count = true;
+  for (const Site site : job.run.sites) {
+    const auto* node = job.run.at(site).runs<sparkplan::Stateful>();
+    if (node == nullptr) continue;
+    History& history = histories[node->store];
+    if (history.last.name.empty()) history.last.name = fmt::format("state {}", histories.size());
+    history.last.instances = node->keeps == Keeps::both_sides ? 4 : 1;
+    add_batch(job, site, history);
+    job.at(site).state = history.last;
   }
 }
 

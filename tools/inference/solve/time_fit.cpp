@@ -1,18 +1,14 @@
-#include "tools/inference/solve/time_fit.h"
-
 #include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <algorithm>
-#include <array>
+#include <bitset>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "model/cluster/stage_demand.h"
 #include "model/memory/measured.h"
 #include "model/operators/constants.h"
-#include "tools/inference/constants.h"
-#include "tools/inference/solve/size_fit.h"
+#include "tools/inference/observed_shape.h"
+#include "tools/inference/solve/solvers.h"
 
 namespace spillway::inference {
 namespace {
@@ -20,253 +16,214 @@ namespace {
 enum Term { kFixed, kRows, kBytes, kWarmUp, kSpill, kTerms };
 using Terms = Eigen::Matrix<double, kTerms, 1>;
 using Gram = Eigen::Matrix<double, kTerms, kTerms>;
+/// The time of all tasks of a run, up to each launch and finish.
+using BusyTime = std::map<eventlog::Millis, double>;
 
-constexpr double kGib = 1 << 30;
-
-Terms terms_of(const TimeSample& sample) {
-  return Terms{1, sample.rows / 1e6, sample.bytes / kGib, sample.wave == 0 ? 1.0 : 0.0, sample.spilled_bytes / kGib};
-}
-
-/// Solves the normal equations for the terms in use; the others are 0.
-Terms solve(Gram gram, Terms moments, const std::array<bool, kTerms>& used) {
-  for (int term = 0; term < kTerms; ++term) {
-    if (used.at(static_cast<std::size_t>(term))) continue;
-    gram.row(term).setZero();
-    gram.col(term).setZero();
-    gram(term, term) = 1;
-    moments(term) = 0;
-  }
-  return gram.ldlt().solve(moments);
-}
-
-/// The share of a term's squares that `others` cannot explain. Near 0, the fit cannot tell it from them.
-double independence(const Gram& gram, Term term, const std::array<bool, kTerms>& others) {
-  if (gram(term, term) <= 0) return 0;
-  return 1 - (solve(gram, gram.col(term), others).dot(gram.col(term)) / gram(term, term));
-}
-
-/// Time follows rows first. Another term joins only where the tasks differ enough in it.
-std::array<bool, kTerms> separable_terms(const Gram& gram, std::size_t samples) {
-  std::array<bool, kTerms> used{};
-  std::size_t count = 0;
-  for (const Term term : {kRows, kWarmUp, kFixed, kSpill, kBytes}) {
-    const bool affordable = count == 0 || samples > (term == kWarmUp ? 2 : assumed::kSamplesPerTerm) * count;
-    // Where every task is the first in its slot, the term would only be the fixed one under another name.
-    const bool meaningful = term != kWarmUp || gram(kWarmUp, kWarmUp) < gram(kFixed, kFixed);
-    used.at(term) = affordable && meaningful && independence(gram, term, used) > assumed::kLeastIndependence;
-    count += used.at(term) ? 1 : 0;
-  }
-  return used;
-}
-
-double default_spill_seconds(const TimeSample& sample) {
-  const double seconds = (sample.spilled_rows * measured::kSpillSecondsPerRecord) +
-                         (sample.spilled_bytes / kGib * measured::kSpillSecondsPerGib);
-  return std::min(seconds, 0.7 * sample.seconds);
-}
-
-/// Sums over a stage's tasks, in seconds and bytes.
-struct Parts {
-  double tasks = 0;
-  double seconds = 0;
-  double cpu = 0;
-  double gc = 0;
-  double fetch_wait = 0;
-  double write_wait = 0;
-  double fetched = 0;  ///< from other executors
-  double written = 0;
-  double on_disk = 0;  ///< shuffle files and spill, written and read
-  double spilled = 0;
+/// One successful task.
+struct TimeSample {
+  const ObservedTask* task = nullptr;
+  double seconds = 0;  ///< in its slot
+  Terms terms;
+  double block_seconds = 0;  ///< charged apart, as the number of shuffle blocks changes with the shape
+  double spill_seconds = 0;  ///< by the measured cost of spilling
+  int wave = 0;              ///< how many tasks of its stage ran in its slot before it
   double heap_per_slot = 0;
+  /// The mean number of tasks of any stage that ran together meanwhile. 0 unless all executors shared one machine and
+  /// the JVM did all the work, so that a task that used no core may have queued for one.
   double tasks_on_machine = 0;
-  bool reads_or_writes_files = false;
 };
 
-Parts parts_of(std::span<const TimeSample> samples) {
-  Parts sum;
-  for (const TimeSample& sample : samples) {
-    if (sample.task == nullptr) continue;
-    const eventlog::TaskMetrics& metrics = *sample.task->metrics;
-    sum.tasks += 1;
-    sum.seconds += sample.seconds;
-    sum.cpu += metrics.cpu_seconds;
-    sum.gc += static_cast<double>(metrics.gc_time) / 1000;
-    sum.fetch_wait += static_cast<double>(metrics.fetch_wait_time) / 1000;
-    sum.write_wait += metrics.shuffle_write_seconds;
-    sum.fetched += metrics.shuffle_remote_bytes.real();
-    sum.written += metrics.shuffle_write_bytes.real();
-    sum.spilled += metrics.disk_spilled.real();
-    sum.on_disk +=
-        metrics.shuffle_write_bytes.real() + metrics.shuffle_read_bytes.real() + (2 * metrics.disk_spilled.real());
-    sum.heap_per_slot += sample.place.heap.real() / sample.place.slots;
-    sum.tasks_on_machine += sample.place.tasks_on_machine;
-    sum.reads_or_writes_files = sum.reads_or_writes_files || metrics.input_bytes > 0_B || metrics.output_bytes > 0_B;
-  }
-  return sum;
-}
-
-/// Tasks on one machine that spent much of their time off a core show how many cores it had for them.
-void fit_cores(const Parts& parts, TaskTime& time) {
-  const double working = std::min(parts.cpu + parts.gc, parts.seconds);
-  const double at_once = parts.tasks_on_machine / parts.tasks;
-  const double cores = at_once * working / parts.seconds;
-  if (at_once >= assumed::kLeastTasksAtOnce && working < assumed::kQueuingBelow * parts.seconds &&
-      cores >= assumed::kLeastCores) {
-    time.core_share = to_digits(working / parts.seconds);
-    time.machine_cores = to_digits(cores);
-    return;
-  }
-  // Time that no metric explains is a wait for storage where there are files, and else work, as a Python worker's is.
-  const double on_core = parts.reads_or_writes_files ? working : parts.seconds - parts.fetch_wait - parts.write_wait;
-  time.core_share = to_digits(std::clamp(std::max(on_core, working) / parts.seconds, 0.0, 1.0), 2);
-}
-
-/// A transfer that is large enough for its bytes to outweigh its files and requests shows a speed, if it had to wait.
-std::optional<double> shown_speed(double bytes, double waited, double tasks) {
-  if (waited <= 0 || bytes < tasks * assumed::kTellingTransfer.real()) return std::nullopt;
-  return bytes / waited;
-}
-
-void fit_speeds(const Parts& parts, TaskTime& time) {
-  const auto as_speed = [](double speed) {
-    return Bytes::checked(std::clamp(to_digits(speed, 2), 1.0, (1024_GiB).real()));
-  };
-  const auto writing = shown_speed(parts.written, parts.write_wait, parts.tasks);
-  const double reached = assumed::kOverMeanRate * parts.on_disk / parts.seconds;
-  if (writing || (parts.spilled > 0 && reached > kDefaultSpeedPerCore.real())) {
-    time.disk_speed = as_speed(std::max(writing.value_or(0), reached));
-  }
-  if (const auto fetching = shown_speed(parts.fetched, parts.fetch_wait, parts.tasks))
-    time.network_speed = as_speed(*fetching);
-}
-
-void fit_parts(std::span<const TimeSample> samples, TaskTime& time) {
-  const Parts parts = parts_of(samples);
-  if (parts.seconds <= 0) return;
-  if (parts.cpu > 0) fit_cores(parts, time);  // Spark 2.0 logs no CPU time
-  fit_speeds(parts, time);
-  if (parts.gc <= 0 || parts.heap_per_slot < parts.tasks) return;
-  time.gc_share = to_digits(std::min(parts.gc / parts.seconds, 1.0), 2);
-  time.heap_per_slot = Bytes::checked(parts.heap_per_slot / parts.tasks);
-}
-
-}  // namespace
-
-RunningTasks::RunningTasks(const eventlog::ObservedRun& run) {
-  if (!ran_on_one_host(run)) return;
-  for (const auto& [id, stage] : run.stages) {
-    for (const eventlog::ObservedTask& task : stage.tasks) {
-      busy_[task.launch] += 1;
-      busy_[std::max(task.finish, task.launch)] -= 1;
+/// Empty unless they shared one machine, and no container kept them to their own cores.
+BusyTime busy_time(const Observations& run) {
+  BusyTime busy;
+  if (!ran_on_one_host(*run.run) || run.layout.container_enforced) return busy;
+  for (const LoggedStage& stage : run.stages) {
+    for (const ObservedTask& task : stage.log->tasks) {
+      busy[task.launch] += 1;
+      busy[std::max(task.finish, task.launch)] -= 1;
     }
   }
   double running = 0;
   double total = 0;
   eventlog::Millis last = 0;
-  for (auto& [time, value] : busy_) {
-    total += running * static_cast<double>(time - last);
-    last = time;
+  for (auto& [time, value] : busy) {
+    total += running * number(time - std::exchange(last, time));
     running += std::exchange(value, total);
   }
+  return busy;
 }
 
-double RunningTasks::mean_during(std::span<const TaskInput> tasks) const {
-  const eventlog::Millis from = tasks.front().task->launch;
-  eventlog::Millis to = from;
-  for (const TaskInput& input : tasks) to = std::max(to, input.task->finish);
-  return to > from && !busy_.empty() ? (busy_.at(to) - busy_.at(from)) / static_cast<double>(to - from) : 0;
-}
-
-bool ran_on_one_host(const eventlog::ObservedRun& run) {
-  const eventlog::ObservedExecutor* first = nullptr;
-  for (const eventlog::ObservedExecutor& executor : run.executors) {
-    if (executor.id == "driver") continue;
-    if (first == nullptr) first = &executor;
-    if (executor.host != first->host) return false;
-  }
-  return true;
-}
-
-std::vector<TimeSample> time_samples(std::vector<TaskInput> tasks, const RunningTasks& running, const Layout& layout,
-                                     bool runs_python) {
-  if (tasks.empty()) return {};
-  std::ranges::stable_sort(tasks, {}, [](const TaskInput& input) { return input.task->launch; });
-  const bool shared = !runs_python && !layout.container_enforced;
-  const TaskPlace place{std::max(layout.slots, 1), layout.heap, shared ? running.mean_during(tasks) : 0};
+void add_samples(const Observations& run, const ObservedStage& stage, const std::vector<OperatorEstimates>& solved,
+                 const BusyTime& busy, std::vector<TimeSample>& samples) {
+  Tasks tasks = stage.tasks;
+  std::erase(tasks, nullptr);
+  if (tasks.empty()) return;
+  std::ranges::stable_sort(tasks, {}, &ObservedTask::launch);
+  const eventlog::Millis from = tasks.front()->launch;
+  const eventlog::Millis to = std::ranges::max(tasks, {}, &ObservedTask::finish)->finish;
+  const bool in_python =
+      stage.runs<sparkplan::Python>() || std::ranges::any_of(stage.operators, &ObservedOperator::as<PythonRdd>);
+  const double together =
+      to > from && !busy.empty() && !in_python ? (busy.at(to) - busy.at(from)) / number(to - from) : 0;
+  const auto* exchange = stage.shuffle ? run.shuffles[*stage.shuffle].exchange : nullptr;
+  const std::int64_t partitions = exchange != nullptr ? exchange->partitions.value_or(1) : 0;
+  const int slots = std::max(run.layout.slots, 1);
   std::map<int, int> launched;
-  std::vector<TimeSample> samples;
-  samples.reserve(tasks.size());
-  for (const auto& [task, rows, bytes, partitions] : tasks) {
-    // What spills may be far wider than what was read, but is seldom more records.
+  for (const ObservedTask* task : tasks) {
+    double rows = 0;
+    double bytes = 0;
+    for (std::size_t place = 0; place < solved.size(); ++place) {
+      const double read = stage.operators[place].inputs.empty() ? stage.operators[place].rows.by_task(*task) : 0;
+      rows += read;
+      bytes += read * solved[place].row_bytes.middle();
+    }
+    constexpr double kGib = 1 << 30;
     constexpr double kBesideRow = 24;
+    const TaskMetrics& metrics = *task->metrics;
     const double seconds = eventlog::seconds_between(task->launch, task->finish);
-    const double spilled = task->metrics->memory_spilled.real();
-    const double blocks = (static_cast<double>(task->metrics->shuffle_read_blocks) * measured::kSecondsToFetchBlock) +
-                          (static_cast<double>(std::min(partitions, task->metrics->shuffle_write_records)) *
-                           measured::kSecondsToWriteBlock);
-    samples.push_back({.seconds = seconds,
-                       .overhead = std::max(seconds - (static_cast<double>(task->metrics->run_time) / 1000), 0.0),
-                       .rows = rows,
-                       .bytes = bytes,
-                       .spilled_bytes = spilled,
-                       .spilled_rows = rows > 0 ? std::min(spilled / ((bytes / rows) + kBesideRow), rows) : 0,
-                       .block_seconds = std::min(blocks, static_cast<double>(task->metrics->run_time) / 1000),
-                       .wave = launched[task->executor]++ / place.slots,
-                       .task = task,
-                       .place = place});
+    const double spilled = metrics.memory_spilled.real();
+    // What spills may be far wider than what was read, but is seldom more records.
+    const double spilled_rows = rows > 0 ? std::min(spilled / ((bytes / rows) + kBesideRow), rows) : 0;
+    const double spilling =
+        (spilled_rows * measured::kSpillSecondsPerRecord) + (spilled / kGib * measured::kSpillSecondsPerGib);
+    const double blocks =
+        (number(metrics.shuffle_read_blocks) * measured::kSecondsToFetchBlock) +
+        (number(std::min(partitions, metrics.shuffle_write_records)) * measured::kSecondsToWriteBlock);
+    const int wave = launched[task->executor]++ / slots;
+    samples.push_back({task, seconds, Terms{1, rows / 1e6, bytes / kGib, wave == 0 ? 1.0 : 0.0, spilled / kGib},
+                       std::min(blocks, number(metrics.run_time) / 1000), std::min(spilling, 0.7 * seconds), wave,
+                       run.layout.heap.real() / slots, together});
   }
-  return samples;
 }
 
-std::optional<TaskTime> fit_time(std::span<const TimeSample> samples) {
-  if (samples.empty()) return std::nullopt;
-  Gram gram = Gram::Zero();
-  std::vector<double> overheads;
-  for (const TimeSample& sample : samples) {
-    gram += terms_of(sample) * terms_of(sample).transpose();
-    overheads.push_back(sample.overhead);
-  }
-  std::array<bool, kTerms> used = separable_terms(gram, samples.size());
+/// Solves the normal equations for the terms in use; the others are 0.
+Terms solve_for(std::bitset<kTerms> used, const Gram& gram, const Terms& moments) {
+  const Terms kept = Terms::NullaryExpr([&](Eigen::Index term) { return used[term] ? 1.0 : 0.0; });
+  const Gram others = (1 - kept.array()).matrix().asDiagonal();
+  return (kept.asDiagonal() * gram * kept.asDiagonal() + others).ldlt().solve(kept.cwiseProduct(moments));
+}
 
+/// Time follows rows first. Another term joins only where the others leave enough of its squares unexplained.
+std::bitset<kTerms> separable_terms(const Gram& gram, std::size_t samples) {
+  std::bitset<kTerms> used;
+  for (const Term term : {kRows, kWarmUp, kFixed, kSpill, kBytes}) {
+    const bool affordable = samples > (term == kWarmUp ? 2 : assumed::kSamplesPerTerm) * used.count();
+    // Where every task is the first in its slot, the term would only be the fixed one under another name.
+    const bool meaningful = term != kWarmUp || gram(kWarmUp, kWarmUp) < gram(kFixed, kFixed);
+    const double explained = solve_for(used, gram, gram.col(term)).dot(gram.col(term));
+    used[term] = affordable && meaningful && explained < (1 - assumed::kLeastIndependence) * gram(term, term);
+  }
+  return used;
+}
+
+TaskTime fit_terms(const std::vector<TimeSample>& samples) {
+  Gram gram = Gram::Zero();
+  std::vector<double> overheads;  // outside a task's run: its launch, deserialising, and its result
+  for (const TimeSample& sample : samples) {
+    gram += sample.terms * sample.terms.transpose();
+    overheads.push_back(number(sample.seconds - (number(sample.task->metrics->run_time) / 1000)));
+  }
+  std::bitset<kTerms> used = separable_terms(gram, samples.size());
   // What is not fitted is taken as known: the overhead that the tasks report, and the measured cost of spilling.
   const double overhead = median_of(overheads);
   const auto to_explain = [&](const TimeSample& sample) {
     return sample.seconds - sample.block_seconds - (used[kFixed] ? 0 : overhead) -
-           (used[kSpill] ? 0 : default_spill_seconds(sample));
+           (used[kSpill] ? 0 : sample.spill_seconds);
   };
   Terms fitted;
-  for (;;) {
+  for (Eigen::Index lowest = 0;; used.reset(lowest)) {
     Terms moments = Terms::Zero();
-    for (const TimeSample& sample : samples) moments += terms_of(sample) * to_explain(sample);
-    fitted = solve(gram, moments, used);
-    Eigen::Index lowest = 0;
+    for (const TimeSample& sample : samples) moments += sample.terms * to_explain(sample);
+    fitted = solve_for(used, gram, moments);
     if (!(fitted.minCoeff(&lowest) < 0)) break;
-    used.at(static_cast<std::size_t>(lowest)) = false;
   }
 
   // Tasks that run side by side share what changes from one wave to the next, such as the load on their machine.
   std::map<int, std::vector<double>> waves;
   double squares = 0;
   for (const TimeSample& sample : samples) {
-    waves[sample.wave].push_back(to_explain(sample) - fitted.dot(terms_of(sample)));
+    waves[sample.wave].push_back(to_explain(sample) - fitted.dot(sample.terms));
     squares += sample.seconds * sample.seconds;
   }
   double misses = 0;
-  for (const auto& [wave, own] : waves) {
-    const double mean =
-        waves.size() < samples.size() ? std::reduce(own.begin(), own.end()) / static_cast<double>(own.size()) : 0;
-    for (const double miss : own) misses += (miss - mean) * (miss - mean);
+  for (const auto& [wave, own] : waves)
+    misses += squares_about(waves.size() < samples.size() ? sum_of(own) / number(own.size()) : 0, own);
+  const double spread = squares > 0 ? std::sqrt(std::log1p(misses / squares)) : 0;
+  return {.fixed_seconds = to_digits(used[kFixed] ? fitted(kFixed) : overhead),
+          .seconds_per_million_rows = to_digits(fitted(kRows)),
+          .seconds_per_gib = to_digits(fitted(kBytes)),
+          .warm_up_seconds = to_digits(fitted(kWarmUp)),
+          .spread = samples.size() > 1 ? to_digits(std::max(spread, assumed::kLeastSpread), 2) : 0,
+          .spill_seconds_per_gib = used[kSpill] ? std::optional{to_digits(fitted(kSpill))} : std::nullopt};
+}
+
+/// What the parts of the tasks' time show of their machine.
+void fit_parts(const std::vector<TimeSample>& samples, TaskTime& time) {
+  Tasks tasks;
+  double seconds = 0;
+  double heaps = 0;
+  double together = 0;
+  for (const TimeSample& sample : samples) {
+    tasks.push_back(sample.task);
+    seconds += sample.seconds;
+    heaps += sample.heap_per_slot;
+    together += sample.tasks_on_machine;
   }
-  const double least_spread = samples.size() > 1 ? 0.01 : 0;
-  TaskTime time{
-      .fixed_seconds = to_digits(used[kFixed] ? fitted(kFixed) : overhead),
-      .seconds_per_million_rows = to_digits(fitted(kRows)),
-      .seconds_per_gib = to_digits(fitted(kBytes)),
-      .warm_up_seconds = to_digits(fitted(kWarmUp)),
-      .spread = to_digits(std::max(squares > 0 ? std::sqrt(std::log1p(misses / squares)) : 0, least_spread), 2)};
-  if (used[kSpill]) time.spill_seconds_per_gib = to_digits(fitted(kSpill));
-  fit_parts(samples, time);
-  return time;
+  if (seconds <= 0) return;
+  const double count = number(tasks.size());
+  const auto total = [&](const TaskCount& metric) { return sum_over(tasks, metric); };
+  const double gc = total(&TaskMetrics::gc_time) / 1000;
+  const double fetching = total(&TaskMetrics::fetch_wait_time) / 1000;
+  const double writing = total(&TaskMetrics::shuffle_write_seconds);
+  if (gc > 0 && heaps >= count) {
+    time.gc_share = to_digits(std::min(gc / seconds, 1.0), 2);
+    time.heap_per_slot = Bytes::checked(heaps / count);
+  }
+
+  if (const double cpu = total(&TaskMetrics::cpu_seconds); cpu > 0) {  // Spark 2.0 logs none
+    // Tasks on one machine that spent much of their time off a core show how many cores it had for them.
+    const double working = std::min(cpu + gc, seconds) / seconds;
+    const double cores = together / count * working;
+    if (together >= assumed::kLeastTasksAtOnce * count && working < assumed::kQueuingBelow &&
+        cores >= assumed::kLeastCores)
+      time.machine_cores = to_digits(cores);
+    // Time that no metric explains is a wait for storage where there are files, and else work, as a Python worker's is.
+    const bool has_files = total(&TaskMetrics::input_bytes) + total(&TaskMetrics::output_bytes) > 0;
+    const double on_core = has_files ? working : std::max(1 - ((fetching + writing) / seconds), working);
+    time.core_share = time.machine_cores ? to_digits(working) : to_digits(on_core, 2);
+  }
+
+  // A transfer that is large enough for its bytes to outweigh its files and requests shows a speed, if it had to wait.
+  const auto shown_speed = [&](double bytes, double waited) {
+    return waited > 0 && bytes >= count * assumed::kTellingTransfer.real() ? bytes / waited : 0;
+  };
+  const auto as_speed = [](double speed) {
+    return Bytes::checked(std::clamp(to_digits(speed, 2), 1.0, (1024_GiB).real()));
+  };
+  const double written = total(&TaskMetrics::shuffle_write_bytes);
+  const double spilled = total(&TaskMetrics::disk_spilled);
+  const double reached =
+      assumed::kOverMeanRate * (written + total(&TaskMetrics::shuffle_read_bytes) + (2 * spilled)) / seconds;
+  if (const double disk = shown_speed(written, writing);
+      disk > 0 || (spilled > 0 && reached > kDefaultSpeedPerCore.real()))
+    time.disk_speed = as_speed(std::max(disk, reached));
+  if (const double network = shown_speed(total(&TaskMetrics::shuffle_remote_bytes), fetching); network > 0)
+    time.network_speed = as_speed(network);
+}
+
+}  // namespace
+
+void solve_times(Solving& job) {
+  std::map<const Observations*, BusyTime> busy;
+  for (const Observations& run : job.runs) busy[&run] = busy_time(run);
+  job.times.resize(job.run.stages.size());
+  for (StageIndex index = 0; index < job.times.size(); ++index) {
+    std::vector<TimeSample> samples;
+    add_samples(job.run, job.run.stages[index], job.operators[index], busy[&job.run], samples);
+    for (const auto& [other, same] : job.in_other_runs[index])
+      add_samples(*other, other->stages[same], job.operators[index], busy[other], samples);
+    if (!samples.empty()) fit_parts(samples, job.times[index].emplace(fit_terms(samples)));
+  }
 }
 
 }  // namespace spillway::inference

@@ -7,7 +7,7 @@
 
 #include "model/cluster/summary/cost.h"
 #include "model/config/units.h"
-#include "tools/inference/solve/time_fit.h"
+#include "tools/inference/observed_shape.h"
 #include "tools/planning/remedies.h"
 
 namespace spillway::planning {
