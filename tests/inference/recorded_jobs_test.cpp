@@ -155,6 +155,13 @@ TEST_CASE("a sort aggregation's shuffle measures the string that it keeps", "[in
   CHECK(workload.stages.front().operators.at(1).row_bytes.value().middle() == Approx(107.5).epsilon(0.02));
 }
 
+TEST_CASE("the size of a hash join's relation shows that its keys repeat", "[infer]") {
+  // Each key has three rows, and the slots tell that to within a doubling.
+  const auto joins = all_of_kind<HashJoin>(inferred_from({"edges/outer-hash-join/roomy"}).workload);
+  CHECK(joins.at(0).key.rows_per_key > 3 / 2.0);
+  CHECK(joins.at(0).key.rows_per_key < 3 * 2);
+}
+
 TEST_CASE("shuffled lists of numbers leave the rest of their rows to the key", "[infer]") {
   // A bigint and a shipping mode of at most seven letters: null bits, two slots and one word.
   const auto lists = all_of_kind<ObjectAggregate>(inferred_from({"pipelines/supplier-parts/roomy"}).workload);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "tools/inference/lower/lowering.h"
 
@@ -49,6 +50,22 @@ std::optional<BroadcastChoice> broadcast_choice(const Join& join, const Lowering
   const Bytes threshold = std::max(conf.broadcast_threshold, conf.runtime_broadcast_threshold());
   if (estimate.real() <= 1.1 * threshold.real()) return std::nullopt;  // something else kept it a merge join
   return BroadcastChoice{size(0) < size(1) ? Side::left : Side::right, estimate, key_of(join, at)};
+}
+
+HashKey relation_key(const Join& join, const Lowering& at) {
+  HashKey key = key_of(join, at);
+  // A join that keeps the built rows which found no match needs a relation that can mark them.
+  const JoinType keeps_built_rows = join.build == Side::left ? JoinType::left_outer : JoinType::right_outer;
+  key.packed = key.packed && join.type != JoinType::full_outer && join.type != keeps_built_rows;
+  const std::size_t side = join.build == Side::left ? 0 : 1;
+  const TaskCount& built = at.stage().operators[at.op().inputs[side]].rows.by_task;
+  if (key.packed || !built || !at.inputs[side].width.known()) return key;
+  // What the records leave of the relation's logged size is its slots, of which each key takes at least 32 bytes.
+  const double rows = most_over(*at.op().tasks, built);
+  const double slots = most_over(*at.op().tasks, at.op().count(Metric::build_side_bytes)) -
+                       (rows * (at.inputs[side].width.low + key.bytes + 16));
+  while (slots >= 32 && 32 * rows / key.rows_per_key > std::exp2(std::floor(std::log2(slots)))) key.rows_per_key *= 2;
+  return key;
 }
 
 /// Whether adaptive execution made it from a shuffle that was written for a merge join.
@@ -114,11 +131,7 @@ Stream lower_operator(const Join& join, const Lowering& at) {
     return at.tree.add(
         SortMergeJoin{join.type, is_splittable(join, at), broadcast_choice(join, at), join.has_condition}, at.inputs);
   }
-  // A join that keeps the built rows which found no match needs a relation that can mark them.
-  const JoinType keeps_built_rows = join.build == Side::left ? JoinType::left_outer : JoinType::right_outer;
-  HashKey key = key_of(join, at);
-  key.packed = key.packed && join.type != JoinType::full_outer && join.type != keeps_built_rows;
-  return at.tree.add(HashJoin{join.type, join.build, is_splittable(join, at), key}, at.inputs);
+  return at.tree.add(HashJoin{join.type, join.build, is_splittable(join, at), relation_key(join, at)}, at.inputs);
 }
 
 }  // namespace spillway::inference
