@@ -53,6 +53,7 @@ struct Column {
     constant,    ///< a literal
     computed,    ///< from `sources`, row by row
     picked,      ///< values of its one source, or others of their size, as by `max` or `upper`
+    packed,      ///< a struct of `sources`
     hashed,      ///< a hash of `sources`, or a random number
     aggregated,  ///< over a group of `sources`
     counted,     ///< a group's count, or a flag
@@ -72,7 +73,8 @@ struct Column {
 
   /// Whether each of its values follows from those of its sources in the same row.
   [[nodiscard]] bool is_by_row() const {
-    return origin == Origin::computed || origin == Origin::picked || origin == Origin::hashed;
+    return origin == Origin::computed || origin == Origin::picked || origin == Origin::packed ||
+           origin == Origin::hashed;
   }
 };
 

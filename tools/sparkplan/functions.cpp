@@ -75,7 +75,8 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
         "date_add date_sub add_months to_date last_day next_day make_date date_trunc trunc");
     add({Gives::string},
         "hex base64 repeat regexp_extract format_string date_format from_unixtime to_json get_json_object uuid");
-    add({Gives::nested}, "array map split struct named_struct from_json sequence");
+    add({Gives::nested}, "array map split from_json sequence");
+    add({.gives = Gives::nested, .origin = Origin::packed}, "struct named_struct");
     add({Gives::same_type}, "pmod abs round bround floor ceil shiftright greatest least");
     add({Gives::same_values},
         "coalesce upper lower trim ltrim rtrim initcap reverse replace regexp_replace translate empty2null "
@@ -284,8 +285,12 @@ ColumnRef one_of(const Row& branches, Row read) {
 ColumnRef result_of(std::string_view function, const Row& arguments, std::span<const Term> text) {
   const Function* known = find_function(function);
   Column result{.type = DataType::of(Kind::unknown), .origin = Origin::computed, .sources = arguments};
-  if (known == nullptr) return make_column(std::move(result), function);
-  result.type = result_type(function, known->gives, arguments, text);
+  if (known != nullptr) result.type = result_type(function, known->gives, arguments, text);
+  // What is made of a group's values, as by sort_array, may be as large as they are.
+  const bool of_group =
+      !result.type.size_known && std::ranges::count(arguments, Origin::collected, &Column::origin) > 0;
+  if (of_group) result.origin = Origin::collected;
+  if (known == nullptr || of_group) return make_column(std::move(result), function);
   if (function == "hex" && !arguments.empty() && arguments.front()->type.fits_slot() == true) {
     result.type = printed_number();
   }
@@ -295,6 +300,10 @@ ColumnRef result_of(std::string_view function, const Row& arguments, std::span<c
   if (known->aggregates) result.origin = Origin::aggregated;
   if (known->gives == Gives::same_values) result.origin = Origin::picked;
   result.origin = known->origin.value_or(result.origin);
+  if (result.origin == Origin::packed) {
+    result.sources.clear();  // a plan prints the name of each field before its value
+    for (std::size_t place = 1; place < arguments.size(); place += 2) result.sources.push_back(arguments[place]);
+  }
   if (result.origin == Origin::picked) result.sources.resize(std::min<std::size_t>(result.sources.size(), 1));
   return make_column(std::move(result), function);
 }

@@ -327,6 +327,51 @@ def cached_lines(t: Tables) -> None:
     drain(lines.orderBy("l_shipdate", "l_orderkey"))
 
 
+def top_suppliers(t: Tables) -> None:
+    sales = t.lines(4).groupBy("l_partkey", "l_suppkey", F.year("l_shipdate").alias("year")).agg(
+        F.sum(F.col("l_extendedprice") * (1 - F.col("l_discount"))).alias("revenue"))
+    best = Window.partitionBy("l_partkey").orderBy(F.desc("revenue"))
+    drain(sales.withColumn("share", F.col("revenue") / F.first("revenue").over(best)))
+
+
+def line_snapshots(t: Tables) -> None:
+    newest = Window.partitionBy("l_partkey", "l_suppkey").orderBy(F.desc("l_shipdate"))
+    latest = t.lines(2).withColumn("n", F.row_number().over(newest)).withColumn("current", F.col("n") == 1)
+    latest.write.mode("overwrite").partitionBy("current").parquet(t.out("snapshots"))
+
+
+def shipment_logs(t: Tables) -> None:
+    event = F.struct("l_linenumber", "l_shipdate", "l_shipmode", "l_shipinstruct")
+    drain(t["lineitem"].groupBy("l_suppkey", "l_returnflag").agg(F.sort_array(F.collect_list(event))))
+
+
+def json_orders(t: Tables) -> None:
+    feed = t.spark.read.json(t.out("order-feed"))
+    drain(feed.join(t.lines(2), F.col("o_orderkey") == F.col("l_orderkey")))
+
+
+def mail_lists(t: Tables) -> None:
+    words = t["orders"].select("o_orderdate", F.explode(F.split(F.lower("o_comment"), "[ ,.]+")).alias("word"))
+    drain(words.groupBy("o_orderdate", "word").agg(F.count("*").alias("n")).orderBy(F.desc("n")))
+
+
+def part_costs(t: Tables) -> None:
+    same = (F.col("ps_partkey") == F.col("l_partkey")) & (F.col("ps_suppkey") == F.col("l_suppkey"))
+    costs = t.lines(4).join(t["partsupp"], same).withColumn("cost", F.col("ps_supplycost") * F.col("l_quantity"))
+    drain(costs.groupBy("l_orderkey").agg(F.sum("cost"), F.max("ps_availqty"), F.avg("l_discount")))
+
+
+def hashed_lines(t: Tables) -> None:
+    lines = t.lines(3).withColumn("id", F.sha2(F.concat_ws("|", "l_orderkey", "l_linenumber"), 256))
+    drain(lines.select("id", "l_quantity", "l_extendedprice", "l_shipdate").orderBy("id"))
+
+
+def cached_visits(t: Tables) -> None:
+    visits = t.lines(4).select("l_suppkey", "l_partkey", "l_shipdate").distinct().cache()
+    counts = visits.groupBy("l_partkey").count()
+    drain(visits.join(counts.hint("merge"), "l_partkey"))
+
+
 @dataclass(frozen=True)
 class Body:
     pipeline: Callable[[Tables], None]
@@ -335,7 +380,7 @@ class Body:
         self.pipeline(Tables(spark, scale, scratch))
 
 
-PREPARE = {json_feed: write_orders_as_json, cached_feed: write_orders_as_json,
+PREPARE = {json_feed: write_orders_as_json, cached_feed: write_orders_as_json, json_orders: write_orders_as_json,
            sorted_csv: write_lines_as_csv, csv_totals: write_lines_as_csv, csv_ranks: write_lines_as_csv}
 THIRD = {latest_order: {"2x": shape("700m", 2, scale=2)}, comment_terms: {"2x": shape("700m", 2, scale=2)},
          monthly_export: {"4c": shape("700m", 4)}, json_feed: {"4c": shape("700m", 4)}}
@@ -360,4 +405,6 @@ JOBS = {
     **batch("3.5", customer_files, supplier_parts, dropped_lines, twice=shape("700m", 2, scale=2)),
     **batch("4.1", order_gaps, stock_value, daily_buyers, merged_feeds, cached_lines, twice=shape("700m", 2, scale=2)),
     **batch("3.5", clean_lines, order_documents, csv_ranks, returned_orders, status_pivot, four=shape("700m", 4)),
+    **batch("4.1", line_snapshots, json_orders, mail_lists, cached_visits, four=shape("700m", 4)),
+    **batch("3.5", top_suppliers, shipment_logs, part_costs, hashed_lines, twice=shape("700m", 2, scale=2)),
 }

@@ -73,7 +73,7 @@ Stream object_map(const Aggregate& aggregate, const Lowering& at) {
   if (partial) objects.retained = 1;
   Stream out = at.add_counting(objects);
   // Collected values make rows that grow with the data, so the model is left to work out their width.
-  if (aggregate.collects() && shuffled_entry_bytes(at, at.site)) out.op_width = at.solved().row_bytes;
+  if (aggregate.collects() && at.solved().source == Source::measured) out.op_width = at.solved().row_bytes;
   return out;
 }
 

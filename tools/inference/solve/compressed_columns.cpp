@@ -11,7 +11,7 @@ std::optional<Normal> usual_compressed_bytes(ColumnSizes& widths, const ColumnRe
   using Kind = sparkplan::DataType::Kind;
   using enum Column::Origin;
   const Column::Origin origin = column->origin;
-  if (column->most_values <= 1) return Normal{0.2, 0};
+  if (column->most_values <= 1 || origin == packed) return Normal{0.2, 0};
   if (origin == counted) return Normal{1, 2};
   // A sum is much like the values in it.
   if (origin == picked || origin == stacked || (origin == aggregated && column->sources.size() == 1)) return {};

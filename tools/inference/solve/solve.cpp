@@ -22,6 +22,7 @@ LinearForm ColumnSizes::sum_of(const Row& row) {
       LinearForm form{usual && usual->deviation == 0 ? usual->mean : 0};
       if (usual && usual->deviation > 0) form.weights[add_unknown(usual->mean, usual->deviation / usual->mean)] = 1;
       if (!usual && !column->sources.empty()) form.add(sum_of(column->sources), 1 / number(column->sources.size()));
+      if (column->origin == Column::Origin::packed) form.add(sum_of(column->sources));
       forms[column->identity] = std::move(form);
     }
     if (column) sum.add(forms[column->identity]);

@@ -14,6 +14,7 @@ namespace spillway::inference {
 /// unknown in every query and run.
 struct ColumnSizes : LeastSquares {
   /// What is usual for a column, with a deviation of 0 where its size is certain. Absent: the mean of its sources'.
+  /// A struct has that beside its fields.
   std::function<std::optional<Normal>(const ColumnRef&)> prior;
   std::unordered_map<std::uint64_t, LinearForm> forms;
 

@@ -13,6 +13,7 @@ std::optional<Normal> usual_width(const ColumnRef& column) {
   const sparkplan::DataType& type = column->type;
   // A group's values can be of any size, so they take up whatever is left of a measured row.
   if (column->origin == Column::Origin::collected) return Normal{192, 2000};
+  if (column->origin == Column::Origin::packed) return Normal{fixed_row_width(column->sources.size()), 0};
   const bool varies_by_row = type.kind == Kind::string || type.kind == Kind::nested;
   if (column->origin == Column::Origin::stacked && (varies_by_row || !type.size_known)) return std::nullopt;
   if (type.size_known) return Normal{type.variable_bytes, 0};
@@ -69,7 +70,6 @@ struct RowWidth {
 
 RowWidth first_known(Solving& job, Site site, const std::vector<RowWidth>& before,
                      const std::optional<Estimate>& seen) {
-  const ObservedStage& stage = job.run.stages[site.stage];
   const ObservedOperator& op = job.run.at(site);
   RowWidth row{op.columns != nullptr ? width_of(*op.columns, job.widths) : LinearForm{}};
   for (const std::size_t input : op.inputs) {
@@ -80,14 +80,6 @@ RowWidth first_known(Solving& job, Site site, const std::vector<RowWidth>& befor
   }
   if (const auto origin = job.run.origin_of(op)) row.measured = plus(job.at(*origin).row_bytes, -row.form.constant);
   if (seen) (seen->known() ? row.measured : row.bounds) = plus(*seen, -row.form.constant);
-  // The final groups of an object aggregation hold what its partial ones did.
-  const auto* aggregate = op.runs<sparkplan::Aggregate>();
-  const bool of_objects = aggregate != nullptr && aggregate->strategy != sparkplan::Aggregate::Strategy::hash;
-  const auto partial = of_objects && !row.measured ? merged_aggregate_of(job.run, site) : std::nullopt;
-  if (partial && op.rows.total > 0) {
-    const double bytes = job.operators[partial->stage].back().row_bytes.middle() * stage.input_of(op).rows.total;
-    row.measured = std::max(bytes / op.rows.total, 8.0) - row.form.constant;
-  }
   return row;
 }
 
