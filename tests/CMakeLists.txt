@@ -1,13 +1,7 @@
 find_package(Catch2 REQUIRED)
 
-# Optimising Catch2's macros costs more time than it saves. Tests are compiled alike in every preset, so that with
-# ccache a second build only links them.
+# Optimising Catch2's macros costs more time than it saves.
 add_compile_options(-O0 -D_GLIBCXX_ASSERTIONS)
-find_program(CCACHE_PROGRAM ccache)
-if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-                                  CCACHE_DIR=${PROJECT_SOURCE_DIR}/build/ccache ${CCACHE_PROGRAM})
-endif()
 
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   add_library(spillway_catch INTERFACE)

@@ -5,14 +5,15 @@ build_packages=(
   g++ cmake ninja-build pkg-config
   libboost-graph-dev libeigen3-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libcli11-dev libtbb-dev
   libzstd-dev zlib1g-dev liblz4-dev libsnappy-dev liblzf-dev libxxhash-dev libarchive-dev
-  'libcurl4-openssl-dev|libcurl4-gnutls-dev' libmuparser-dev libutf8proc-dev libcsv-dev libre2-dev libyaml-cpp-dev tao-pegtl-dev
+  'libcurl4-openssl-dev|libcurl4-gnutls-dev' libmuparser-dev libutf8proc-dev libcsv-dev libre2-dev libyaml-cpp-dev
 )
 python_packages=(python3-dev pybind11-dev)
-test_packages=('libcatch2-dev|catch2' ccache zstd python3 python3-jsonschema python3-pandas python3-matplotlib)
+test_packages=('libcatch2-dev|catch2' zstd python3 python3-jsonschema python3-pandas python3-matplotlib)
 # Ubuntu ships Chromium only as a snap, which cannot be installed in a container.
 grep -qsiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || test_packages+=(chromium)
 bench_packages=(libbenchmark-dev zstd python3)
 cpack_packages=(dpkg-dev file)
+sanitize_packages=(clang-22 libclang-rt-22-dev lld-22)
 lint_packages=(clang-format-22 clang-tidy-22 shellcheck mypy)
 
 # Prints the choices that no installed package meets.

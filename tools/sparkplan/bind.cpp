@@ -3,7 +3,6 @@
 #include <map>
 
 #include "tools/eventlog/text.h"
-#include "tools/sparkplan/calls.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {
@@ -47,30 +46,7 @@ bool runs_udf(const Node& node, std::span<const Term> line) {
 }
 
 /// Walks a logged plan from its leaves up. A chain of joins may be thousands of nodes deep.
-class Binder {
- public:
-  Binder(const eventlog::Plan& plan, const Description& description,
-         const std::function<bool(eventlog::AccumulatorId)>& was_updated)
-      : logged_{plan}, description_{description}, was_updated_{was_updated} {}
-
-  BoundPlan run() && {
-    std::vector<Visit> path;
-    if (!logged_.nodes.empty()) path.push_back({&logged_.nodes.front()});
-    while (!path.empty()) {
-      const eventlog::PlanNode& logged = *path.back().logged;
-      const std::size_t done = path.back().inputs.size();
-      if (done < logged.children.size() && !exchanges_.contains(exchange_key(logged))) {
-        path.push_back({&logged_.nodes[logged.children[done]], stage_beneath(logged, path.back().codegen_stage)});
-        continue;
-      }
-      Bound bound = bind(std::move(path.back()));
-      path.pop_back();
-      if (!path.empty()) path.back().inputs.push_back(std::move(bound));
-    }
-    return std::move(plan_);
-  }
-
- private:
+struct Binder {
   struct Bound {
     NodeIndex node = 0;
     Output output;
@@ -81,9 +57,32 @@ class Binder {
     std::vector<Bound> inputs;
   };
 
+  const Description& description;
+  const std::function<bool(eventlog::AccumulatorId)>& was_updated;
+  Scope scope;
+  std::map<std::optional<eventlog::AccumulatorId>, Bound> exchanges;
+  BoundPlan plan;
+
+  BoundPlan run(const eventlog::Plan& tree) && {
+    std::vector<Visit> path;
+    if (!tree.nodes.empty()) path.push_back({&tree.nodes.front()});
+    while (!path.empty()) {
+      const eventlog::PlanNode& logged = *path.back().logged;
+      const std::size_t done = path.back().inputs.size();
+      if (done < logged.children.size() && !exchanges.contains(exchange_key(logged))) {
+        path.push_back({&tree.nodes[logged.children[done]], stage_beneath(logged, path.back().codegen_stage)});
+        continue;
+      }
+      Bound bound = bind(std::move(path.back()));
+      path.pop_back();
+      if (!path.empty()) path.back().inputs.push_back(std::move(bound));
+    }
+    return std::move(plan);
+  }
+
   NodeIndex add(Node node) {
-    plan_.nodes.push_back(std::move(node));
-    return plan_.nodes.size() - 1;
+    plan.nodes.push_back(std::move(node));
+    return plan.nodes.size() - 1;
   }
 
   Bound bind(Visit visit) {
@@ -93,28 +92,28 @@ class Binder {
       return unwrap(logged, name, std::move(visit.inputs.front()));
     }
     const auto key = exchange_key(logged);
-    const auto known = exchanges_.find(key);
-    Bound bound = known != exchanges_.end() ? known->second : bind_operator(visit, name);
-    if (key) exchanges_.try_emplace(key, bound);
-    if (known != exchanges_.end()) enter_scope(bound.output);
-    if (plan_.nodes[bound.node].as<Exchange>() != nullptr) bound.node = add_reader(bound.node, logged);
+    const auto known = exchanges.find(key);
+    Bound bound = known != exchanges.end() ? known->second : bind_operator(visit, name);
+    if (key) exchanges.try_emplace(key, bound);
+    if (known != exchanges.end()) enter_scope(bound.output);
+    if (plan.nodes[bound.node].as<Exchange>() != nullptr) bound.node = add_reader(bound.node, logged);
     return bound;
   }
 
   void enter_scope(const Output& output) {
     for (std::size_t place = 0; place < output.ids.size(); ++place) {
-      if (output.ids[place]) scope_.define(*output.ids[place], output.columns[place]);
+      if (output.ids[place]) scope.define(*output.ids[place], output.columns[place]);
     }
   }
 
   Bound unwrap(const eventlog::PlanNode& wrapper, std::string_view name, Bound bound) {
-    Node& node = plan_.nodes[bound.node];
+    Node& node = plan.nodes[bound.node];
     if (name == "WholeStageCodegen") {
       node.codegen_stage = wrapper.name;
       node.metrics.insert(node.metrics.end(), wrapper.metrics.begin(), wrapper.metrics.end());
     } else if (name == "ReusedExchange") {
       const List line = parse_list(wrapper.text);
-      const auto renamed = shown_fields(description_.in_full(bracket(line, Piece::Kind::square)));
+      const auto renamed = shown_fields(description.in_full(bracket(line, Piece::Kind::square)));
       for (std::size_t place = 0; place < std::min(renamed.size(), bound.output.ids.size()); ++place) {
         if (const auto attribute = attribute_of(renamed[place])) bound.output.ids[place] = attribute->id;
       }
@@ -130,9 +129,9 @@ class Binder {
     const eventlog::PlanNode& logged = *visit.logged;
     Node node{.name = std::string{name}, .metrics = logged.metrics};
     if (!is_exchange(logged)) node.codegen_stage = visit.codegen_stage;
-    NodeText text{logged, parse_list(logged.text), {}, scope_, description_};
+    NodeText text{logged, parse_list(logged.text), {}, scope, description};
     for (Bound& input : visit.inputs) {
-      if (plan_.nodes[input.node].as<Subquery>() != nullptr) continue;
+      if (plan.nodes[input.node].as<Subquery>() != nullptr) continue;
       node.inputs.push_back(input.node);
       text.inputs.push_back(std::move(input.output));
     }
@@ -147,7 +146,7 @@ class Binder {
   }
 
   NodeIndex add_reader(NodeIndex exchange, const eventlog::PlanNode& logged) {
-    Node reader{ShuffleReader{}, "ShuffleRead", {exchange}, plan_.nodes[exchange].output, logged.metrics};
+    Node reader{ShuffleReader{}, "ShuffleRead", {exchange}, plan.nodes[exchange].output, logged.metrics};
     std::erase_if(reader.metrics, is_written_by_maps);
     return add(std::move(reader));
   }
@@ -155,9 +154,9 @@ class Binder {
   /// A limit keeps its input's columns in each task. If it shuffles those rows, it runs again over them all.
   NodeIndex add_limit(Node limit, const eventlog::PlanNode& logged) {
     Node in_each_task = limit;
-    in_each_task.output = plan_.nodes[limit.inputs.front()].output;
+    in_each_task.output = plan.nodes[limit.inputs.front()].output;
     const auto written = limit.metric(Metric::records_written);
-    if (!written || !was_updated_(*written)) return add(std::move(limit));
+    if (!written || !was_updated(*written)) return add(std::move(limit));
     in_each_task.metrics.clear();
     Node exchange{Exchange{.origin = ShuffleOrigin::planner}, "Exchange", {}, in_each_task.output, logged.metrics};
     std::erase_if(exchange.metrics, std::not_fn(is_written_by_maps));
@@ -167,13 +166,6 @@ class Binder {
     std::get<Limit>(limit.kind).merges = true;
     return add(std::move(limit));
   }
-
-  const eventlog::Plan& logged_;
-  const Description& description_;
-  const std::function<bool(eventlog::AccumulatorId)>& was_updated_;
-  Scope scope_;
-  std::map<std::optional<eventlog::AccumulatorId>, Bound> exchanges_;
-  BoundPlan plan_;
 };
 
 }  // namespace
@@ -182,7 +174,7 @@ BoundPlan bind_plan(const eventlog::Plan& plan, std::span<const std::string_view
                     const std::function<bool(eventlog::AccumulatorId)>& was_updated) {
   Description description;
   for (const std::string_view text : descriptions) description.read(text);
-  return Binder{plan, description, was_updated}.run();
+  return Binder{description, was_updated}.run(plan);
 }
 
 }  // namespace spillway::sparkplan

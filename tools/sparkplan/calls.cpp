@@ -1,5 +1,3 @@
-#include "tools/sparkplan/calls.h"
-
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -7,6 +5,7 @@
 
 #include "model/config/spelling.h"
 #include "tools/eventlog/text.h"
+#include "tools/sparkplan/functions.h"
 
 namespace spillway::sparkplan {
 namespace {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <variant>
 
 #include "model/config/spelling.h"
 #include "tools/eventlog/text.h"
@@ -20,11 +21,6 @@ using Origin = Column::Origin;
 DataType printed_number() { return {.kind = Kind::string, .variable_bytes = 10, .size_near = true}; }
 
 enum class Gives {
-  integer,
-  bigint,
-  other_fixed,
-  string,
-  nested,
   same_type,    ///< as its first argument, with other values
   same_values,  ///< some of its first argument's, or others of their size
   substring,
@@ -37,11 +33,13 @@ enum class Gives {
 };
 
 struct Function {
-  Gives gives;
+  std::variant<Kind, Gives> gives;  ///< its type, or how that follows from its arguments
   bool aggregates = false;
   int buffer_fields = 1;
   std::optional<Origin> origin;  ///< where it does not follow from the above
   double most_values = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool is(Gives rule) const { return gives == decltype(gives){rule}; }
 };
 
 const std::map<std::string, Function, std::less<>>& known_functions() {
@@ -50,59 +48,51 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
     const auto add = [&](Function function, std::string_view names) {
       for (const std::string_view name : eventlog::split(names, ' ')) table.emplace(name, function);
     };
-    add({Gives::integer}, "length size datediff instr locate row_number rank dense_rank ntile spark_partition_id");
-    constexpr auto kPartsOfDate = std::to_array<std::pair<const char*, double>>({{"year", kYearsOfTable},
-                                                                                 {"quarter", 4},
-                                                                                 {"month", 12},
-                                                                                 {"day", 31},
-                                                                                 {"dayofmonth", 31},
-                                                                                 {"dayofweek", 7},
-                                                                                 {"dayofyear", 366},
-                                                                                 {"weekofyear", 53},
-                                                                                 {"hour", 24},
-                                                                                 {"minute", 60},
-                                                                                 {"second", 60}});
-    for (const auto& [name, values] : kPartsOfDate) add({.gives = Gives::integer, .most_values = values}, name);
+    add({Kind::integer}, "length size datediff instr locate row_number rank dense_rank ntile spark_partition_id");
+    const std::map<std::string_view, double> parts_of_date{
+        {"year", kYearsOfTable}, {"quarter", 4},     {"month", 12}, {"day dayofmonth", 31}, {"dayofweek", 7},
+        {"dayofyear", 366},      {"weekofyear", 53}, {"hour", 24},  {"minute second", 60}};
+    for (const auto& [names, values] : parts_of_date) add({.gives = Kind::integer, .most_values = values}, names);
     // Nearly always, these give the same answer.
-    add({.gives = Gives::other_fixed, .most_values = 1}, "isnull isnotnull");
-    add({Gives::bigint},
+    add({.gives = Kind::other_fixed, .most_values = 1}, "isnull isnotnull");
+    add({Kind::bigint},
         "unix_timestamp to_unix_timestamp shiftleft monotonically_increasing_id precisetimestampconversion");
-    add({Gives::other_fixed},
+    add({Kind::other_fixed},
         "power sqrt exp ln log log10 sin cos contains startswith endswith make_timestamp timestamp_seconds "
         "timestamp_millis timestamp_micros gettimestamp "
         "from_utc_timestamp to_utc_timestamp percent_rank cume_dist array_contains");
-    add({.gives = Gives::other_fixed, .most_values = 365 * kYearsOfTable},
+    add({.gives = Kind::other_fixed, .most_values = 365 * kYearsOfTable},
         "date_add date_sub add_months to_date last_day next_day make_date date_trunc trunc");
-    add({Gives::string},
+    add({Kind::string},
         "hex base64 repeat regexp_extract format_string date_format from_unixtime to_json get_json_object uuid");
-    add({Gives::nested}, "array map split from_json sequence");
-    add({.gives = Gives::nested, .origin = Origin::packed}, "struct named_struct");
+    add({Kind::nested}, "array map split from_json sequence");
+    add({.gives = Kind::nested, .origin = Origin::packed}, "struct named_struct");
     add({Gives::same_type}, "pmod abs round bround floor ceil shiftright greatest least");
     add({Gives::same_values},
         "coalesce upper lower trim ltrim rtrim initcap reverse replace regexp_replace translate empty2null "
         "knownfloatingpointnormalized normalizenanandzero knownnotnull promote_precision lag lead nth_value");
     add({Gives::concatenation}, "concat concat_ws");
-    add({.gives = Gives::integer, .origin = Origin::hashed}, "hash");
-    add({.gives = Gives::bigint, .origin = Origin::hashed}, "xxhash64 crc32");
-    add({.gives = Gives::other_fixed, .origin = Origin::hashed}, "rand randn");
-    add({.gives = Gives::bigint, .origin = Origin::picked}, "unscaledvalue");
+    add({.gives = Kind::integer, .origin = Origin::hashed}, "hash");
+    add({.gives = Kind::bigint, .origin = Origin::hashed}, "xxhash64 crc32");
+    add({.gives = Kind::other_fixed, .origin = Origin::hashed}, "rand randn");
+    add({.gives = Kind::bigint, .origin = Origin::picked}, "unscaledvalue");
     add({.gives = Gives::digest, .origin = Origin::hashed}, "md5 sha1 sha2");
     add({Gives::substring}, "substr substring");
     add({Gives::padding}, "lpad rpad");
     add({.gives = Gives::stated_decimal, .origin = Origin::picked}, "makedecimal checkoverflow");
-    add({Gives::bigint, true, 1, Origin::counted}, "count count_if");
-    add({Gives::bigint, true, 52}, "approx_count_distinct");  // the words of a HyperLogLog sketch at 5% error
+    add({Kind::bigint, true, 1, Origin::counted}, "count count_if");
+    add({Kind::bigint, true, 52}, "approx_count_distinct");  // the words of a HyperLogLog sketch at 5% error
     add({Gives::sum, true}, "sum");
     add({Gives::average, true, 2}, "avg");
     add({Gives::same_values, true}, "min max");
     add({Gives::same_values, true, 2}, "first last any_value max_by min_by");
-    add({Gives::other_fixed, true, 3}, "stddev stddev_samp stddev_pop variance var_samp var_pop");
-    add({Gives::other_fixed, true, 4}, "covar_samp covar_pop skewness");
-    add({Gives::other_fixed, true, 5}, "kurtosis");
-    add({Gives::other_fixed, true, 6}, "corr");
-    add({Gives::nested, true, 1, Origin::collected}, "collect_list collect_set");
-    add({Gives::string, true, 1, Origin::collected}, "listagg string_agg");
-    add({Gives::other_fixed, true}, "percentile percentile_cont percentile_disc median");
+    add({Kind::other_fixed, true, 3}, "stddev stddev_samp stddev_pop variance var_samp var_pop");
+    add({Kind::other_fixed, true, 4}, "covar_samp covar_pop skewness");
+    add({Kind::other_fixed, true, 5}, "kurtosis");
+    add({Kind::other_fixed, true, 6}, "corr");
+    add({Kind::nested, true, 1, Origin::collected}, "collect_list collect_set");
+    add({Kind::string, true, 1, Origin::collected}, "listagg string_agg");
+    add({Kind::other_fixed, true}, "percentile percentile_cont percentile_disc median");
     add({Gives::same_values, true}, "mode");
     return table;
   }();
@@ -173,16 +163,6 @@ DataType digest_of(std::string_view function, std::span<const Term> text) {
 DataType result_type(std::string_view function, Gives gives, const Row& arguments, std::span<const Term> text) {
   const DataType first = arguments.empty() ? DataType::of(Kind::unknown) : arguments.front()->type;
   switch (gives) {
-    case Gives::integer:
-      return DataType::of(Kind::integer);
-    case Gives::bigint:
-      return DataType::of(Kind::bigint);
-    case Gives::other_fixed:
-      return DataType::of(Kind::other_fixed);
-    case Gives::string:
-      return DataType::of(Kind::string);
-    case Gives::nested:
-      return DataType::of(Kind::nested);
     case Gives::same_type:
       return first.kind == Kind::unknown ? DataType::of(Kind::numeric) : first;
     case Gives::same_values:
@@ -285,7 +265,10 @@ ColumnRef one_of(const Row& branches, Row read) {
 ColumnRef result_of(std::string_view function, const Row& arguments, std::span<const Term> text) {
   const Function* known = find_function(function);
   Column result{.type = DataType::of(Kind::unknown), .origin = Origin::computed, .sources = arguments};
-  if (known != nullptr) result.type = result_type(function, known->gives, arguments, text);
+  if (known != nullptr) {
+    const Gives* rule = std::get_if<Gives>(&known->gives);
+    result.type = rule ? result_type(function, *rule, arguments, text) : DataType::of(std::get<Kind>(known->gives));
+  }
   // What is made of a group's values, as by sort_array, may be as large as they are.
   const bool of_group =
       !result.type.size_known && std::ranges::count(arguments, Origin::collected, &Column::origin) > 0;
@@ -298,7 +281,7 @@ ColumnRef result_of(std::string_view function, const Row& arguments, std::span<c
   if (function == "pmod" && arguments.size() == 2 && arguments[1]->literal > 0)
     result.most_values = arguments[1]->literal;
   if (known->aggregates) result.origin = Origin::aggregated;
-  if (known->gives == Gives::same_values) result.origin = Origin::picked;
+  if (known->is(Gives::same_values)) result.origin = Origin::picked;
   result.origin = known->origin.value_or(result.origin);
   if (result.origin == Origin::packed) {
     result.sources.clear();  // a plan prints the name of each field before its value
@@ -317,14 +300,12 @@ Row buffer_of(std::string_view function, const Row& arguments) {
     return {field(DataType::of(known == nullptr ? Kind::unknown : Kind::nested), Origin::collected, 0)};
   }
   // A mean keeps a sum and a count. A sum of decimals also keeps whether it is empty.
-  Row buffer{result_of(known->gives == Gives::average ? "sum" : function, arguments, {})};
-  const bool flagged = known->gives == Gives::sum && buffer.front()->type.kind == Kind::decimal;
+  Row buffer{result_of(known->is(Gives::average) ? "sum" : function, arguments, {})};
+  const bool flagged = known->is(Gives::sum) && buffer.front()->type.kind == Kind::decimal;
   for (int place = 1; place < known->buffer_fields + (flagged ? 1 : 0); ++place) {
     // `first` and `last` also keep whether they have met a value, and `max_by` what it orders by.
-    const bool is_flag = flagged || (known->gives == Gives::same_values && !function.ends_with("_by"));
-    const Origin origin = is_flag                          ? Origin::constant
-                          : known->gives == Gives::average ? Origin::counted
-                                                           : Origin::computed;
+    const bool is_flag = flagged || (known->is(Gives::same_values) && !function.ends_with("_by"));
+    const Origin origin = is_flag ? Origin::constant : known->is(Gives::average) ? Origin::counted : Origin::computed;
     buffer.push_back(field(DataType::of(Kind::other_fixed), origin, place));
   }
   return buffer;

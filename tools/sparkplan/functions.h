@@ -24,6 +24,16 @@ constexpr bool grows_with_rows(Retains kept) {
   return kept == Retains::distinct_values || kept == Retains::counted_values || kept == Retains::all_values;
 }
 
+/// Whether any of the expressions calls a function that is not Spark's own. A plan prints a UDF by the name that the
+/// job gave it.
+bool calls_user_function(std::span<const Term> expressions);
+
+/// Whether any of the expressions calls an aggregate function whose buffer grows.
+bool calls_collecting_function(std::span<const Term> expressions);
+
+/// `sum` for `partial_sum`, `merge_sum` and Databricks' `finalmerge_sum`.
+std::string_view without_step(std::string_view function);
+
 // The columns that Spark's expressions give. A plan names the types of scanned columns only, so the others follow
 // from Spark's rules for each function.
 

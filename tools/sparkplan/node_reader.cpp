@@ -7,7 +7,6 @@
 #include <set>
 
 #include "tools/eventlog/text.h"
-#include "tools/sparkplan/calls.h"
 
 namespace spillway::sparkplan {
 namespace {
@@ -113,14 +112,7 @@ template <PythonMode kMode>
 NodeKind read_python_map(NodeText& text) {
   std::span<const Term> listed;
   for (std::size_t nth = 0; nth < 4; ++nth) listed = text.list(nth).empty() ? listed : text.list(nth);
-  std::map<std::string_view, ColumnRef> by_name;
-  for (const ColumnRef& column : text.output.columns) by_name.emplace(column->name, column);
-  for (const Term& term : listed) {
-    const auto attribute = attribute_of(term);
-    const auto same = attribute ? by_name.find(attribute->name) : by_name.end();
-    if (same != by_name.end() && !text.scope.defines(attribute->id)) text.scope.define(attribute->id, same->second);
-  }
-  text.output = text.bind_output(listed);
+  text.bind_by_name(listed);
   return Python{kMode};
 }
 
@@ -233,6 +225,17 @@ Output NodeText::bind_output(std::span<const Term> expressions) const {
   bound.columns.resize(count, make_column({"...", DataType::of(DataType::Kind::unknown)}, node.text));
   bound.ids.resize(count);
   return bound;
+}
+
+void NodeText::bind_by_name(std::span<const Term> listed) {
+  std::map<std::string_view, ColumnRef> by_name;
+  for (const ColumnRef& column : output.columns) by_name.emplace(column->name, column);
+  for (const Term& term : listed) {
+    const auto attribute = attribute_of(term);
+    if (attribute && by_name.contains(attribute->name) && !scope.defines(attribute->id))
+      scope.define(attribute->id, by_name[attribute->name]);
+  }
+  output = bind_output(listed);
 }
 
 void NodeText::define(const Term& attribute, ColumnRef column, Output& into) const {

@@ -32,6 +32,8 @@ struct NodeText {
   [[nodiscard]] bool has_argument(std::string_view word) const;
   /// Binds expressions that the node gives out. Columns that Spark left out of the list are taken from the input.
   [[nodiscard]] Output bind_output(std::span<const Term> expressions) const;
+  /// Makes these columns its output. One that has a new id and the name of an input's column is that column.
+  void bind_by_name(std::span<const Term> listed);
   /// Gives `column` the id of `attribute`.
   void define(const Term& attribute, ColumnRef column, Output& into) const;
 

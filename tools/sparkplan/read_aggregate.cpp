@@ -1,4 +1,3 @@
-#include "tools/sparkplan/calls.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {

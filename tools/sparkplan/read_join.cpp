@@ -1,5 +1,4 @@
-#include <algorithm>
-#include <array>
+#include <map>
 
 #include "tools/sparkplan/functions.h"
 #include "tools/sparkplan/node_reader.h"
@@ -11,15 +10,11 @@ namespace spillway::sparkplan {
 // BroadcastNestedLoopJoin BuildRight, Inner, (c#3 < d#4)
 NodeKind read_join(NodeText& text, Join::Strategy strategy) {
   constexpr std::string_view kExistence = "ExistenceJoin";
-  constexpr auto kTypes = std::to_array<std::pair<std::string_view, JoinType>>({{"Inner", JoinType::inner},
-                                                                                {"LeftOuter", JoinType::left_outer},
-                                                                                {"LeftSingle", JoinType::left_outer},
-                                                                                {"RightOuter", JoinType::right_outer},
-                                                                                {"FullOuter", JoinType::full_outer},
-                                                                                {"LeftSemi", JoinType::left_semi},
-                                                                                {kExistence, JoinType::left_semi},
-                                                                                {"LeftAnti", JoinType::left_anti},
-                                                                                {"Cross", JoinType::cross}});
+  using enum JoinType;
+  static const std::map<std::string_view, JoinType> kTypes{
+      {"Inner", inner},          {"LeftOuter", left_outer}, {"LeftSingle", left_outer}, {"RightOuter", right_outer},
+      {"FullOuter", full_outer}, {"LeftSemi", left_semi},   {kExistence, left_semi},    {"LeftAnti", left_anti},
+      {"Cross", cross}};
   Join join{.strategy = strategy, .skewed = text.node.name.ends_with("(skew=true)")};
   const bool has_keys = strategy != Join::Strategy::nested_loop && strategy != Join::Strategy::cartesian;
   if (has_keys) {
@@ -30,10 +25,9 @@ NodeKind read_join(NodeText& text, Join::Strategy strategy) {
   for (std::size_t place = has_keys ? 2 : 0; place < text.arguments.size(); ++place) {
     const Term& argument = text.arguments[place];
     const std::string_view word = leading_words(argument);
-    const auto* type = std::ranges::find(kTypes, word, &std::pair<std::string_view, JoinType>::first);
     if (word == kExistence) existence = bracket({&argument, 1}, Piece::Kind::round);
-    if (type != kTypes.end()) {
-      join.type = type->second;
+    if (kTypes.contains(word)) {
+      join.type = kTypes.at(word);
     } else if (word.ends_with("BuildLeft")) {
       join.build = Side::left;
     } else if (argument.pieces.size() > 1 || word.empty()) {

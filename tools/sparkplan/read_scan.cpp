@@ -142,14 +142,7 @@ NodeKind read_scan(NodeText& text) {
 
 // A cache that is read twice in a query has other ids the second time.
 NodeKind read_cache_scan(NodeText& text) {
-  std::map<std::string_view, ColumnRef> cached;
-  for (const ColumnRef& column : text.output.columns) cached.emplace(column->name, column);
-  for (const Term& term : text.list(0)) {
-    const auto attribute = attribute_of(term);
-    const auto same = attribute && !text.scope.defines(attribute->id) ? cached.find(attribute->name) : cached.end();
-    if (same != cached.end()) text.scope.define(attribute->id, same->second);
-  }
-  text.output = text.bind_output(text.list(0));
+  text.bind_by_name(text.list(0));
   return CacheScan{};
 }
 

@@ -2,94 +2,57 @@
 
 #include <algorithm>
 #include <charconv>
-#include <tao/pegtl.hpp>
+#include <utility>
 
 #include "model/config/spelling.h"
 
 namespace spillway::sparkplan {
 namespace {
-namespace grammar {
 
-using namespace tao::pegtl;
+/// The length of the `#12` or `#12L` that `text` begins with; 0 if it has none.
+std::size_t id_length(std::string_view text) {
+  if (!text.starts_with('#')) return 0;
+  const std::size_t end = std::min(text.find_first_not_of("0123456789", 1), text.size());
+  return end == 1 ? 0 : end + (text.substr(end).starts_with('L') ? 1 : 0);
+}
 
-struct Id : seq<one<'#'>, plus<digit>, opt<one<'L'>>> {};
-struct Words : plus<not_at<Id>, not_one<',', '(', ')', '[', ']'>> {};
-struct Opening : one<'(', '['> {};
-struct Items;
-struct Inside : seq<Items> {};
-struct Bracket : seq<Opening, Inside, opt<one<')', ']'>>> {};
-struct Item : star<sor<Id, Words, Bracket>> {};
-struct Items : list<Item, one<','>> {};
-struct Text : list<Items, any> {};
-
-/// The brackets that are open, each with the pieces of the term that is being read in it.
-struct Tree {
-  struct Level {
-    Piece bracket;
-    std::vector<Piece> pieces;
-  };
-  std::vector<Level> levels{1};
-};
-
-template <typename Rule>
-struct Build : nothing<Rule> {};
-
-template <Piece::Kind kKind>
-struct AddPiece {
-  template <typename Input>
-  static void apply(const Input& in, Tree& tree) {
-    const std::string_view text = in.string_view();
-    if (!trim(text).empty()) tree.levels.back().pieces.push_back({kKind, text});
+/// Takes terms from the front of `text`, up to a closing bracket or its end.
+List take_terms(std::string_view& text, int depth) {
+  constexpr int kDeepest = 100;
+  const auto taken_since = [&](std::string_view start) { return start.substr(0, start.size() - text.size()); };
+  List terms;
+  std::vector<Piece> pieces;
+  for (std::string_view term = text;;) {
+    const std::string_view start = text;
+    const bool opens = text.starts_with('(') || text.starts_with('[');
+    const bool closes = text.empty() || text.starts_with(')') || text.starts_with(']') || (opens && depth >= kDeepest);
+    if (closes || text.starts_with(',')) {
+      if (!pieces.empty()) terms.push_back({trim(taken_since(term)), std::exchange(pieces, {})});
+      if (text.empty() || (closes && depth > 0)) return terms;
+      term = text = text.substr(1);
+    } else if (opens) {
+      text.remove_prefix(1);
+      List items = take_terms(text, depth + 1);
+      const Piece::Kind kind = start.front() == '(' ? Piece::Kind::round : Piece::Kind::square;
+      pieces.push_back({kind, taken_since(start.substr(1)), std::move(items)});
+      if (text.starts_with(')') || text.starts_with(']')) text.remove_prefix(1);
+    } else if (id_length(text) > 0) {
+      text.remove_prefix(id_length(text));
+      pieces.push_back({Piece::Kind::id, taken_since(start)});
+    } else {
+      do {
+        text.remove_prefix(std::min(text.find_first_of("#,()[]", 1), text.size()));
+      } while (text.starts_with('#') && id_length(text) == 0);
+      if (!trim(taken_since(start)).empty()) pieces.push_back({Piece::Kind::words, taken_since(start)});
+    }
   }
-};
-template <>
-struct Build<Id> : AddPiece<Piece::Kind::id> {};
-template <>
-struct Build<Words> : AddPiece<Piece::Kind::words> {};
-
-template <>
-struct Build<Opening> {
-  template <typename Input>
-  static bool apply(const Input& in, Tree& tree) {
-    constexpr std::size_t kDeepest = 100;
-    if (tree.levels.size() > kDeepest) return false;
-    tree.levels.push_back({{in.peek_char() == '(' ? Piece::Kind::round : Piece::Kind::square}});
-    return true;
-  }
-};
-
-template <>
-struct Build<Inside> {
-  template <typename Input>
-  static void apply(const Input& in, Tree& tree) {
-    Piece closed = std::move(tree.levels.back().bracket);
-    closed.text = in.string_view();
-    tree.levels.pop_back();
-    tree.levels.back().pieces.push_back(std::move(closed));
-  }
-};
-
-template <>
-struct Build<Item> {
-  template <typename Input>
-  static void apply(const Input& in, Tree& tree) {
-    Tree::Level& level = tree.levels.back();
-    if (!level.pieces.empty()) level.bracket.items.push_back({trim(in.string_view()), std::exchange(level.pieces, {})});
-  }
-};
-
-}  // namespace grammar
+}
 
 constexpr std::string_view kOmission = "... ";
 
 }  // namespace
 
-List parse_list(std::string_view text) {
-  grammar::Tree tree;
-  tao::pegtl::memory_input<tao::pegtl::tracking_mode::lazy, tao::pegtl::eol::lf, const char*> input{text, ""};
-  tao::pegtl::parse<grammar::Text, grammar::Build>(input, tree);
-  return std::move(tree.levels.front().bracket.items);
-}
+List parse_list(std::string_view text) { return take_terms(text, 0); }
 
 std::span<const Term> bracket(std::span<const Term> terms, Piece::Kind kind, std::size_t nth) {
   for (const Term& term : terms) {
