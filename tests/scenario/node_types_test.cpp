@@ -64,6 +64,7 @@ TEST_CASE("a price list that cannot be trusted is refused with its place", "[nod
       {header + "\"a,8g,2,1\nb,8g,2,1\n", "never closed"},
       {header + "a,8g,2,1\na,8g,2,2\n", "listed twice"},
       {header + "a,8g,2,$1\nb,8g,2,€1\n", "two currencies"},
+      {"name,memory,cores,price,fee_per_hour\na,8g,2,$1,€1\n", "fee_per_hour: the prices are in two currencies"},
       {"name;memory;cores;price\na;8g;2;1.020\nb;8g;2;950,50\n",
        "nodes:2: price_per_hour: other rows have decimal commas"},
       {std::string{"n\0a\0", 4}, "UTF-16"},

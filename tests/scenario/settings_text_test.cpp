@@ -82,6 +82,7 @@ TEST_CASE("a submit line gives the same settings however it is pasted", "[submit
           "spark-submit \\ --executor-memory 4g\\ --executor-cores 2 \\ job.py",
           "spark-submit.cmd ^\r\n --executor-memory 4g `\r\n --executor-cores 2 job.py",
           "spark-submit \u2013executor-memory\u00A0\u201C4g\u201D \u2014conf \u2018spark.executor.cores=2\u2019 a.py",
+          "spark-submit --name \"my \u201Cbig job\u201D\" --executor-memory 4g -c spark.executor.cores=2 a.jar",
           "[root@edge ~]# spark3-submit --name it\u2019s --executor-memory 4g -c spark.executor.cores=2 a.jar",
           "# spark-submit --executor-memory 4g --executor-cores 2 job.py",
           "#!/bin/sh\n# spark-submit --num-executors 9\nspark-submit --executor-memory 4g --executor-cores 2 a.py",

@@ -30,10 +30,18 @@ double positive_figure(const std::string& figure) {
   throw InputError{quote(figure) + " is not above 0 and at most a billion", "correct it, or remove this type"};
 }
 
+void set_currency(NodeType& type, const std::string& currency) {
+  if (!type.currency.empty() && currency_code(type.currency) != currency_code(currency)) {
+    throw InputError{fmt::format("the prices are in two currencies, {} and {}", quote(type.currency), quote(currency)),
+                     "convert them to one"};
+  }
+  type.currency = currency;
+}
+
 /// Only a fee may be 0.
 void add_to_price(NodeType& type, std::string figure, double times, bool is_fee) {
   static const RE2 kCurrency{R"(([$€£¥]|USD|EUR|GBP|JPY))"};
-  RE2::PartialMatch(figure, kCurrency, &type.currency);
+  if (std::string sign; RE2::PartialMatch(figure, kCurrency, &sign)) set_currency(type, sign);
   RE2::GlobalReplace(&figure, kCurrency, "");
   if (is_fee && figure.find_first_not_of("0. ") == std::string::npos) return;
   type.node.price_per_hour = type.node.price_per_hour.value_or(0) + (times * positive_figure(figure));
@@ -196,11 +204,7 @@ std::vector<NodeType> parse_node_types(std::string_view text, const std::string&
   if (types.empty()) throw InputError{source, "", "the list is empty", "list at least one node type"};
   const std::string currency = std::ranges::max(types, {}, &NodeType::currency).currency;
   for (NodeType& type : types) {
-    if (!type.currency.empty() && currency_code(type.currency) != currency_code(currency)) {
-      const std::string both = fmt::format("{} and {}", quote(type.currency), quote(currency));
-      throw InputError{source, "price_per_hour", "the prices are in two currencies, " + both, "convert them to one"};
-    }
-    type.currency = currency;
+    blaming(source, [&] { set_currency(type, currency); });
     if (*std::ranges::find(types, type.name, &NodeType::name) == type) continue;
     throw InputError{source, "name", quote(type.name) + " is listed twice, with different figures",
                      "give each a name of its own"};

@@ -22,9 +22,6 @@ constexpr auto kPasteRepairs = std::to_array<std::pair<const char*, const char*>
     {R"([\x{A0}\x{202F}\x{200B}\x{FEFF}])", " "},
     {R"((\s)-?[\x{2013}\x{2014}][-\x{2013}\x{2014}]?)", R"(\1--)"},
     {R"([\x{2010}\x{2011}\x{2013}\x{2212}])", "-"},
-    {R"(([\s=])[“”„]([^"“”″]*)["“”″])", R"(\1"\2")"},
-    {R"(([\s=])[‘’]([^'‘’]*)['‘’])", R"(\1'\2')"},  // inside a word, it is an apostrophe
-    {R"(([\s=])[‘“„])", R"(\1')"},                  // one that is never closed, and is then refused
 });
 
 class ShellSplitter {
@@ -139,10 +136,12 @@ class ShellSplitter {
 
   void read_quoted(ShellWord& word) {
     const std::string_view before = text_.substr(0, text_.size() - rest_.size());
-    if (copy("'([^']*)'", word)) return;
-    if (take("\"")) {
-      while (copy(R"(\\(?:\n|(["\\$`])))", word) || take_expansion(word, true) || copy("([^\"])", word)) continue;
-      if (take("\"")) return;
+    if (copy("'([^']*)'", word) || copy("(?s)(?:‘|’)(.*?)(?:'|‘|’)", word)) return;
+    if (const char* close = take("\"") ? "\"" : take("“|”|„") ? "\"|“|”|″" : nullptr) {
+      while (!comes(close) &&
+             (copy(R"(\\(?:\n|(["\\$`])))", word) || take_expansion(word, true) || copy("(?s)(.)", word)))
+        continue;
+      if (take(close)) return;
     }
     throw InputError{fmt::format("a quote on line {} is not closed", std::ranges::count(before, '\n')),
                      "paste the whole command"};
@@ -153,7 +152,8 @@ class ShellSplitter {
       if (!comes(R"(\\\n--)") && take(R"(\\\n)")) continue;
       // A continuation mark may be left in lines that were run together.
       if (comes(ender) || comes(R"([ \t\n]|[\\^`](?:[ \t]+--|[ \t]*(?:\n|$)))")) break;
-      if (comes("['\"]")) {
+      // A curly quote opens only a word or a value. Inside one, it is an apostrophe.
+      if (comes(word.text.empty() || word.text.ends_with('=') ? "['\"]|‘|’|“|”|„" : "['\"]")) {
         read_quoted(word);
       } else if (!take_expansion(word, false)) {
         copy(R"((?s)\\?(.))", word);
