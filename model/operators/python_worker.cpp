@@ -36,8 +36,9 @@ void size_worker(Task& task, Bytes resident) {
   ExecutorMemory& executor = task.executor;
   const std::string slot = std::to_string(task.host.slot);
   const Bytes before = executor.held(Use::python, slot);
+  if (resident > 0_B && resident <= before) return;
   executor.resize(Use::python, "daemon", measured::kPythonDaemon);
-  executor.resize(Use::python, slot, resident == 0_B ? 0_B : std::max(before, resident));
+  executor.resize(Use::python, slot, resident);
   executor.python_workers += (resident > 0_B ? 1 : 0) - (before > 0_B ? 1 : 0);
   executor.worst.python_workers = std::max(executor.worst.python_workers, executor.python_workers);
 }
