@@ -93,10 +93,10 @@ std::vector<results::Violation> regressions(const Figures& accepted, const Figur
   for (const auto& [rule, member] :
        {std::pair{"baseline.memory_spill", &Figures::memory_spill}, {"baseline.disk_spill", &Figures::disk_spill}}) {
     const double most = (accepted.*member).value_or(kMaxBytes).real() * (1 + tolerance.spill);
-    if ((now.*member).value_or(0_B).real() > most) found.push_back({rule, "", *(now.*member), Bytes::checked(most)});
+    if ((now.*member).value_or(0_B).real() > most) found.push_back({rule, "", (now.*member)->real(), most, "bytes"});
   }
   if (const double most = accepted.seconds.value_or(HUGE_VAL) * (1 + tolerance.seconds); now.seconds > most)
-    found.push_back({"baseline.seconds", "", results::Seconds{*now.seconds}, results::Seconds{most}});
+    found.push_back({"baseline.seconds", "", *now.seconds, most, "seconds"});
   // Money where both have a price, else unit-hours. A baseline of release 0.2 has only GiB-hours in their place.
   for (const auto& [unit, member] :
        {std::pair{"", &Figures::cost}, {"unit-hours", &Figures::unit_hours}, {"GiB-hours", &Figures::gib_hours}}) {

@@ -8,7 +8,7 @@
 #include "model/config/units.h"
 #include "model/workload/flow.h"
 #include "tools/json/json_value.h"
-#include "tools/policy/formula.h"
+#include "tools/policy/policy.h"
 #include "tools/results/shape_result.h"
 
 namespace spillway::policy {

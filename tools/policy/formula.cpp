@@ -1,5 +1,3 @@
-#include "tools/policy/formula.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <fnmatch.h>
@@ -14,6 +12,7 @@
 #include "model/config/setting_reader.h"
 #include "model/config/spelling.h"
 #include "model/config/units.h"
+#include "tools/policy/policy.h"
 
 namespace spillway::policy {
 namespace {

@@ -28,11 +28,9 @@ void add_range(Ranged<double>& sum, const Ranged<double>& part) {
 
 /// A sum is unknown when any part is.
 void add_cost(Cost& sum, const Cost& part, double times) {
-  for (const auto figure : {&Cost::amount, &Cost::node_hours})
-    sum.*figure =
-        only_if(sum.*figure && part.*figure, (sum.*figure).value_or(0) + ((part.*figure).value_or(0) * times));
-  for (const auto figure : {&Cost::core_hours, &Cost::gib_hours, &Cost::unit_hours})
-    sum.*figure += part.*figure * times;
+  for (const auto each : {&Cost::amount, &Cost::node_hours})
+    sum.*each = sum.*each && part.*each ? std::optional{*(sum.*each) + (*(part.*each) * times)} : std::nullopt;
+  for (const auto each : {&Cost::core_hours, &Cost::gib_hours, &Cost::unit_hours}) sum.*each += part.*each * times;
 }
 
 void add_run(CostChange& sum, const PlannedJob& job, const RunFigures& before, const RunFigures& after, double times) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace spillway::results {
 namespace {
@@ -58,21 +59,6 @@ Score score_of(std::span<const VerifiedRun> runs, bool repeats) {
   std::erase_if(scored, [](auto* run) { return run->memory.observed == 0; });
   score.out_of_range = share_that(scored, [](auto* run) { return !run->memory.in_range(); });
   return score;
-}
-
-std::map<std::string, std::vector<VerifiedRun>> runs_by_job(const Verification& result) {
-  std::map<std::string, std::vector<VerifiedRun>> jobs;
-  for (const VerifiedRun& run : result.runs) jobs[run.job].push_back(run);
-  return jobs;
-}
-
-std::vector<VerifiedRun> same_as_last_time(std::span<const VerifiedRun> runs) {
-  std::vector<VerifiedRun> guesses{runs.begin(), runs.end()};
-  for (VerifiedRun& run : guesses) {
-    run.verdict = run.last_ending == Ending::succeeded ? Verdict::spills : Verdict::fails;
-    for (Compared* each : {&run.memory, &run.disk, &run.seconds}) each->predicted = each->low = each->high = each->last;
-  }
-  return guesses;
 }
 
 }  // namespace spillway::results

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -115,10 +114,5 @@ struct Score {
 
 /// Counts are of all the runs. Errors and shares are of those that are `repeats`, or else of the others.
 Score score_of(std::span<const VerifiedRun> runs, bool repeats = false);
-
-std::map<std::string, std::vector<VerifiedRun>> runs_by_job(const Verification& result);
-
-/// The same runs, each predicted to do what the one before it did.
-std::vector<VerifiedRun> same_as_last_time(std::span<const VerifiedRun> runs);
 
 }  // namespace spillway::results

@@ -4,19 +4,10 @@
 #include <variant>
 #include <vector>
 
-#include "model/config/bytes.h"
-
 namespace spillway::results {
 
-struct Seconds {
-  double value = 0;
-};
-struct Share {
-  double value = 0;
-};
-
-/// A figure with its unit, a word, or the words that are allowed. monostate: not known.
-using Quantity = std::variant<std::monostate, Bytes, Seconds, Share, double, std::string, std::vector<std::string>>;
+/// A figure, a word, or the words that are allowed. monostate: not known.
+using Quantity = std::variant<std::monostate, double, std::string, std::vector<std::string>>;
 
 /// An expectation that a prediction does not meet.
 struct Violation {
@@ -24,6 +15,7 @@ struct Violation {
   std::string subject;  ///< the stage or cache that it is about; empty for the job
   Quantity actual;
   Quantity limit;
+  std::string unit;  ///< "bytes", "seconds" or "share"; empty for a plain number or a word
 };
 
 }  // namespace spillway::results

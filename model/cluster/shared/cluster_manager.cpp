@@ -1,6 +1,7 @@
 #include "model/cluster/shared/cluster_manager.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace spillway {
 namespace {

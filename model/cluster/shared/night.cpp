@@ -4,6 +4,7 @@
 #include <deque>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "model/cluster/scheduling/stage_board.h"
 #include "model/cluster/shared/cluster_manager.h"
@@ -121,7 +122,7 @@ class SharedApplication final : Application, sim::Actor {
     if (parents_left_ == 0) cluster.kernel.schedule(sim::after({}, submission.start_seconds), *this, kSubmit);
   }
 
-  void precede(SharedApplication& follower) { followers_.push_back(&follower); }
+  std::vector<SharedApplication*> followers;
 
   /// Requests for several profiles wait side by side, so the longest wait counts.
   SubmissionOutcome outcome() && {
@@ -226,7 +227,7 @@ class SharedApplication final : Application, sim::Actor {
     if (!failed_) outcome_.finished = now();
     for (ContainerRequest& request : requests_) cluster_.manager.ask(request, 0);
     for (Container& container : containers_) release(container);
-    for (SharedApplication* follower : followers_) follower->parent_finished(failed_);
+    for (SharedApplication* follower : followers) follower->parent_finished(failed_);
   }
 
   void parent_finished(bool failed) {
@@ -248,7 +249,6 @@ class SharedApplication final : Application, sim::Actor {
   SubmissionOutcome outcome_;
   bool failed_;  ///< it dies in this trial, or a job that it follows does
   std::size_t parents_left_;
-  std::vector<SharedApplication*> followers_;
   std::vector<ContainerRequest> requests_;
   std::vector<Container> containers_;
   std::vector<int> on_new_nodes_;                   ///< by request: containers that the scheduler has not heard of yet
@@ -273,7 +273,8 @@ NightOutcome simulate_night(std::span<const Submission> submissions, const Share
     applications.emplace_back(submission, times, pace, night);
   }
   for (std::size_t index = 0; index < submissions.size(); ++index) {
-    for (const std::size_t parent : submissions[index].after) applications[parent].precede(applications[index]);
+    for (const std::size_t parent : submissions[index].after)
+      applications[parent].followers.push_back(&applications[index]);
   }
   night.kernel.run();
   for (SharedApplication& application : applications)

@@ -261,8 +261,8 @@ void add_late_jobs(const results::Capacity& night, const policy::Policy& policy,
   for (const ScheduledJob& job : night.jobs) {
     const auto run = std::ranges::find(runs, job.input, &results::CheckedRun::input);
     if (!job.timing.is_late() || run == runs.end()) continue;
-    run->outcome.violations.push_back({"min_on_time", "the run in " + job.where, results::Share{job.timing.on_time},
-                                       results::Share{results::kWantedOnTime}});
+    run->outcome.violations.push_back(
+        {"min_on_time", "the run in " + job.where, job.timing.on_time, results::kWantedOnTime, "share"});
     policy::apply_waivers(policy, {run->job, job.name}, run->outcome);
   }
 }

@@ -84,12 +84,8 @@ class JobCheck {
     shape = policy::with_clusters(options_.policy, decision, std::move(shape));
     Settings set;
     for (const auto& [key, value] : decision.conf) {
-      if (value) {
-        set.emplace(key, *value);
-      } else {
-        std::erase_if(shape.overrides, [&unset = key](const auto& old) { return current_key(old.first) == unset; });
-        shape.overrides[key] = std::nullopt;
-      }
+      if (value) set.emplace(key, *value);
+      if (!value) shape = with_overrides(std::move(shape), {{key, std::nullopt}});
     }
     return options_.changes.applied_to(input::Changes{}.over(set).applied_to(std::move(shape)));
   }

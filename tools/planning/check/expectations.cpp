@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tools/results/check_result.h"
 #include "tools/results/limits.h"
@@ -14,13 +15,8 @@ using results::only_if;
 using results::Quantity;
 using scenario::FigureUnit;
 
-Quantity in_unit(FigureUnit unit, std::optional<double> value) {
-  if (!value) return {};
-  if (unit == FigureUnit::bytes) return Bytes::checked(*value);
-  return unit == FigureUnit::seconds ? results::Seconds{*value}
-         : unit == FigureUnit::share ? results::Share{*value}
-                                     : Quantity{*value};
-}
+/// By FigureUnit.
+constexpr std::array kFigureUnitNames{"bytes", "seconds", "share", ""};
 
 /// Collects the violations about one subject.
 struct Judge {
@@ -32,7 +28,8 @@ struct Judge {
     const auto limit = expect.bounds.find(rule);
     if (limit == expect.bounds.end()) return;
     if (actual && (rule.starts_with("max_") ? *actual <= limit->second : *actual >= limit->second)) return;
-    violations.push_back({limit->first, subject, in_unit(unit, actual), in_unit(unit, limit->second)});
+    const char* unit_name = kFigureUnitNames.at(static_cast<std::size_t>(unit));
+    violations.push_back({limit->first, subject, actual ? *actual : Quantity{}, limit->second, unit_name});
   }
 
   template <typename Enum>

@@ -55,21 +55,17 @@ Enum enum_named(const nlohmann::json& name, std::span<const std::string_view> na
   return static_cast<Enum>(found - names.begin());
 }
 
-Quantity quantity_in(const nlohmann::json& in, const std::string& unit) {
+Quantity quantity_in(const nlohmann::json& in) {
   if (in.is_null()) return {};
   if (in.is_array()) return in.get<std::vector<std::string>>();
-  if (in.is_string()) return in.get<std::string>();
-  if (unit == "bytes") return in.get<Bytes>();
-  if (unit == "seconds") return Seconds{in.get<double>()};
-  return unit == "share" ? Share{in.get<double>()} : Quantity{in.get<double>()};
+  return in.is_string() ? Quantity{in.get<std::string>()} : in.get<double>();
 }
 
 }  // namespace
 
 void from_json(const nlohmann::json& in, Violation& violation) {
-  const std::string unit = text_or_empty(in.at("unit"));
-  violation = {in.at("rule"), text_or_empty(in.at("subject")), quantity_in(in.at("actual"), unit),
-               quantity_in(in.at("limit"), unit)};
+  violation = {in.at("rule"), text_or_empty(in.at("subject")), quantity_in(in.at("actual")),
+               quantity_in(in.at("limit")), text_or_empty(in.at("unit"))};
 }
 
 void from_json(const nlohmann::json& in, Waived& waived) { waived = {in, in.at("reason")}; }

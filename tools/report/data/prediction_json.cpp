@@ -49,11 +49,12 @@ Json cache_json(bool known, const CachePrediction& cache) {
                        {"recomputed_seconds", only_if(known, cache.recomputed_seconds)}});
 }
 
-Json quantity_json(const auto& quantity) { return quantity; }
-Json quantity_json(std::monostate /*unknown*/) { return {}; }
-Json quantity_json(results::Seconds seconds) { return seconds.value; }
-Json quantity_json(results::Share share) { return share.value; }
-Json quantity_json(const std::vector<std::string>& words) { return json_array(words); }
+Json quantity_json(const results::Quantity& quantity, const std::string& unit) {
+  if (const auto* word = std::get_if<std::string>(&quantity)) return *word;
+  if (const auto* words = std::get_if<std::vector<std::string>>(&quantity)) return json_array(*words);
+  const auto* figure = std::get_if<double>(&quantity);
+  return figure == nullptr ? Json{} : unit == "bytes" ? Json{Bytes::checked(*figure)} : Json{*figure};
+}
 
 }  // namespace
 
@@ -212,11 +213,10 @@ Json observed_json(const eventlog::RunTotals& observed) {
 }
 
 Json violation_json(const results::Violation& violation) {
-  const auto convert = [](const auto& quantity) { return quantity_json(quantity); };
   return Json::object({{"rule", violation.rule},
                        {"subject", text_or_null(violation.subject)},
-                       {"actual", std::visit(convert, violation.actual)},
-                       {"limit", std::visit(convert, violation.limit)}});
+                       {"actual", quantity_json(violation.actual, violation.unit)},
+                       {"limit", quantity_json(violation.limit, violation.unit)}});
 }
 
 }  // namespace spillway::report

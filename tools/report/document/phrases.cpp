@@ -124,13 +124,15 @@ Story story_of(const Prediction& prediction) {
                       margin_cell(peak).text, in_stage(prediction, peak.stage))};
 }
 
-std::string quantity_text(std::monostate /*unknown*/) { return "not known"; }
-std::string quantity_text(Bytes bytes) { return format_size(bytes); }
-std::string quantity_text(results::Seconds seconds) { return format_seconds(seconds.value); }
-std::string quantity_text(results::Share share) { return fmt::format("{:.3g}%", share.value * 100); }
-std::string quantity_text(double number) { return format_number(number); }
-std::string quantity_text(const std::string& word) { return word; }
-std::string quantity_text(const std::vector<std::string>& words) { return joined(words, " or "); }
+std::string quantity_text(const results::Quantity& quantity, const std::string& unit) {
+  if (const auto* word = std::get_if<std::string>(&quantity)) return *word;
+  if (const auto* words = std::get_if<std::vector<std::string>>(&quantity)) return joined(*words, " or ");
+  const auto* figure = std::get_if<double>(&quantity);
+  if (figure == nullptr) return "not known";
+  if (unit == "bytes") return format_size(Bytes::checked(*figure));
+  if (unit == "share") return fmt::format("{:.3g}%", *figure * 100);
+  return unit == "seconds" ? format_seconds(*figure) : format_number(*figure);
+}
 
 }  // namespace
 
@@ -244,12 +246,11 @@ Cell margin_cell(const Peak& peak) {
 }
 
 std::string describe_violation(const results::Violation& violation) {
-  const auto& [rule, subject, actual, limit] = violation;
+  const auto& [rule, subject, actual, limit, unit] = violation;
   const bool upper = rule.starts_with("max_") || (rule.starts_with("baseline.") && rule != "baseline.verdict");
   const std::string_view bound = upper ? "at most " : rule.starts_with("min_") ? "at least " : "";
-  const auto text = [](const auto& quantity) { return quantity_text(quantity); };
   return fmt::format("{}{}: {}, but expected {}{}", rule, subject.empty() ? "" : " of " + subject,
-                     std::visit(text, actual), bound, std::visit(text, limit));
+                     quantity_text(actual, unit), bound, quantity_text(limit, unit));
 }
 
 std::string brief_shape(const Layout& layout) {

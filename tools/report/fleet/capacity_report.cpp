@@ -233,13 +233,9 @@ struct CapacityReport {
 
 Json scheduled_job_json(const ScheduledJob& job) {
   const results::JobTiming& timing = job.timing;
-  const results::JobCondition& condition = job.condition;
   // Times are given as the calendar writes them.
   const auto written = [&](std::optional<double> time) { return time ? Json{*time - job.shift} : Json{}; };
   const auto& finish = timing.finish;
-  Json waits = Json::object();
-  for (std::size_t cause = 0; cause < kShortageNames.size(); ++cause)
-    waits.set(kShortageNames.at(cause), timing.short_of.at(cause));
   return Json::object(
       {{"name", job.name},
        {"input", job.input},
@@ -251,12 +247,11 @@ Json scheduled_job_json(const ScheduledJob& job) {
        {"finish_range_seconds", finish ? Json::array({written(finish->low), written(finish->high)}) : Json{}},
        {"deadline_seconds", written(job.deadline)},
        {"on_time", timing.on_time},
-       {"never_on_time", condition.never_on_time},
+       {"never_on_time", job.condition.never_on_time},
        {"waited_for", timing.waited_for ? Json{name_of(*timing.waited_for)} : Json{}},
-       {"short_of_seconds", std::move(waits)},
-       {"verdict", name_of(condition.verdict)},
-       {"problem", text_or_null(condition.problem)},
-       {"fix", condition.fix.empty() ? Json{} : json_object(condition.fix)}});
+       {"verdict", name_of(job.condition.verdict)},
+       {"problem", text_or_null(job.condition.problem)},
+       {"fix", only_if(!job.condition.fix.empty(), json_object(job.condition.fix))}});
 }
 
 Json sized_night_json(const Capacity& result, const results::SizedNight& night) {
@@ -275,10 +270,7 @@ Json sized_night_json(const Capacity& result, const results::SizedNight& night) 
 
 Json node_answer_json(const Capacity& result, const results::NodeAnswer& answer) {
   const auto size_json = [&](const results::SizedNight& night) { return sized_night_json(result, night); };
-  const Json node = Json::object({{"cores", answer.node.cores},
-                                  {"memory_bytes", answer.node.memory},
-                                  {"price_per_hour", answer.node.price_per_hour}});
-  Json json = size_json(answer.night).set("node_type", text_or_null(answer.name)).set("node", node);
+  Json json = size_json(answer.night).set("node_type", text_or_null(answer.name));
   json.set("enough", answer.enough).set("one_fewer", answer.one_fewer() ? size_json(*answer.one_fewer()) : Json{});
   return json.set("sizes", json_array(answer.sizes, size_json));
 }

@@ -20,7 +20,7 @@ const char* status_name(bool failed) { return failed ? "failed" : "passed"; }
 Cell status_cell(bool failed) { return {status_name(failed), failed ? Tone::bad : Tone::good}; }
 
 /// What happens and what to change, and then the rules that this breaks.
-std::string what_broke(const Outcome& outcome) {
+std::string what_broke(const Outcome& outcome, bool with_cause = false) {
   std::vector<std::string> sentences;
   const auto is_about_spill = [](auto& each) { return each.rule.ends_with("spill") || each.rule.ends_with("verdict"); };
   if (outcome.failure) {
@@ -34,13 +34,8 @@ std::string what_broke(const Outcome& outcome) {
     sentences.push_back(violation.rule == results::kPolicyRule ? "policy: it could not be applied."
                                                                : describe_violation(violation) + ".");
   }
+  if (with_cause && !outcome.cause.empty()) sentences.push_back(as_sentence("cause: " + outcome.cause));
   return joined(sentences, " ");
-}
-
-/// The same, and then its cause.
-std::string describe_outcome(const Outcome& outcome) {
-  const std::string broke = what_broke(outcome);
-  return outcome.cause.empty() ? broke : broke + (broke.empty() ? "" : " ") + as_sentence("cause: " + outcome.cause);
 }
 
 /// Why a job spills or fails, and what it was checked with.
@@ -146,23 +141,19 @@ void add_waivers_and_notes(Document& document, const CheckResult& result, const 
   document.add_jobs("Notes", notes_on(notes), medium);
 }
 
-Json figures_json(const results::Figures& figures) {
+Json figures_json(const Figures& figures) {
   Json json = Json::object();
   results::for_each_figure([&](auto key, auto member) { json.set(key, figures.*member); });
   return json;
 }
 
 Json violation_with_unit(const results::Violation& violation) {
-  Json unit;
-  if (std::holds_alternative<Bytes>(violation.limit)) unit = "bytes";
-  if (std::holds_alternative<results::Seconds>(violation.limit)) unit = "seconds";
-  if (std::holds_alternative<results::Share>(violation.limit)) unit = "share";
-  return violation_json(violation).set("unit", std::move(unit));
+  return violation_json(violation).set("unit", text_or_null(violation.unit));
 }
 
 Json outcome_json(const Outcome& outcome) {
-  const auto waived_json = [](const results::Waived& waived) -> Json {
-    return violation_with_unit(waived.violation).set("reason", waived.reason);
+  const auto waived_json = [](auto& one) -> Json {
+    return violation_with_unit(one.violation).set("reason", one.reason);
   };
   Json json = Json::object({{"violations", json_array(outcome.violations, violation_with_unit)},
                             {"waived", json_array(outcome.waived, waived_json)},
@@ -194,22 +185,6 @@ Json checked_job_json(const CheckedJob& job) {
 
 std::string rule_names(const Outcome& outcome) {
   return joined(mapped(outcome.violations, [](const results::Violation& violation) { return violation.rule; }), " ");
-}
-
-std::string junit_case(const std::string& name, const std::string& body) {
-  return fmt::format("    <testcase classname=\"spillway.check\" name=\"{}\" time=\"0\">{}</testcase>\n",
-                     escape_markup(name), body);
-}
-
-std::string junit_job(const CheckedRun& run) {
-  const std::string failure =
-      fmt::format(R"(<failure type="{0}" message="{1}">{2}: {1}</failure>)", escape_markup(rule_names(run.outcome)),
-                  escape_markup(describe_outcome(run.outcome)), escape_markup(run.input));
-  std::string notes;
-  for (const auto& [violation, reason] : run.outcome.waived)
-    notes += escape_markup(fmt::format("Waived {} ({})", describe_violation(violation), reason)) + '\n';
-  return junit_case(
-      run.job, (run.outcome.failed() ? failure : "") + (notes.empty() ? "" : "<system-out>" + notes + "</system-out>"));
 }
 
 }  // namespace
@@ -259,7 +234,7 @@ std::string csv_of(const CheckResult& result) {
   const auto row = [&](const CheckedRun& run) -> Json {
     return checked_run_json(run, result.against.has_value())
         .set("violations", rule_names(run.outcome))
-        .set("detail", run.error + describe_outcome(run.outcome));
+        .set("detail", run.error + what_broke(run.outcome, /*with_cause=*/true));
   };
   return csv_text(columns, mapped(result.runs, row));
 }
@@ -267,9 +242,24 @@ std::string csv_of(const CheckResult& result) {
 std::string check_junit(const CheckResult& result) {
   const auto fleet = summarise_fleet(result);
   std::string cases;
-  for (const auto& job : fleet.jobs) cases += junit_job(*job.worst);
+  const auto add_case = [&](const std::string& name, const std::string& body) {
+    constexpr auto kCase = R"(    <testcase classname="spillway.check" name="{}" time="0">{}</testcase>)";
+    cases += fmt::format(kCase, escape_markup(name), body) + '\n';
+  };
+  for (const auto& [run, runs, failed_before] : fleet.jobs) {
+    std::string body;
+    for (const auto& [violation, reason] : run->outcome.waived)
+      body += escape_markup(fmt::format("Waived {} ({})", describe_violation(violation), reason)) + '\n';
+    if (!body.empty()) body = fmt::format("<system-out>{}</system-out>", body);
+    if (run->outcome.failed()) {
+      body = fmt::format(R"(<failure type="{0}" message="{1}">{2}: {1}</failure>{3})",
+                         escape_markup(rule_names(run->outcome)),
+                         escape_markup(what_broke(run->outcome, /*with_cause=*/true)), escape_markup(run->input), body);
+    }
+    add_case(run->job, body);
+  }
   for (const CheckedRun* run : fleet.unreadable)
-    cases += junit_case(run->input, R"(<error type="unreadable" message=")" + escape_markup(run->error) + "\"/>");
+    add_case(run->input, R"(<error type="unreadable" message=")" + escape_markup(run->error) + "\"/>");
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites {0}>
   <testsuite name="{1}" {0} skipped="0" time="0">

@@ -54,9 +54,10 @@ Json fleet_run_json(const results::FleetRun& run) {
 }
 
 Json planned_job_json(const PlannedJob& job, bool in_total) {
-  const auto result = [](const results::Placement& side) {
-    return side.result.empty() ? Json{} : Json::parse(side.result);
-  };
+  const auto result = [](const std::string& kept) { return kept.empty() ? Json{} : Json::parse(kept); };
+  Json before = result(job.before.result);
+  // A log has a time even where there is no verdict.
+  if (job.before.figures.seconds > 0) before.set("seconds", job.before.figures.seconds);
   const results::CostChange month = monthly_cost(job);
   Json json = Json::object({{"input", job.input},
                             {"name", text_or_null(job.name)},
@@ -73,9 +74,7 @@ Json planned_job_json(const PlannedJob& job, bool in_total) {
                             {"standard_size", job.standard_size},
                             {"warnings", json_array(job.warnings)},
                             {"notes", json_array(job.notes)}});
-  json.set("before", result(job.before)).set("after", result(job.after));
-  // A log has a time even where there is no verdict.
-  if (job.before.figures.seconds > 0) json.set("before", result(job.before).set("seconds", job.before.figures.seconds));
+  json.set("before", std::move(before)).set("after", result(job.after.result));
   return with_savings(std::move(json), job.savings, job.compared());
 }
 

@@ -92,7 +92,6 @@ struct PlanReport {
     const auto count = [&](PlanStatus status) { return std::ranges::count(plan.jobs, status, &PlannedJob::status); };
     const auto unsafe =
         std::ranges::count_if(jobs, [](auto* job) { return job->status == PlanStatus::kept && !job->reason.empty(); });
-    const auto at_risk = std::ranges::count_if(jobs, [&](auto* job) { return !risks_of(*job, today).empty(); });
     std::string text = "No job has a cost on both sides.";
     if (sum.jobs > 0) {
       const std::string range = format_range(cost_text(sum.cost_after.low), cost_text(sum.cost_after.high));
@@ -113,18 +112,6 @@ struct PlanReport {
     if (unreadable > 0) text += fmt::format(" {} could not be read.", counted(unreadable, "input"));
     const bool whole = unsafe + unreadable + count(PlanStatus::inconclusive) == 0 && plan.limits_passed.empty();
     document.add(Lead{whole ? Tone::good : Tone::warning, whole ? "PLANNED" : "PLANNED IN PART", text});
-
-    const std::string unit =
-        (totals.priced ? "cost" : "unit-hours") + std::string{by_month ? " a month" : ", one run each"};
-    Tiles tiles{{before_title, cost_text(before), unit},
-                {"Planned", cost_text(after), change_cell(before, after).text}};
-    if (sum.jobs == 0) tiles.clear();
-    if (const auto& peak = totals.peak_after) {
-      tiles.push_back({"Nodes at the peak", format_count(peak->nodes),
-                       totals.peak_before ? format_count(totals.peak_before->nodes) + " today" : ""});
-    }
-    tiles.push_back({"At risk", format_count(at_risk), "today, in the move, or soon"});
-    document.add(std::move(tiles));
   }
 
   [[nodiscard]] std::vector<Row> premises() const {
@@ -180,15 +167,12 @@ struct PlanReport {
       row("Core-hours of one run each", total.before.core_hours, total.after.core_hours);
       row("GiB-hours of one run each", total.before.gib_hours, total.after.gib_hours);
     }
-    const auto nodes = [](const auto& peak) { return peak ? std::optional<double>{peak->nodes} : std::nullopt; };
+    const auto nodes = [](const auto& side) { return side ? std::optional<double>{side->nodes} : std::nullopt; };
     row("Most nodes in use at once", nodes(totals.peak_before), nodes(totals.peak_after));
-    document.add("Total", table);
-    if (const auto& peak = totals.peak_after; peak && !peak->by_type.contains("")) {
-      const auto types =
-          mapped(peak->by_type, [](const auto& type) { return format_count(type.second) + " " + type.first; });
-      document.add_small_print(fmt::format("The planned peak is at {}. The most of each type: {}.",
-                                           format_moment(peak->at), fmt::join(types, ", ")));
+    for (const auto peak = totals.peak_after.value_or(results::NodePeak{}); const auto& [type, most] : peak.by_type) {
+      if (!type.empty()) table.rows.push_back({"Most nodes of " + shorten(type, 20), "", format_count(most)});
     }
+    document.add("Total", table);
   }
 
   void add_risks() {
@@ -292,9 +276,9 @@ struct PlanReport {
     for (const PlannedJob* job : jobs) {
       if (!job->standard_size) others.push_back(job->name);
     }
+    const std::string own = others.empty() ? "" : " On a size of their own: " + some_of(others) + ".";
     document.add(
-        Paragraph{fmt::format("They cost {} more than a size for each job.{}", format_share(totals.standard_premium),
-                              others.empty() ? "" : " On a size of their own: " + some_of(others) + ".")});
+        Paragraph{"They cost " + format_share(totals.standard_premium) + " more than a size for each job." + own});
   }
 
   void add_unknowns() {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "tools/report/document/sections.h"
@@ -36,6 +37,21 @@ constexpr std::array<ShownFigure, 3> kShownFigures{
 std::optional<double> unless_zero(double figure) { return only_if(figure > 0, figure); }
 std::string file_name_of(const std::string& input) { return input.substr(input.rfind('/') + 1); }
 
+std::map<std::string, std::vector<VerifiedRun>> runs_by_job(const Verification& result) {
+  std::map<std::string, std::vector<VerifiedRun>> jobs;
+  for (const VerifiedRun& run : result.runs) jobs[run.job].push_back(run);
+  return jobs;
+}
+
+/// The score of a guess that each run does what the one before it did.
+Score same_as_last_time(std::vector<VerifiedRun> runs, bool repeats) {
+  for (VerifiedRun& run : runs) {
+    run.verdict = run.last_ending == Ending::succeeded ? Verdict::spills : Verdict::fails;
+    for (Compared* each : {&run.memory, &run.disk, &run.seconds}) each->predicted = each->low = each->high = each->last;
+  }
+  return score_of(runs, repeats);
+}
+
 std::vector<Row> verify_premises(const Verification& result) {
   std::set<double> starts{result.starts.begin(), result.starts.end()};
   starts.erase(0);
@@ -47,13 +63,13 @@ std::vector<Row> verify_premises(const Verification& result) {
                          : "real figures are those of the median run, on the plan's size of data, nodes and prices"}};
 }
 
-void add_left_out(Document& document, Medium medium, const Verification& result) {
+Table left_out_table(const Verification& result, Medium medium) {
   Table table{{left("Job"), left("Run"), prose("Why")}};
   for (const results::LeftOutRun& run : result.left_out) {
     if (run.kind == "first" && medium == Medium::terminal && !result.runs.empty()) continue;
     table.rows.push_back({run.job, file_name_of(run.input), as_sentence(run.reason)});
   }
-  document.add_jobs("Runs that were left out", std::move(table), medium);
+  return table;
 }
 
 Lead verify_lead(const Verification& result) {
@@ -97,10 +113,10 @@ Table scores_table(const Verification& result) {
     std::vector<VerifiedRun> runs = result.runs;
     std::erase_if(runs, [&](const VerifiedRun& run) { return run.repeat != repeats; });
     if (runs.empty()) continue;
-    const Score guessed = score_of(same_as_last_time(runs), repeats);
+    const Cell title{repeats ? "Repeats" : "New settings or data", Tone::strong};
+    table.rows.push_back(score_row(title, score_of(runs, repeats)));
     table.rows.push_back(
-        score_row({repeats ? "Repeats" : "New settings or data", Tone::strong}, score_of(runs, repeats)));
-    table.rows.push_back(score_row({"\"The same as last time\"", Tone::muted}, guessed, /*has_range=*/false));
+        score_row({"\"The same as last time\"", Tone::muted}, same_as_last_time(runs, repeats), false));
   }
   return table;
 }
@@ -209,7 +225,7 @@ Document rollout_document(const Verification& result, Medium medium) {
   Document document{"The plan against real runs", "", {std::move(lead)}};
   add_premises(document, verify_premises(result));
   document.add_jobs("Promised against real", std::move(table), medium);
-  add_left_out(document, medium, result);
+  document.add_jobs("Runs that were left out", left_out_table(result, medium), medium);
   return document;
 }
 
@@ -229,14 +245,13 @@ Json score_json(const Score& score) {
                        {"false_alarms", score.false_alarms}});
 }
 
-Json scores_json(std::span<const VerifiedRun> runs) {
-  const auto both = [](std::span<const VerifiedRun> some, bool repeats) {
-    return score_json(score_of(some, repeats))
-        .set("same_as_last_time", score_json(score_of(same_as_last_time(some), repeats)));
+Json scores_json(std::vector<VerifiedRun> runs) {
+  const auto with_guess = [&](bool repeats) -> Json {
+    return score_json(score_of(runs, repeats)).set("same_as_last_time", score_json(same_as_last_time(runs, repeats)));
   };
-  std::vector<VerifiedRun> repeats;
-  std::ranges::copy_if(runs, std::back_inserter(repeats), &VerifiedRun::repeat);
-  return both(runs, false).set("repeats", both(repeats, true));
+  Json all = with_guess(false);
+  std::erase_if(runs, [](const VerifiedRun& run) { return !run.repeat; });
+  return all.set("repeats", with_guess(true));
 }
 
 Json verified_run_json(const VerifiedRun& run) {
@@ -297,22 +312,20 @@ Document document_of(const Verification& result, Medium medium) {
   add_premises(document, verify_premises(result));
   add_misses(document, medium, result);
   if (medium == Medium::page) document.add_jobs("The errors of each job", scores_by_job(result), medium);
-  add_left_out(document, medium, result);
+  document.add_jobs("Runs that were left out", left_out_table(result, medium), medium);
   return document;
 }
 
 Json json_of(const Verification& result) {
-  const auto job_json = [](auto& job) -> Json {
-    return Json::object({{"name", job.first}}).merge(scores_json(job.second));
-  };
-  const Json left_out = json_array(result.left_out, left_out_json);
-  if (!result.plan.empty())
-    return json_answer(
-        {{"plan", result.plan}, {"jobs", json_array(result.rollouts, rolled_out_json)}, {"left_out", left_out}});
-  return json_answer({{"summary", scores_json(result.runs)},
-                      {"jobs", json_array(runs_by_job(result), job_json)},
-                      {"runs", json_array(result.runs, verified_run_json)},
-                      {"left_out", left_out}});
+  Json answer = json_answer({{"plan", result.plan}, {"jobs", json_array(result.rollouts, rolled_out_json)}});
+  if (result.plan.empty()) {
+    Json jobs = Json::array();
+    for (const auto& [job, runs] : runs_by_job(result))
+      jobs.push(Json::object({{"name", job}}).merge(scores_json(runs)));
+    answer = json_answer({{"summary", scores_json(result.runs)}, {"jobs", jobs}});
+    answer.set("runs", json_array(result.runs, verified_run_json));
+  }
+  return answer.set("left_out", json_array(result.left_out, left_out_json));
 }
 
 std::string csv_of(const Verification& result) {
