@@ -1,6 +1,6 @@
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
-#include "tools/inference/calibrate/outcome.h"
+#include "tools/inference/calibrate/calibrate.h"
 #include "tools/planning/recommend/goal.h"
 
 namespace spillway::testing {
@@ -20,7 +20,10 @@ eventlog::ObservedRun run_that(eventlog::RunOutcome outcome, const std::string& 
 }
 
 input::Input bounded(input::Input input, const eventlog::ObservedRun& run) {
-  inference::bound_by_outcome(run, input.shape, input.workload);
+  const inference::Observations observed{.run = &run, .shape = input.shape};
+  inference::Calibrated job{.observed = observed, .workload = input.workload};
+  inference::bound_by_outcome(job);
+  input.workload = std::move(job.workload);
   return input;
 }
 
