@@ -291,7 +291,8 @@ class LayoutBuilder {
     const bool capped = standalone && settings_.text("spark.cores.max");
     std::optional<int> count = standalone ? standalone_executors(settings_, cluster_)
                                           : settings_.integer("spark.executor.instances").value_or(kDefaultExecutors);
-    if (const DynamicAllocationConf dynamic{{settings_}}; dynamic.enabled) {
+    const SettingGroup group{settings_};
+    if (const DynamicAllocationConf dynamic{group}; dynamic.enabled) {
       const int most = std::min(dynamic.max_executors.value_or(kMaxExecutors), kMaxExecutors);
       if (dynamic.min_executors > most)
         refuse("spark.dynamicAllocation.minExecutors is {}, above the most allowed, {}.", dynamic.min_executors, most);
