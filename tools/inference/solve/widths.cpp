@@ -9,10 +9,10 @@ namespace {
 
 using Kind = sparkplan::DataType::Kind;
 
-std::optional<Normal> usual_width(const ColumnRef& column) {
+std::optional<Normal> usual_width(const ColumnRef& column, double widest_row) {
   const sparkplan::DataType& type = column->type;
   // A group's values can be of any size, so they take up whatever is left of a measured row.
-  if (column->origin == Column::Origin::collected) return Normal{192, 2000};
+  if (column->origin == Column::Origin::collected) return Normal{192, std::max(2000.0, widest_row)};
   if (column->origin == Column::Origin::packed) return Normal{fixed_row_width(column->sources.size()), 0};
   const bool varies_by_row = type.kind == Kind::string || type.kind == Kind::nested;
   if (column->origin == Column::Origin::stacked && (varies_by_row || !type.size_known)) return std::nullopt;
@@ -121,7 +121,9 @@ void set_key_bytes(const ObservedOperator& op, ColumnSizes& widths, OperatorEsti
 }  // namespace
 
 void solve_widths(Solving& job) {
-  job.widths.prior = usual_width;
+  double widest = 0;
+  for (const RowSize& size : job.run.row_sizes) widest = std::max(widest, size.bytes.low);
+  job.widths.prior = [widest](const ColumnRef& column) { return usual_width(column, widest); };
   for (const Observations& run : job.runs) {
     for (const RowSize& size : run.row_sizes) observe(run, size, job.widths);
   }
