@@ -11,12 +11,6 @@
 namespace spillway::inference {
 namespace {
 
-/// As do the partitions among which a merged task's rows were shared out. None of them was seen to stand out.
-bool equals_neighbour(std::span<const double> rows, std::size_t partition) {
-  return (partition > 0 && rows[partition - 1] == rows[partition]) ||
-         (partition + 1 < rows.size() && rows[partition + 1] == rows[partition]);
-}
-
 double zipf_squares(double keys, double exponent) {
   return (1 + power_sum(1, keys, 2 * exponent)) / std::pow(1 + power_sum(1, keys, exponent), 2);
 }
@@ -70,7 +64,7 @@ Keys fit_keys(std::span<const double> partition_rows, std::size_t independent, P
     const double size = partition_rows[partition];
     const double excess = size - level;
     if (excess <= least_excess || keys.hot.size() == assumed::kMostHotKeys) break;
-    if (independent < partition_rows.size() && equals_neighbour(partition_rows, partition)) continue;
+    if (independent < partition_rows.size() && was_shared_out(partition_rows, partition)) continue;
     const double low = std::max(excess - (1.5 * deviation), excess / 2);
     // Trials draw on a logarithmic scale, whose middle this puts at the excess.
     const double high = hashed ? std::min(excess * excess / low, size) : size;
