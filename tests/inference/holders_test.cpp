@@ -35,9 +35,10 @@ TEST_CASE("a scan whose files the log does not count gets more tasks with more d
 }
 
 TEST_CASE("an Iceberg table is split by its own rule", "[holders]") {
-  const auto tasks = [](std::int64_t files, Bytes each, bool small_row_groups) {
+  const PartitioningConf conf{.max_partition_bytes = 1_MiB};
+  const auto tasks = [&conf](std::int64_t files, Bytes each, bool small_row_groups) {
     const FileRead table{.count = files, .bytes = each * files, .splittable = small_row_groups, .split_size = 128_MiB};
-    return split_scan(table, 1, {.max_partition_bytes = 1_MiB}, 4).size();
+    return split_scan(table, 1, conf, 4).size();
   };
   CHECK(tasks(100, 512_MiB, false) == 400);
   // With under 200 splits, they shrink to 10 x 320 / 200 = 16 MiB, if the row groups allow.

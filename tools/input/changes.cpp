@@ -150,7 +150,9 @@ void Changes::note_submitted(std::set<std::string>& keys) const {
 
 Shape Changes::applied_to(Shape shape) const {
   const auto lay_over = [](auto& field, const auto& given) {
-    if (given) field = *given;
+    if (!given) return;
+    const auto& value = *given;
+    field = value;
   };
   const Cluster in_force = effective_cluster(shape);
   Cluster cluster = in_force;

@@ -97,7 +97,10 @@ void ClusterManager::serve_queues() {
     if (queue.next == queue.waiting.size()) break;
     auto& [request, count] = queue.waiting[queue.next];
     const std::optional<Shortage> shortage = count > 0 ? grant(*request) : std::nullopt;
-    if (!shortage && count > 0 && --count > 0) continue;
+    if (!shortage && count > 0) {
+      --count;
+      if (count > 0) continue;
+    }
     if (shortage || request->count == 0) request->set_shortage(shortage, kernel_.now());
     ++queue.next;
     ++round_;
