@@ -113,8 +113,7 @@ Document document_of(const Comparison& result, Medium medium) {
                                              describe_scale(result.scale))};
   const ComparedShape* cheapest = cheapest_safe(result);
   document.add(comparison_lead(result, cheapest));
-  if (medium == Medium::page)
-    document.add("Side by side", result.grid.empty() ? shape_times_figure(result) : heat_map_figure(result));
+  if (medium == Medium::page) document.add("Side by side", heat_map_figure(result));
   document.add(comparison_table(result, cheapest));
   const auto overlaps = [](const ComparedShape& shape) {
     return shape.disk_spill == "within_range" || shape.seconds == "within_range";

@@ -5,8 +5,6 @@
 #include "model/cluster/summary/cost.h"
 #include "tools/report/document/sections.h"
 #include "tools/report/document/settings_text.h"
-#include "tools/report/figures/chart.h"
-#include "tools/report/figures/figures.h"
 #include "tools/report/reports.h"
 
 namespace spillway::report {
@@ -125,33 +123,6 @@ Table offers_table(const Recommendation& answer) {
   return table;
 }
 
-Figure frontier_figure(const Recommendation& answer) {
-  // A shape that lies further out than this would squeeze the frontier into a corner.
-  constexpr double kFurthest = 3;
-  const Prediction& best = answer.best->result.prediction;
-  const Point limit{kFurthest * best.seconds.median,
-                    kFurthest * results::cost_figure(answer.frontier.back().result.prediction.cost)};
-  std::vector<Dot> dots;
-  std::string caption = "Lower is cheaper, and left is faster. The line joins the frontier.";
-  for (const auto& [role, offer] : labelled_offers(answer)) {
-    const Prediction& prediction = offer->result.prediction;
-    if (!results::finishes(prediction) || prediction.cost.amount.has_value() != best.cost.amount.has_value()) continue;
-    const Point value{prediction.seconds.median, results::cost_figure(prediction.cost)};
-    const std::string tip = fmt::format("{}, at {} and {}", role, finished_time(prediction), finished_cost(prediction));
-    if (value.x > limit.x || value.y > limit.y) {
-      caption += " Off the chart: " + tip + ".";
-      continue;
-    }
-    const std::string label = role == "faster" ? counted(prediction.layout.executors_granted, "executor") : role;
-    dots.push_back(
-        {value, tone_of(prediction.verdict), tip, label, role == "best", role == "best" || role == "faster"});
-  }
-  Chart chart{"cost-time", "The cost of each shape against its time"};
-  const std::string cost = best.cost.amount ? "Cost" : "Cost in unit-hours";
-  chart.scatter(dots, {.unit = Unit::seconds, .title = "Time"}, {.unit = Unit::number, .title = cost});
-  return {chart.markup(), verdict_legend(), caption};
-}
-
 }  // namespace
 
 Document document_of(const Recommendation& answer, Medium medium) {
@@ -169,9 +140,7 @@ Document document_of(const Recommendation& answer, Medium medium) {
   if (answer.distance) add_distance(document, *answer.distance);
   add_tiles(document, best);
   add_settings_to_paste(document, answer.best->changes, answer.form);
-  document.add(Heading{"Cost against time"});
-  if (medium == Medium::page) document.add(frontier_figure(answer));
-  document.add(offers_table(answer));
+  document.add("Cost against time", offers_table(answer));
   if (answer.frontier.size() > 1 || answer.slower) {
     document.add_small_print(
         "--max-slowdown allows a slower shape, and --deadline asks for the cheapest within a given time.");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -48,7 +47,6 @@ struct Cell {
 
   std::string text;
   Tone tone;
-  std::optional<double> meter;  ///< a share that the page also draws as a bar
 };
 
 /// `prose` is for a last column of sentences, which wraps.
@@ -86,7 +84,7 @@ struct LegendEntry {
 
 /// Shown on the page only.
 struct Figure {
-  std::string svg;  ///< from Svg::markup()
+  std::string svg;  ///< from Chart::markup()
   std::vector<LegendEntry> legend;
   std::string caption;
 };

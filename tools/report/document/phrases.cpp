@@ -239,10 +239,8 @@ std::string format_cost(const Cost& cost) {
 Cell margin_cell(const Peak& peak) {
   const auto margin = peak.margin();
   if (!margin) return {kUnknown, Tone::muted};
-  Cell cell = *margin < 0 ? Cell{format_share(-*margin) + " over", Tone::bad}
-                          : Cell{format_share(margin) + " free", *margin < kThinMargin ? Tone::warning : Tone::good};
-  cell.meter = 1 - *margin;
-  return cell;
+  if (*margin < 0) return {format_share(-*margin) + " over", Tone::bad};
+  return {format_share(margin) + " free", *margin < kThinMargin ? Tone::warning : Tone::good};
 }
 
 std::string describe_violation(const results::Violation& violation) {

@@ -50,10 +50,8 @@ void add_caches(Document& document, const Prediction& prediction, Medium medium)
   Table table{{left("Cache"), "Size", "In memory", "Evicted", "Task time to recompute"}};
   for (const auto& cache : prediction.caches) {
     if (cache.size == 0_B || (cache.resident_fraction >= 1 && cache.evicted == 0_B)) continue;
-    Cell resident{format_share(cache.resident_fraction), Tone::notice};
-    resident.meter = cache.resident_fraction;
-    table.rows.push_back({shorten(cache.name, 48), format_size(cache.size), resident, format_size(cache.evicted),
-                          format_seconds(cache.recomputed_seconds)});
+    table.rows.push_back({shorten(cache.name, 48), format_size(cache.size), format_share(cache.resident_fraction),
+                          format_size(cache.evicted), format_seconds(cache.recomputed_seconds)});
   }
   const std::size_t more = table.rows.size() - std::min(table.rows.size(), rows_shown(medium));
   table.rows.resize(table.rows.size() - more);

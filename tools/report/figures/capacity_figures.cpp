@@ -84,23 +84,4 @@ Figure cluster_use_figure(const results::Capacity& result) {
           "Stranded cores and memory are free while a container waits, because no node has room for all of it."};
 }
 
-Figure cost_lateness_figure(const results::Capacity& result) {
-  const results::NodeAnswer& best = result.best();
-  std::vector<Dot> dots;
-  for (const results::SizedNight& night : best.sizes) {
-    if (night.deadlocks()) continue;
-    const Point value{night.cost.value_or(night.node_hours), night.late_seconds};
-    const Tone tone = std::ranges::any_of(night.jobs, &results::JobTiming::is_late) ? Tone::bad : Tone::good;
-    dots.push_back(
-        {value, tone, counted(night.nodes, "node"), format_count(night.nodes), night.nodes == best.night.nodes});
-  }
-  Chart chart{"cost-lateness", "The cost of each number of nodes against the lateness of the latest job"};
-  const std::string cost = best.night.cost ? "Cost of the night" : "Node-hours";
-  chart.scatter(dots, {.unit = Unit::number, .title = cost},
-                {.unit = Unit::seconds, .title = "The latest job is late by"});
-  return {chart.markup(),
-          {{Tone::good, "all on time"}, {Tone::bad, "some late"}},
-          "Each point is a number of nodes. Lateness is the top of the range over the trials."};
-}
-
 }  // namespace spillway::report

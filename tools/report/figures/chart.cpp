@@ -145,30 +145,6 @@ void Chart::curve(const std::vector<Point>& values, Tone tone, Stroke stroke) {
   line(mapped(values, [&](Point value) { return at(value); }), tone, stroke);
 }
 
-void Chart::scatter(const std::vector<Dot>& dots, Axis across, Axis up, double top) {
-  constexpr double kSpare = 1.12;
-  std::vector<Point> on_curve;
-  for (const Dot& dot : dots) {
-    across.high = std::max(across.high, dot.value.x * kSpare);
-    up.high = std::max(up.high, dot.value.y * kSpare);
-    if (dot.on_curve) on_curve.push_back(dot.value);
-  }
-  open_plot({80, top, kFigureWidth - 110, 240}, std::move(across), std::move(up));
-  curve(on_curve, Tone::muted);
-  std::vector<Point> labelled;
-  for (const Dot& dot : dots) {
-    const Point centre = at(dot.value);
-    circle(centre, dot.large ? 7 : 4, dot.tone, dot.tip);
-    const auto is_near = [&](Point other) {
-      return std::abs(other.y - centre.y) < kLineHeight &&
-             characters_in(std::abs(other.x - centre.x)) < display_width(dot.label);
-    };
-    if (dot.label.empty() || std::ranges::any_of(labelled, is_near)) continue;
-    labelled.push_back(centre);
-    text({centre.x, centre.y - 16}, dot.label, Tone::plain, Anchor::middle);
-  }
-}
-
 void Chart::bar(std::size_t row, double from, double to, Tone tone, Fill fill, std::string_view tip) {
   const Point start = in_row(row, from);
   rect({start.x, start.y - (0.3 * row_height_), std::max(in_row(row, to).x - start.x, 1.5), 0.6 * row_height_}, tone,

@@ -38,15 +38,6 @@ struct Axis {
   bool logarithmic = false;  ///< needs `low` above 0
 };
 
-struct Dot {
-  Point value;
-  Tone tone = Tone::plain;
-  std::string tip;
-  std::string label;
-  bool large = false;
-  bool on_curve = true;
-};
-
 /// How many characters of a figure's text fit in `width`, at a generous 7 units each.
 inline int characters_in(double width) { return static_cast<int>(width / 7); }
 
@@ -72,8 +63,6 @@ class Chart {
   /// Steps of equal width from left to right, filled down to the bottom.
   void area(const std::vector<double>& levels, Tone tone, Fill fill = Fill::solid);
   void curve(const std::vector<Point>& values, Tone tone, Stroke stroke = Stroke::thin);
-  /// Opens a plot that reaches a little past the dots, and draws them. A label that would cover another is left out.
-  void scatter(const std::vector<Dot>& dots, Axis across, Axis up, double top = 30);
 
   // These draw in one row.
   void bar(std::size_t row, double from, double to, Tone tone, Fill fill, std::string_view tip = {});

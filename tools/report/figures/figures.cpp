@@ -70,6 +70,11 @@ std::vector<StageGroup> groups_to_draw(const Prediction& prediction, const std::
   return groups;
 }
 
+std::vector<LegendEntry> verdict_legend() {
+  return mapped(std::array{Verdict::fits, Verdict::spills, Verdict::at_risk, Verdict::fails},
+                [](Verdict verdict) { return LegendEntry{tone_of(verdict), verdict_cell(verdict).text}; });
+}
+
 double spill_if_finished(const Prediction& prediction) {
   return results::finishes(prediction) ? prediction.spill.disk.median.real() : 0;
 }
@@ -214,24 +219,21 @@ Figure stage_graph_figure(const Prediction& prediction) {
   return figure;
 }
 
-std::vector<LegendEntry> verdict_legend() {
-  return mapped(std::array{Verdict::fits, Verdict::spills, Verdict::at_risk, Verdict::fails},
-                [](Verdict verdict) { return LegendEntry{tone_of(verdict), verdict_cell(verdict).text}; });
-}
-
 Figure heat_map_figure(const results::Comparison& comparison) {
   constexpr double kHeight = 46;
   constexpr double kNarrowestWithText = 67;
   constexpr int kShadesOfSpill = 4;
-  const auto& [key, values] = comparison.grid.back();
-  const double margin = comparison.grid.size() > 1 ? 150 : 0;
+  const auto names = mapped(comparison.shapes, [](const auto& shape) { return shape.result.name; });
+  const std::vector<results::GridAxis> grid =
+      comparison.grid.empty() ? std::vector<results::GridAxis>{{"Shape", names}} : comparison.grid;
+  const auto& [key, values] = grid.back();
+  const double margin = grid.size() > 1 ? 150 : 0;
   const double width = (kFigureWidth - margin) / static_cast<double>(values.size());
   const auto spills = mapped(comparison.shapes, [](auto& shape) { return spill_if_finished(shape.result.prediction); });
   const double shade = std::max(std::ranges::max(spills), 1.0) / kShadesOfSpill;
-  Chart chart{"heat-map", "The verdict, disk spill and cost of each point of the grid"};
+  Chart chart{"heat-map", "The verdict, disk spill and cost of each shape"};
   chart.text({(margin + kFigureWidth) / 2, 8}, key, Tone::muted, Anchor::middle);
   for (std::size_t index = 0; index < spills.size(); ++index) {
-    const auto& point = comparison.shapes[index].point;
     const results::ShapeResult& shape = comparison.shapes[index].result;
     const Prediction& prediction = shape.prediction;
     const int row = static_cast<int>(index / values.size());
@@ -240,10 +242,10 @@ Figure heat_map_figure(const results::Comparison& comparison) {
     const auto centred = [&](double y, std::string_view text, Tone tone) {
       chart.text({cell.x + (cell.width / 2), y}, shorten(text, characters_in(width) + 2), tone, Anchor::middle);
     };
-    const std::string others = joined(first_of(point, point.size() - 1), ", ");
+    const std::string others = joined(first_of(comparison.shapes[index].point, grid.size() - 1), ", ");
     if (column == 0)
       chart.text({margin - 12, cell.y + 21}, shorten(others, characters_in(margin)), Tone::strong, Anchor::end);
-    if (row == 0 && characters_in(width) > 3) centred(30, point.back(), Tone::strong);
+    if (row == 0 && characters_in(width) > 3) centred(30, values[index], Tone::strong);
 
     const Cell verdict = verdict_cell(prediction.verdict);
     const bool spilling = prediction.verdict == Verdict::spills;
@@ -258,46 +260,29 @@ Figure heat_map_figure(const results::Comparison& comparison) {
             results::finishes(prediction) ? finished_cost(prediction) : closest_limit_cell(prediction).text,
             Tone::plain);
   }
-  const auto down = mapped(first_of(comparison.grid, comparison.grid.size() - 1), [](auto& axis) { return axis.key; });
+  const auto down = mapped(first_of(grid, grid.size() - 1), [](auto& axis) { return axis.key; });
   const std::string rows = down.empty() ? "" : " Rows: " + joined(down, ", ") + ".";
   return {chart.markup(), verdict_legend(),
           "Each cell gives the disk spill, darker for more, and under it the cost." + rows};
 }
 
-Figure shape_times_figure(const results::Comparison& comparison) {
-  const auto times = mapped(comparison.shapes, [](const results::ComparedShape& shape) {
-    return results::finishes(shape.result.prediction) ? shape.result.prediction.seconds : Ranged<double>{};
-  });
-  Chart chart{"shape-times", "The time of each shape"};
-  chart.open_rows({170, 4, kFigureWidth - 430, 30},
-                  {Unit::seconds, 0, std::ranges::max(times, {}, &Ranged<double>::high).high},
-                  mapped(comparison.shapes, [](const auto& shape) { return shape.result.name; }));
-  for (std::size_t row = 0; row < times.size(); ++row) {
-    const Prediction& prediction = comparison.shapes[row].result.prediction;
-    const Tone tone = tone_of(prediction.verdict);
-    const std::string more =
-        results::finishes(prediction) ? "costs " + finished_cost(prediction) : closest_limit_cell(prediction).text;
-    chart.bar(row, 0, times[row].median, tone, Fill::framed, finished_time(prediction));
-    chart.whisker(row, times[row].low, times[row].high, tone);
-    chart.note(row, times[row].high, fits_or_spills(prediction) + ", " + more, tone);
-  }
-  return {chart.markup(), {}, "A bar is the median time, and its line spans 5% to 95% of the trials."};
-}
-
 Figure growth_figure(const results::Headroom& headroom) {
-  std::vector<Dot> dots;
-  for (const auto& [scale, prediction] : headroom.steps) {
-    const std::string tip = fmt::format("{:g} times: {}", scale, fits_or_spills(prediction));
-    dots.push_back({{scale, spill_if_finished(prediction)},
-                    tone_of(prediction.verdict),
-                    tip,
-                    "",
-                    scale == headroom.today.scale,
-                    results::finishes(prediction)});
-  }
+  constexpr double kSpare = 1.12;
+  const auto& steps = headroom.steps;
+  const double most = std::ranges::max(mapped(steps, [](auto& step) { return spill_if_finished(step.prediction); }));
   Chart chart{"growth", "Disk spill against the scale of the data"};
-  chart.scatter(dots, {Unit::number, dots.front().value.x * 0.9, 0, "Times the data", /*logarithmic=*/true},
-                {Unit::bytes, 0, (1_MiB).real(), "Disk spill"}, /*top=*/64);
+  chart.open_plot(
+      {80, 64, kFigureWidth - 110, 240},
+      {Unit::number, steps.front().scale / kSpare, steps.back().scale * kSpare, "Times the data", /*logarithmic=*/true},
+      {Unit::bytes, 0, std::max(most * kSpare, (1_MiB).real()), "Disk spill"});
+  std::vector<Point> finished;
+  for (const auto& [scale, prediction] : steps) {
+    const Point value{scale, spill_if_finished(prediction)};
+    if (results::finishes(prediction)) finished.push_back(value);
+    chart.circle(chart.at(value), scale == headroom.today.scale ? 7 : 4, tone_of(prediction.verdict),
+                 fmt::format("{:g} times: {}", scale, fits_or_spills(prediction)));
+  }
+  chart.curve(finished, Tone::muted);
   double top = 8;
   const auto mark = [&](const std::optional<results::ScaledPrediction>& from, Verdict verdict) {
     if (!from || (verdict == Verdict::at_risk && from->prediction.verdict != verdict)) return;

@@ -16,17 +16,12 @@ Figure task_size_figure(const std::vector<StageGroup>& groups);
 /// When each stage runs, and which it waits for. Of a long job, only what spills, fails or decides the time.
 Figure stage_graph_figure(const Prediction& prediction);
 
-/// The last axis of the grid across, and the others down; each cell has its verdict, spill and cost.
+/// Named shapes or the last axis of the grid across, and other axes down; each cell has its verdict, spill and cost.
 Figure heat_map_figure(const results::Comparison& comparison);
-/// A bar for the time of each shape, with its spill and cost.
-Figure shape_times_figure(const results::Comparison& comparison);
 /// Spill against the scale of the data, with the scales at which the verdict changes.
 Figure growth_figure(const results::Headroom& headroom);
 
 Figure night_figure(const results::Capacity& result);
 Figure cluster_use_figure(const results::Capacity& result);
-Figure cost_lateness_figure(const results::Capacity& result);
-
-std::vector<LegendEntry> verdict_legend();
 
 }  // namespace spillway::report

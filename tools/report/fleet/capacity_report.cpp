@@ -289,9 +289,7 @@ Document document_of(const Capacity& result, Medium medium) {
   if (medium == Medium::page) document.add("The night on " + report.nodes_phrase(result.best()), night_figure(result));
   if (medium == Medium::page) document.add(cluster_use_figure(result));
   document.add_jobs("Jobs", report.jobs_table(), medium);
-  document.add(Heading{"More and fewer nodes"});
-  if (medium == Medium::page) document.add(cost_lateness_figure(result));
-  document.add(report.sizes_table());
+  document.add("More and fewer nodes", report.sizes_table());
   document.add_jobs("Notes", result.notes, medium);
   return document;
 }

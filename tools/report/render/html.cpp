@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 
 #include "tools/report/data/data.h"
@@ -26,9 +25,7 @@ const char* align_class(const Column& column) {
 }
 
 std::string cell_html(const Cell& cell, const Column& column, bool opens) {
-  std::string content = escape_markup(cell.text);
-  const double percent = std::clamp(cell.meter.value_or(0), 0.0, 1.0) * 100;
-  if (cell.meter) content += fmt::format(R"(<span class="meter"><i style="width:{:.0f}%"></i></span>)", percent);
+  const std::string content = escape_markup(cell.text);
   return fmt::format(R"(<td class="{} {}{}" data-label="{}">{}</td>)", align_class(column), css_class(cell.tone),
                      display_width(cell.text) > kWidestUnbroken ? " long" : "", escape_markup(column.title),
                      opens ? "<details><summary>" + content + "</summary></details>" : content);

@@ -53,8 +53,6 @@ td summary{margin:0;color:inherit}tbody:not(:has(>tr>td>details[open]))>.more,tb
 .more>td{white-space:normal}.more>td>div{contain:inline-size;margin-bottom:8px;padding:2px 14px;
 border-left:3px solid var(--execution)}.more h2{margin:0;font-size:14px}
 .more table{width:auto}.more section{margin:10px 0;padding:0;border:0}.more :is(p,ul,pre,.scroll){margin:4px 0}
-.meter{display:inline-block;width:90px;height:8px;margin-left:10px;border-radius:4px;background:var(--rule);
-overflow:hidden}.meter i{display:block;height:100%;background:currentColor}
 pre{padding:12px 14px;background:var(--page);border-radius:8px;font-size:13px;overflow-x:auto}
 svg{display:block;width:100%;min-width:720px;height:auto;font-size:12px}
 svg text{fill:currentColor}
@@ -81,7 +79,7 @@ figcaption,.legend,footer{color:var(--muted);font-size:13px}
 .cards>tbody>tr>td+td::before{content:attr(data-label);display:block;color:var(--muted);font-size:11px}}
 @media print{.filter:not(.active),.filter button{display:none}:root{--page:#fff}body{font-size:12px}main{max-width:none;padding:0}svg{min-width:0}
 .tiles{grid-template-columns:repeat(auto-fit,minmax(110px,1fr))}.tile{padding:8px}.tile b,.lead{font-size:15px}
-.tile span,figcaption,.legend,table,th{font-size:10px}th,td{padding:4px 6px}.prose{min-width:110px}.meter{width:40px}
+.tile span,figcaption,.legend,table,th{font-size:10px}th,td{padding:4px 6px}.prose{min-width:110px}
 section{padding:12px 0;border-width:1px 0 0;border-radius:0}figure,tr:not(.more),.tile,.lead{break-inside:avoid}
 h2{break-after:avoid}.scroll{overflow:visible}pre{white-space:pre-wrap}}
 )css";
