@@ -16,7 +16,8 @@ TEST_CASE("diagnose reads a container's log from a file or standard input, and q
 
 TEST_CASE("flags to paste continue on the next line", "[diagnose]") {
   const std::string symptom = "results of 9 tasks (2 GiB) is bigger than spark.driver.maxResultSize (1024.0 MiB)";
-  CHECK_THAT(run_spillway({"diagnose", "--symptom", symptom}).out, containing("maxResultSize=4g \\\n"));
+  CHECK_THAT(run_spillway({"diagnose", "--symptom", symptom}).out,
+             containing("--driver-memory 8g \\\n  --conf spark.driver.maxResultSize=4g\n"));
 }
 
 }  // namespace spillway::testing

@@ -50,9 +50,8 @@ int main(int argc, char** argv) {
   using namespace spillway;
   using namespace spillway::cli;
   try {
-    return static_cast<int>(dispatch(std::vector<std::string>{argv + std::min(argc, 1), argv + argc}));
-  } catch (const InputError& error) {
-    print_error(error.what(), error.fix());
+    const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
+    return static_cast<int>(library::with_public_errors([&] { return dispatch(words); }));
   } catch (const Error& error) {
     print_error(error.what(), error.fix());
   } catch (const std::bad_alloc&) {

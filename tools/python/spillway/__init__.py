@@ -13,7 +13,6 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from datetime import timedelta
 from typing import Optional, TypeVar, Union
 
 from . import _core
@@ -38,6 +37,7 @@ __all__ = ["Answer", "Capacity", "Comparison", "Diagnosis", "Error", "FleetAnswe
            "plan", "verify"]
 
 Source = Union[str, "os.PathLike[str]"]
+Sources = Union[Source, Iterable[Source]]
 Conf = Optional[Mapping[str, object]]
 Progress = Optional[Callable[[str], object]]
 Reply = TypeVar("Reply", _core.Answer, _core.Job)
@@ -65,12 +65,12 @@ def _warned(reply: Reply, stacklevel: int = 3) -> Reply:
     return reply
 
 
-def _paths(sources: Iterable[Source | Iterable[Source]]) -> list[bytes]:
+def _paths(sources: Iterable[Sources]) -> list[bytes]:
     return [os.fsencode(spelled(source)) for each in sources for source in several(each)]
 
 
-def _ask(subject: _core.Job | list[bytes], command: str, conf: Conf, progress: Progress, /,
-         **options: object) -> _core.Answer:
+def _ask(subject: _core.Job | list[bytes], command: str, conf: Conf, progress: Progress,
+         options: Mapping[str, object]) -> _core.Answer:
     """Puts the command's question to a job, or to the paths of a fleet."""
     return _warned(_core.ask(subject, command, flags_of(conf, options), command == "diagnose", progress), stacklevel=4)
 
@@ -91,38 +91,31 @@ class Job:
     def __repr__(self) -> str:
         return f"<spillway.Job {self.name!r}>"
 
-    def run(self, conf: Conf = None, *, scale: float | Mapping[str, float] | None = None, progress: Progress = None,
-            **options: object) -> Result:
-        """Will it spill or fail on this shape? `scale` grows the data: all of it, or each named table."""
+    def run(self, conf: Conf = None, *, progress: Progress = None, **options: object) -> Result:
+        """Will it spill or fail on this shape? `scale` grows the data: all of it, or as a dict each named table."""
         # A trial in detail takes memory, so it is replayed only when the report is drawn.
-        flags = flags_of(conf, {"scale": scale, **options})
-        return Result(_ask(self._job, "run", conf, progress, scale=scale, **options),
+        flags = flags_of(conf, options)
+        return Result(_ask(self._job, "run", conf, progress, options),
                       lambda: _core.ask(self._job, "run", flags, True, None))
 
-    def compare(self, conf: Conf = None, *, vary: Mapping[str, Iterable[object]] | None = None,
-                progress: Progress = None, **options: object) -> Comparison:
-        """Every combination of the values in `vary`, or else the scenario's named shapes."""
-        return Comparison(_ask(self._job, "compare", conf, progress, vary=vary, **options))
+    def compare(self, conf: Conf = None, *, progress: Progress = None, **options: object) -> Comparison:
+        """Every combination of the values in the dict `vary`, or else the scenario's named shapes."""
+        return Comparison(_ask(self._job, "compare", conf, progress, options))
 
-    def recommend(self, conf: Conf = None, *, deadline: str | timedelta | None = None,
-                  node_types: Source | None = None, keep: Iterable[str] = (), progress: Progress = None,
-                  **options: object) -> Recommendation:
+    def recommend(self, conf: Conf = None, *, progress: Progress = None, **options: object) -> Recommendation:
         """The cheapest safe shape. `node_types` is a price list, and `keep` names settings that may not change."""
-        options.update(deadline=deadline, node_types=node_types, keep=keep)
-        return Recommendation(_ask(self._job, "recommend", conf, progress, **options))
+        return Recommendation(_ask(self._job, "recommend", conf, progress, options))
 
-    def headroom(self, conf: Conf = None, *, max_scale: float | None = None, progress: Progress = None,
-                 **options: object) -> Headroom:
+    def headroom(self, conf: Conf = None, *, progress: Progress = None, **options: object) -> Headroom:
         """At what growth of the data, up to `max_scale`, does it start to spill and to fail?"""
-        return Headroom(_ask(self._job, "headroom", conf, progress, max_scale=max_scale, **options))
+        return Headroom(_ask(self._job, "headroom", conf, progress, options))
 
-    def diagnose(self, conf: Conf = None, *, symptom: str | int | None = None, progress: Progress = None,
-                 **options: object) -> Diagnosis:
+    def diagnose(self, conf: Conf = None, *, progress: Progress = None, **options: object) -> Diagnosis:
         """What killed or slowed the run, and what fixes it? `symptom` is an error message or exit code that it gave."""
-        return Diagnosis(_ask(self._job, "diagnose", conf, progress, symptom=symptom, **options))
+        return Diagnosis(_ask(self._job, "diagnose", conf, progress, options))
 
 
-def load(*sources: Source | Iterable[Source], conf: Conf = None, progress: Progress = None, **options: object) -> Job:
+def load(*sources: Sources, conf: Conf = None, progress: Progress = None, **options: object) -> Job:
     """Reads one scenario, or one or more event logs of the same job: paths, or addresses on a History Server.
 
     `conf` and the options of settings, cluster and logs hold for every question.
@@ -136,31 +129,24 @@ def loads(scenario: str | Mapping[str, object], *, conf: Conf = None, **options:
     return Job(_warned(_core.parse(text, flags_of(conf, options))))
 
 
-def plan(*inputs: Source | Iterable[Source], node_types: Source | None = None, from_node: str | None = None,
-         shapes: int | None = None, conf: Conf = None, progress: Progress = None, **options: object) -> Plan:
+def plan(*inputs: Sources, conf: Conf = None, progress: Progress = None, **options: object) -> Plan:
     """Sizes a fleet: logs, scenarios, folders of them, or a History Server.
 
     `node_types` is a price list, `from_node` names today's node in it, and `shapes` is the most executor sizes to use.
     """
-    options.update(node_types=node_types, from_node=from_node, shapes=shapes)
-    return Plan(_ask(_paths(inputs), "plan", conf, progress, **options))
+    return Plan(_ask(_paths(inputs), "plan", conf, progress, options))
 
 
-def capacity(*inputs: Source | Iterable[Source], calendar: Source | None = None, nodes: int | None = None,
-             node_types: Source | None = None, conf: Conf = None, progress: Progress = None,
-             **options: object) -> Capacity:
+def capacity(*inputs: Sources, conf: Conf = None, progress: Progress = None, **options: object) -> Capacity:
     """Puts the jobs on one cluster of `nodes` nodes, or finds the fewest that meet the deadlines in `calendar`."""
-    options.update(calendar=calendar, nodes=nodes, node_types=node_types)
-    return Capacity(_ask(_paths(inputs), "capacity", conf, progress, **options))
+    return Capacity(_ask(_paths(inputs), "capacity", conf, progress, options))
 
 
-def verify(*inputs: Source | Iterable[Source], plan: Source | None = None, progress: Progress = None,
-           **options: object) -> Verification:
+def verify(*inputs: Sources, progress: Progress = None, **options: object) -> Verification:
     """Predicts each logged run from the job's earlier ones, or holds the runs against `plan`, a file of its JSON."""
-    return Verification(_ask(_paths(inputs), "verify", None, progress, plan=plan, **options))
+    return Verification(_ask(_paths(inputs), "verify", None, progress, options))
 
 
-def headroom(*inputs: Source | Iterable[Source], max_scale: float | None = None, conf: Conf = None,
-             progress: Progress = None, **options: object) -> FleetAnswer:
-    """How far the data of each job of a fleet can grow. The first to give way is first."""
-    return FleetAnswer(_ask(_paths(inputs), "headroom", conf, progress, max_scale=max_scale, **options))
+def headroom(*inputs: Sources, conf: Conf = None, progress: Progress = None, **options: object) -> FleetAnswer:
+    """How far the data of each job of a fleet can grow, up to `max_scale`. The first to give way is first."""
+    return FleetAnswer(_ask(_paths(inputs), "headroom", conf, progress, options))

@@ -39,16 +39,6 @@ Lead comparison_lead(const Comparison& comparison, const ComparedShape* cheapest
                       finished_cost(prediction))};
 }
 
-/// The last part of a key, or more where two keys share it: "memory", "driver.memory".
-std::string axis_title(const std::string& key, const std::vector<results::GridAxis>& grid) {
-  for (auto dot = key.rfind('.'); dot != std::string::npos && dot > 0; dot = key.rfind('.', dot - 1)) {
-    const std::string_view end = std::string_view{key}.substr(dot);
-    const auto shares_it = [&](const results::GridAxis& axis) { return axis.key.ends_with(end); };
-    if (end != ".enabled" && end != ".size" && std::ranges::count_if(grid, shares_it) == 1) return key.substr(dot + 1);
-  }
-  return key;
-}
-
 Cell marked(std::string figure, std::optional<std::string_view> difference) {
   return difference == "within_range" ? Cell{"~" + figure, Tone::muted} : Cell{std::move(figure)};
 }
@@ -60,7 +50,7 @@ std::string stranded_text(const results::Stranded& left) {
 }
 
 Table comparison_table(const Comparison& comparison, const ComparedShape* cheapest) {
-  Table table{mapped(comparison.grid, [&](const auto& axis) { return left(axis_title(axis.key, comparison.grid)); })};
+  Table table{mapped(comparison.grid, [](const auto& axis) { return left(short_key(axis.key)); })};
   if (comparison.grid.empty()) table.columns = {left("Shape")};
   table.columns.insert(table.columns.end(), {left("Verdict"), "Disk spill", "Time", "Cost", left("Closest limit"),
                                              "Executors", "Per node", "Stranded"});

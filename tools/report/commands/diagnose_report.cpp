@@ -165,16 +165,17 @@ Json json_of(const results::DiagnoseResult& result) {
   Json fix;
   if (result.fix)
     fix = shape_json(result.fix->change).set("confidence", result.fix->confidence).set("basis", result.fix->basis);
-  return json_answer({{"name", result.name},
-                      {"failure", cause_json(result)},
-                      {"evidence", json_array(result.evidence, sign_json)},
-                      {"fix", fix},
-                      {"paste", result.fix ? Json{text_to_paste(result.fix->change.conf, result.form)} : Json{}},
-                      {"alternatives", json_array(result.alternatives, shape_json)},
-                      {"will_not_help", json_array(result.will_not_help, shape_json)},
-                      {"findings", json_array(result.findings, finding_json)},
-                      {"observed", result.observed ? observed_json(*result.observed) : Json{}},
-                      {"replay", prediction_json(result.prediction)}});
+  return json_answer(
+      {{"name", result.name},
+       {"failure", cause_json(result)},
+       {"evidence", json_array(result.evidence, sign_json)},
+       {"fix", fix},
+       {"paste", result.fix ? Json{joined(lines_to_paste(result.fix->change.conf, result.form), "\n")} : Json{}},
+       {"alternatives", json_array(result.alternatives, shape_json)},
+       {"will_not_help", json_array(result.will_not_help, shape_json)},
+       {"findings", json_array(result.findings, finding_json)},
+       {"observed", result.observed ? observed_json(*result.observed) : Json{}},
+       {"replay", prediction_json(result.prediction)}});
 }
 
 std::string csv_of(const results::DiagnoseResult& result) {

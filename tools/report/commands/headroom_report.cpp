@@ -35,23 +35,18 @@ Lead headroom_lead(const Headroom& headroom) {
   return {lead.tone, lead.badge + " TODAY", text + "."};
 }
 
-/// What happens at each threshold and what to change, and under that the causes.
-void add_thresholds(Document& document, const Headroom& headroom) {
+Table thresholds_table(const Headroom& headroom) {
   Table table{{left(""), "Scale", prose("What gives way, and what to change")}};
-  Bullets causes;
   const auto add = [&](const Threshold& from, Verdict verdict) {
     if (!from || from->prediction.verdict != verdict) return;
     const Lead lead = verdict_lead(from->prediction);
-    table.rows.push_back({verdict_cell(verdict), fmt::format("{:g}", from->scale), lead.text});
-    if (!lead.detail.empty())
-      causes.items.push_back(fmt::format("At {:g} times the data: {}", from->scale, lead.detail));
+    table.rows.push_back({verdict_cell(verdict), fmt::format("{:g}", from->scale), lead.text + " " + lead.detail});
   };
   add(headroom.spills, Verdict::spills);
   add(headroom.at_risk, Verdict::at_risk);
   add(headroom.fails, Verdict::fails);
   add(headroom.inconclusive, Verdict::inconclusive);
-  document.add(table);
-  document.add(causes);
+  return table;
 }
 
 Table steps_table(const Headroom& headroom) {
@@ -92,7 +87,7 @@ Document document_of(const Headroom& headroom, Medium medium) {
     document.subtitle += fmt::format(", starting at {:g} times the data", headroom.today.scale);
   document.add(headroom_lead(headroom));
   if (headroom.steps.empty()) return document;
-  add_thresholds(document, headroom);
+  document.add(thresholds_table(headroom));
   if (!headroom.reason.empty()) document.add_small_print(as_sentence(headroom.reason));
   document.add(Heading{"As the data grows"});
   if (medium == Medium::page) document.add(growth_figure(headroom));
@@ -152,8 +147,7 @@ Document document_of(const results::FleetHeadroom& fleet, Medium medium) {
     table.rows.push_back({job.name, verdict_cell(job.today.prediction.verdict), format_number(scale_of(job.spills)),
                           format_number(scale_of(job.at_risk)), format_number(scale_of(job.fails)),
                           format_number(job.safe_up_to)});
-    table.details.push_back({.blocks = {headroom_lead(job), Paragraph{input, Tone::muted}}});
-    add_thresholds(table.details.back(), job);
+    table.details.push_back({.blocks = {headroom_lead(job), Paragraph{input, Tone::muted}, thresholds_table(job)}});
   }
   document.add_jobs("Times the data of each job's largest run", std::move(table), medium);
   document.add_jobs("Inputs that could not be read", fleet.unreadable, medium);

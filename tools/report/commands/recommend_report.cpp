@@ -92,7 +92,7 @@ void add_distance(Document& document, const results::Distance& distance) {
   if (!parts.empty()) document.add(Paragraph{fmt::format("Against the {}, it has {}.", own, fmt::join(parts, ", "))});
 }
 
-/// The changes that the table's other columns do not show, by the last parts of their keys.
+/// The changes that the table's other columns do not show.
 std::string other_settings(const Offer& offer, const Offer& today) {
   constexpr auto kShown = std::to_array<std::string_view>(
       {"spark.executor.memory", "spark.executor.cores", "spark.executor.instances", "spark.cores.max", "spark.master",
@@ -101,11 +101,7 @@ std::string other_settings(const Offer& offer, const Offer& today) {
   for (const auto& [key, value] : offer.changes) {
     const auto old = today.result.conf.find(key);
     if (std::ranges::count(kShown, key) > 0 || (old != today.result.conf.end() && old->second == value)) continue;
-    std::string_view name = key;
-    for (const std::string_view prefix : {"spark.", "sql.", "executor.", "shuffle.", "files."}) {
-      if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-    }
-    rest.emplace(name, value);
+    rest.emplace(short_key(key), value);
   }
   return describe_changes(rest);
 }
@@ -158,23 +154,24 @@ Json json_of(const Recommendation& answer) {
   const auto share_range_json = [](const auto& share) { return share ? range_json(true, *share) : Json{}; };
   const auto& [from_log, slots, memory, partitions] = answer.distance.value_or(results::Distance{});
   const Json distance = Json::object({{"slots", slots}, {"memory_per_slot", memory}, {"partitions", partitions}});
-  return json_answer({{"name", answer.name},
-                      {"scale", answer.scale},
-                      {"currency", text_or_null(answer.currency)},
-                      {"best", offer_or_null(answer.best)},
-                      {"paste", answer.best ? Json{text_to_paste(answer.best->changes, answer.form)} : Json{}},
-                      {"reason", only_if(!answer.best, answer.reason)},
-                      {"saving", share_json(answer.saving)},
-                      {"saving_range", share_range_json(answer.saving)},
-                      {"slowdown", share_json(answer.slowdown)},
-                      {"slowdown_range", share_range_json(answer.slowdown)},
-                      {"distance", answer.distance ? distance : Json{}},
-                      {"notes", json_array(answer.notes)},
-                      {"shapes_tried", answer.shapes_tried},
-                      {"frontier", json_array(answer.frontier, offer_json)},
-                      {"slower", offer_or_null(answer.slower)},
-                      {"closest", offer_or_null(answer.closest)},
-                      {"today", offer_json(answer.today)}});
+  return json_answer(
+      {{"name", answer.name},
+       {"scale", answer.scale},
+       {"currency", text_or_null(answer.currency)},
+       {"best", offer_or_null(answer.best)},
+       {"paste", answer.best ? Json{joined(lines_to_paste(answer.best->changes, answer.form), "\n")} : Json{}},
+       {"reason", only_if(!answer.best, answer.reason)},
+       {"saving", share_json(answer.saving)},
+       {"saving_range", share_range_json(answer.saving)},
+       {"slowdown", share_json(answer.slowdown)},
+       {"slowdown_range", share_range_json(answer.slowdown)},
+       {"distance", answer.distance ? distance : Json{}},
+       {"notes", json_array(answer.notes)},
+       {"shapes_tried", answer.shapes_tried},
+       {"frontier", json_array(answer.frontier, offer_json)},
+       {"slower", offer_or_null(answer.slower)},
+       {"closest", offer_or_null(answer.closest)},
+       {"today", offer_json(answer.today)}});
 }
 
 std::string csv_of(const Recommendation& answer) {

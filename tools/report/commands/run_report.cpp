@@ -197,7 +197,7 @@ Json json_of(const results::RunResult& result) {
       .merge(prediction_json(result.prediction))
       .set("violations", json_array(result.violations, violation_json))
       .set("observed", result.observed ? observed_json(*result.observed) : Json{})
-      .set("replayed", result.observed ? replay_json(result.replayed()) : Json{})
+      .set("replayed", result.observed ? prediction_json(result.replayed()) : Json{})
       .set("audit", result.observed ? audit_json(result.audit) : Json{});
 }
 

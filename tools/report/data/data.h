@@ -24,8 +24,6 @@ Json shape_json(const results::ShapeResult& shape);
 /// The same with its node and the flags to paste.
 Json offer_json(const results::Offer& offer);
 Json stage_json(const Prediction& prediction, const StagePrediction& stage);
-/// The figures of a replay that a log can be held against.
-Json replay_json(const Prediction& replay);
 /// null when there is no failure.
 Json failure_json(const Prediction& prediction);
 Json assumptions_json(const Prediction& prediction);

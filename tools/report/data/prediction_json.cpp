@@ -135,19 +135,6 @@ Json stage_json(const Prediction& prediction, const StagePrediction& stage) {
        {"parents", stage_ids_json(prediction, stage.parents)}});
 }
 
-Json replay_json(const Prediction& replay) {
-  const auto replayed_stage = [&](const StagePrediction& stage) {
-    const bool ran = has_figures(replay, stage);
-    return Json::object(
-        {{"id", stage.id}, {"seconds", only_if(ran, stage.seconds)}, {"spill", spill_json(ran, stage.spill)}});
-  };
-  return Json::object({{"verdict", name_of(replay.verdict)},
-                       {"failure", failure_json(replay)},
-                       {"seconds", only_if(has_figures(replay), replay.seconds.median)},
-                       {"spill", spill_json(has_figures(replay), replay.spill)},
-                       {"stages", json_array(replay.stages, replayed_stage)}});
-}
-
 Json failure_json(const Prediction& prediction) {
   if (!prediction.failure) return {};
   const Failure& failure = *prediction.failure;
@@ -216,7 +203,8 @@ Json violation_json(const results::Violation& violation) {
   return Json::object({{"rule", violation.rule},
                        {"subject", text_or_null(violation.subject)},
                        {"actual", quantity_json(violation.actual, violation.unit)},
-                       {"limit", quantity_json(violation.limit, violation.unit)}});
+                       {"limit", quantity_json(violation.limit, violation.unit)},
+                       {"unit", text_or_null(violation.unit)}});
 }
 
 }  // namespace spillway::report

@@ -204,6 +204,13 @@ std::string describe_executors(const Layout& layout, bool dynamic) {
                      counted(layout.cores, "core"), format_size(layout.heap));
 }
 
+std::string short_key(std::string_view key) {
+  for (const std::string_view prefix : {"spark.", "sql.", "executor.", "shuffle.", "files."}) {
+    if (key.starts_with(prefix)) key.remove_prefix(prefix.size());
+  }
+  return std::string{key};
+}
+
 std::string describe_changes(const results::Overrides& conf) {
   const auto change = [](const auto& entry) { return entry.first + (entry.second ? "=" + *entry.second : " unset"); };
   return joined(mapped(conf, change), ", ");

@@ -41,6 +41,8 @@ std::string describe_scale(double scale);
 std::string executor_count(const Layout& layout);
 /// "30 executors of 5 cores and 33.0 GiB heap"; "up to 30" when allocation is `dynamic`.
 std::string describe_executors(const Layout& layout, bool dynamic = false);
+/// "memory" for spark.executor.memory, and "driver.memory" for spark.driver.memory.
+std::string short_key(std::string_view key);
 /// "spark.executor.cores=4, spark.executor.memory unset"
 std::string describe_changes(const results::Overrides& conf);
 

@@ -68,10 +68,8 @@ std::string describe_critical_path(const Prediction& prediction) {
   const std::string summary = fmt::format("{} take {} of the time", counted(std::ssize(path), "stage"),
                                           share < kAllOfTheTime ? format_share(share) : "all");
   const auto step = [](const auto* stage) { return stage_label(*stage) + " (" + format_seconds(stage->seconds) + ")"; };
-  if (path.size() <= kStepsShown) return fmt::format("{}: {}.", summary, joined(mapped(path, step), " > "));
   std::ranges::sort(path, {}, [](const auto* stage) { return std::pair{-stage->seconds, stage->id}; });
-  path.resize(kStepsShown);
-  return fmt::format("{}. The longest are {}.", summary, joined(mapped(path, step), ", "));
+  return fmt::format("{}. The longest are {}.", summary, joined(mapped(first_of(path, kStepsShown), step), ", "));
 }
 
 }  // namespace

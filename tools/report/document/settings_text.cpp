@@ -107,6 +107,23 @@ Settings with_values(const results::Overrides& conf) {
   return settings;
 }
 
+/// Where the settings go, and their lines.
+std::pair<std::string, Lines> in_form(const results::Overrides& conf, SettingsForm form) {
+  const Settings settings = with_values(conf);
+  if (settings.empty()) return {};
+  using enum SettingsForm;
+  if (form == properties) return {"spark-defaults.conf", defaults_lines(settings)};
+  if (form == manifest) return {"the SparkApplication", manifest_lines(settings)};
+  if (form == classifications) return {"EMR's configurations", classification_lines(settings)};
+  if (form == emr_step) return {"the step", {step_arguments(settings)}};
+  if (form == gcloud) return {"gcloud", {gcloud_flag(settings, "")}};
+  if (form == gcloud_cluster) return {"gcloud", {gcloud_flag(settings, "spark:")}};
+  if (form == key_map) return {"the map of settings", json_members(settings, "")};
+  const Lines flags = submit_flags(conf);
+  if (form == job_run) return {"the job run", {R"("sparkSubmitParameters": )" + json_string(joined(flags, " "))}};
+  return {"spark-submit", joined_by(" \\", flags)};
+}
+
 }  // namespace
 
 std::vector<std::string> submit_flags(const results::Overrides& conf) {
@@ -115,40 +132,13 @@ std::vector<std::string> submit_flags(const results::Overrides& conf) {
 }
 
 std::vector<std::string> lines_to_paste(const results::Overrides& conf, SettingsForm form) {
-  const Settings settings = with_values(conf);
-  if (settings.empty()) return {};
-  using enum SettingsForm;
-  if (form == submit_line) return joined_by(" \\", submit_flags(conf));
-  if (form == properties) return defaults_lines(settings);
-  if (form == manifest) return manifest_lines(settings);
-  if (form == classifications) return classification_lines(settings);
-  if (form == job_run) return {R"("sparkSubmitParameters": )" + json_string(joined(submit_flags(conf), " "))};
-  if (form == emr_step) return {step_arguments(settings)};
-  if (form == gcloud || form == gcloud_cluster) return {gcloud_flag(settings, form == gcloud ? "" : "spark:")};
-  if (form == key_map) return json_members(settings, "");
-  return joined_by(" \\", mapped(settings, [](auto& each) { return "--conf " + shell_quoted(assignment(each)); }));
-}
-
-std::string text_to_paste(const results::Overrides& conf, SettingsForm form) {
-  return joined(lines_to_paste(conf, form == SettingsForm::unknown ? SettingsForm::submit_line : form), "\n");
+  return in_form(conf, form).second;
 }
 
 void add_settings_to_paste(Document& document, const results::Overrides& conf, SettingsForm form) {
-  // In the order of SettingsForm.
-  constexpr std::array kPlaces{"",
-                               "spark-submit",
-                               "spark-defaults.conf",
-                               "the SparkApplication",
-                               "EMR's configurations",
-                               "the job run",
-                               "the step",
-                               "gcloud",
-                               "gcloud",
-                               "the map of settings"};
   using enum SettingsForm;
   for (const SettingsForm each : form == unknown ? std::vector{submit_line, properties} : std::vector{form}) {
-    const Code code{lines_to_paste(conf, each)};
-    if (!code.lines.empty()) document.add(fmt::format("For {}", kPlaces.at(static_cast<std::size_t>(each))), code);
+    if (const auto [place, lines] = in_form(conf, each); !lines.empty()) document.add("For " + place, Code{lines});
   }
   std::vector<std::string> unset;
   for (const auto& [key, value] : conf) {

@@ -10,11 +10,8 @@ namespace spillway::report {
 /// One spark-submit flag with its value for each setting, quoted for a shell: "--executor-memory 8g", "--conf K=V".
 std::vector<std::string> submit_flags(const results::Overrides& conf);
 
-/// The settings in a form, to merge into what came in. An unknown form gives spark-submit's --conf flags.
+/// The settings in a form, to merge into what came in. An unknown form gives spark-submit's flags.
 std::vector<std::string> lines_to_paste(const results::Overrides& conf, SettingsForm form);
-
-/// The same as one text, for JSON.
-std::string text_to_paste(const results::Overrides& conf, SettingsForm form);
 
 /// The form under a heading, or if it is unknown those of spark-submit and spark-defaults.conf. A sentence names the
 /// keys to remove.

@@ -147,15 +147,9 @@ Json figures_json(const Figures& figures) {
   return json;
 }
 
-Json violation_with_unit(const results::Violation& violation) {
-  return violation_json(violation).set("unit", text_or_null(violation.unit));
-}
-
 Json outcome_json(const Outcome& outcome) {
-  const auto waived_json = [](auto& one) -> Json {
-    return violation_with_unit(one.violation).set("reason", one.reason);
-  };
-  Json json = Json::object({{"violations", json_array(outcome.violations, violation_with_unit)},
+  const auto waived_json = [](auto& one) -> Json { return violation_json(one.violation).set("reason", one.reason); };
+  Json json = Json::object({{"violations", json_array(outcome.violations, violation_json)},
                             {"waived", json_array(outcome.waived, waived_json)},
                             {"verdict", name_of(outcome.figures.verdict)},
                             {"failure", outcome.failure ? Json{name_of(*outcome.failure)} : Json{}},
