@@ -16,7 +16,7 @@ from pathlib import Path
 
 ODD = "tests/cli/odd_names.json"
 NODES = "--node-types scenarios/node_types.csv --trials 1"
-RUN_PLOTS = "container pool task-sizes stage-graph"
+RUN_PLOTS = "container pool stage-graph"
 REPORTS = [
     ("", f"check scenarios/fleet {ODD} --trials 3"),
     ("container", "layout --executor-memory 33g --executor-cores 5"),

@@ -134,7 +134,6 @@ Document document_of(const Recommendation& answer, Medium medium) {
   }
   const Prediction& best = answer.best->result.prediction;
   if (answer.distance) add_distance(document, *answer.distance);
-  add_tiles(document, best);
   add_settings_to_paste(document, answer.best->changes, answer.form);
   document.add("Cost against time", offers_table(answer));
   if (answer.frontier.size() > 1 || answer.slower) {

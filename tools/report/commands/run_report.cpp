@@ -178,8 +178,7 @@ Document document_of(const results::RunResult& result, Medium medium) {
     document.subtitle += fmt::format(", {:g} times {}", scale, table);
   document.add(verdict_lead(prediction));
   document.add(overview_table(prediction, result.audit));
-  add_tiles(document, prediction);
-  if (result.observed || (medium == Medium::terminal && has_figures(prediction))) document.add(summary_table(result));
+  if (result.observed || has_figures(prediction)) document.add(summary_table(result));
   if (medium == Medium::page && !result.conf.empty())
     document.add_small_print("Changed: " + describe_changes(result.conf));
   if (result.observed) add_audit(document, result.audit, result.replayed(), medium == Medium::page ? 20 : 4);

@@ -89,15 +89,7 @@ struct Figure {
   std::string caption;
 };
 
-/// Headline figures in a row. Shown on the page only.
-struct Tile {
-  std::string label;
-  std::string value;
-  std::string note;
-};
-using Tiles = std::vector<Tile>;
-
-using Block = std::variant<Lead, Heading, Paragraph, Bullets, Code, Table, Figure, Tiles>;
+using Block = std::variant<Lead, Heading, Paragraph, Bullets, Code, Table, Figure>;
 
 struct Document {
   std::string title;

@@ -59,37 +59,7 @@ void add_caches(Document& document, const Prediction& prediction, Medium medium)
   if (more > 0) document.add_small_print(fmt::format("And {} more; --json lists them all.", more));
 }
 
-std::string describe_critical_path(const Prediction& prediction) {
-  constexpr std::size_t kStepsShown = 4;
-  constexpr double kAllOfTheTime = 0.99;  // medians of stages do not add up exactly to that of the job
-  auto path = mapped(prediction.critical_path, [&](StageIndex index) { return &prediction.stages.at(index); });
-  double share = 0;
-  for (const auto* stage : path) share += stage->seconds / prediction.seconds.median;
-  const std::string summary = fmt::format("{} take {} of the time", counted(std::ssize(path), "stage"),
-                                          share < kAllOfTheTime ? format_share(share) : "all");
-  const auto step = [](const auto* stage) { return stage_label(*stage) + " (" + format_seconds(stage->seconds) + ")"; };
-  std::ranges::sort(path, {}, [](const auto* stage) { return std::pair{-stage->seconds, stage->id}; });
-  return fmt::format("{}. The longest are {}.", summary, joined(mapped(first_of(path, kStepsShown), step), ", "));
-}
-
 }  // namespace
-
-void add_tiles(Document& document, const Prediction& prediction) {
-  if (!has_figures(prediction)) return;
-  const bool fails = prediction.verdict == Verdict::fails;
-  const auto& [memory, disk] = prediction.spill;
-  const Cost& cost = prediction.cost;
-  const auto note = [](const std::string& range) { return range.empty() ? "in every trial" : range; };
-  document.add(Tiles{
-      {"Disk spill", format_size(disk.median), note(format_range(disk))},
-      {"Memory spill", format_size(memory.median), note(format_range(memory))},
-      {fails ? "Time until it fails" : "Time", format_seconds(prediction.seconds.median),
-       note(format_range(prediction.seconds))},
-      {cost.amount ? "Cost" : "Cost in unit-hours", cost.amount ? format_cost(cost) : format_number(cost.unit_hours),
-       format_number(cost.core_hours) + " core-h, " + format_number(cost.gib_hours) + " GiB-h"},
-      {"A task's share", format_size(prediction.layout.task_max), counted(prediction.layout.slots, "slot") + " busy"},
-  });
-}
 
 Table margins_table(std::string title, const results::Margins& margins) {
   Table table{{left("Limit"), std::move(title)}};
@@ -129,9 +99,7 @@ void add_stages(Document& document, const Prediction& prediction, Medium medium)
     if (!stage.cause.empty()) causes.items.push_back(as_sentence(fmt::format("stage {}: {}", stage.id, stage.cause)));
   }
   const std::string all = counted(std::ssize(prediction.stages), "stage");
-  document.add(Heading{total > groups.size() ? "The worst of " + all : "Stages, worst first"});
-  if (medium == Medium::page) document.add(task_size_figure(groups));
-  document.add(std::move(table));
+  document.add(total > groups.size() ? "The worst of " + all : "Stages, worst first", std::move(table));
   if (medium == Medium::page) document.add(std::move(causes));
 }
 
@@ -143,9 +111,8 @@ void add_details(Document& document, const Prediction& prediction, Medium medium
       document.add("The pool over time", pool_figure(prediction.layout, *prediction.timeline));
     add_caches(document, prediction, medium);
     add_stages(document, prediction, medium);
-    document.add(Heading{page ? "Stage graph and critical path" : "Critical path"});
-    if (page && !prediction.stages.empty()) document.add(stage_graph_figure(prediction));
-    if (prediction.critical_path.size() > 1) document.add(Paragraph{describe_critical_path(prediction)});
+    if (page && !prediction.stages.empty())
+      document.add("Stage graph and critical path", stage_graph_figure(prediction));
   }
   add_assumptions(document, prediction);
 }

@@ -9,7 +9,6 @@
 // nothing to say.
 namespace spillway::report {
 
-void add_tiles(Document& document, const Prediction& prediction);
 void add_margins(Document& document, const Prediction& prediction, Medium medium);
 /// For one job among many.
 Table margins_table(std::string title, const results::Margins& margins);

@@ -151,9 +151,9 @@ void Chart::bar(std::size_t row, double from, double to, Tone tone, Fill fill, s
        fill, tip);
 }
 
-void Chart::stroke(std::size_t row, double value, Tone tone) {
+void Chart::stroke(std::size_t row, double value) {
   const auto [x, y] = in_row(row, value);
-  line({{x, y - (0.4 * row_height_)}, {x, y + (0.4 * row_height_)}}, tone, Stroke::thick);
+  line({{x, y - (0.4 * row_height_)}, {x, y + (0.4 * row_height_)}}, Tone::plain, Stroke::thick);
 }
 
 void Chart::note(std::size_t row, double after, std::string_view words, Tone tone) {

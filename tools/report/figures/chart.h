@@ -67,7 +67,7 @@ class Chart {
   // These draw in one row.
   void bar(std::size_t row, double from, double to, Tone tone, Fill fill, std::string_view tip = {});
   void whisker(std::size_t row, double from, double to, Tone tone) { line({in_row(row, from), in_row(row, to)}, tone); }
-  void stroke(std::size_t row, double value, Tone tone = Tone::plain);
+  void stroke(std::size_t row, double value);
   void note(std::size_t row, double after, std::string_view words, Tone tone = Tone::muted);
   [[nodiscard]] Point in_row(std::size_t row, double value) const {
     return at({value, static_cast<double>(row) + 0.5});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
 #include <map>
 
@@ -25,32 +24,6 @@ std::vector<Timeline::PoolSample> fullest_by_slice(const Timeline& timeline, dou
     }
   }
   return slices;
-}
-
-/// One row for each Timeline::MarkKind, with a bar for the marks of each slice.
-void draw_marks(Chart& chart, const Timeline& timeline, double slice_seconds) {
-  constexpr std::array kNouns{"spill", "eviction", "wait", "failure"};
-  constexpr std::array kTones{Tone::notice, Tone::storage, Tone::user, Tone::bad};
-  struct Sum {
-    std::int64_t count = 0;
-    Bytes bytes;
-    double end = 0;
-  };
-  std::array<std::map<double, Sum>, kNouns.size()> rows;
-  for (const auto& mark : timeline.marks) {
-    Sum& sum = rows.at(static_cast<std::size_t>(mark.kind))[std::floor(mark.seconds / slice_seconds) * slice_seconds];
-    const double end = mark.seconds + (mark.kind == Timeline::MarkKind::wait ? mark.duration : 0);
-    sum = {sum.count + 1, sum.bytes + mark.bytes, std::max(sum.end, end)};
-  }
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    std::int64_t count = 0;
-    for (const auto& [start, sum] : rows.at(row)) {
-      chart.bar(row, start, sum.end, kTones.at(row), Fill::solid,
-                counted(sum.count, kNouns.at(row)) + ", " + format_size(sum.bytes));
-      count += sum.count;
-    }
-    chart.note(row, slice_seconds * kPoolSlices, count == 0 ? "none" : format_count(count));
-  }
 }
 
 /// In the order in which they start.
@@ -144,43 +117,11 @@ Figure pool_figure(const Layout& layout, const Timeline& timeline) {
   };
   level(pool, off_heap ? "Off-heap" : "Pool", Stroke::thin);
   level(off_heap ? layout.off_heap_storage_region : layout.storage_region, "Protected", Stroke::dashed);
-  chart.open_rows({80, 240, 800, 18}, {.high = last}, {"Spills", "Evictions", "Waits", "Failures"});
-  draw_marks(chart, timeline, last / kPoolSlices);
   return {chart.markup(),
           {{Tone::execution, "Execution"}, {Tone::storage, "Storage"}},
           fmt::format("Executor {}, the worst of the median trial. Execution never evicts what is cached below the "
                       "protected line.",
                       timeline.executor)};
-}
-
-Figure task_size_figure(const std::vector<StageGroup>& groups) {
-  constexpr double kWidestSpan = 1 << 16;  // between the ends of the axis, so that empty tasks do not squeeze the rest
-  double low = kMaxBytes.real();
-  double high = 1024;
-  for (const auto& group : groups) {
-    low = std::min({low, group.worst->task_bytes.front().real(), group.worst->task_share.real()});
-    high = std::max({high, group.worst->task_bytes.back().real(), group.worst->task_share.real()});
-  }
-  low = std::max(std::clamp(low / 2, high / kWidestSpan, high / 8), 1.0);
-  Chart chart{"task-sizes", "The input of each stage's tasks against a task's share"};
-  chart.open_rows({260, 0, kFigureWidth - 290, 26}, {Unit::bytes, low, high * 2, "", /*logarithmic=*/true},
-                  mapped(groups, std::mem_fn(&StageGroup::label)));
-  for (std::size_t row = 0; row < groups.size(); ++row) {
-    const StagePrediction& stage = *groups[row].worst;
-    const auto& [smallest, lower, median, upper, largest] = stage.task_bytes;
-    const Tone tone = tone_of(stage.verdict);
-    const std::string tip = fmt::format("{}: smallest {}, median {}, largest {}", counted(stage.tasks, "task"),
-                                        format_size(smallest), format_size(median), format_size(largest));
-    chart.bar(row, 0, median.real(), tone, Fill::tint, tip);
-    chart.whisker(row, smallest.real(), largest.real(), tone);
-    chart.bar(row, lower.real(), upper.real(), tone, Fill::framed, tip);
-    chart.circle(chart.in_row(row, largest.real()), 3.5, tone, tip);
-    chart.stroke(row, stage.task_share.real());
-  }
-  return {chart.markup(),
-          {{Tone::plain, "a task's share"}},
-          "The input of each task, in memory. The bar ends at the median, the box holds the middle half, and the dot "
-          "is the largest. A task that only streams its rows may pass its share without spilling."};
 }
 
 Figure stage_graph_figure(const Prediction& prediction) {

@@ -9,10 +9,8 @@ namespace spillway::report {
 
 /// The container as its regions, and under it the peaks that are known.
 Figure container_figure(const Layout& layout, const Peaks& peaks = {});
-/// Execution and storage memory of one executor, with its spills, evictions and waits.
+/// Execution and storage memory of one executor over time.
 Figure pool_figure(const Layout& layout, const Timeline& timeline);
-/// A box plot of each group's worst stage, against a task's share.
-Figure task_size_figure(const std::vector<StageGroup>& groups);
 /// When each stage runs, and which it waits for. Of a long job, only what spills, fails or decides the time.
 Figure stage_graph_figure(const Prediction& prediction);
 

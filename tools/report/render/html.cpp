@@ -86,14 +86,7 @@ std::string html_of(const Figure& figure) {
                      each(figure.legend, key), html("<figcaption>{}</figcaption>", figure.caption));
 }
 
-std::string html_of(const Tiles& tiles) {
-  std::string out = R"(<div class="tiles">)";
-  for (const auto& [label, value, note] : tiles)
-    out += html(R"(<div class="tile"><span>{}</span><b>{}</b><span>{}</span></div>)", label, value, note);
-  return out + "</div>";
-}
-
-/// Each heading opens a card, if anything follows it. The lead and the tiles stand outside the cards.
+/// Each heading opens a card, if anything follows it. The lead stands outside the cards.
 std::string html_of(const Document& document) {
   std::string out;
   std::string heading;
@@ -104,7 +97,7 @@ std::string html_of(const Document& document) {
   for (const Block& block : document.shown()) {
     const std::string text = std::visit([](const auto& any) { return html_of(any); }, block) + '\n';
     const bool is_heading = std::holds_alternative<Heading>(block);
-    const bool outside = std::holds_alternative<Lead>(block) || std::holds_alternative<Tiles>(block);
+    const bool outside = std::holds_alternative<Lead>(block);
     if (is_heading || outside) close_card();
     if (is_heading) heading = text;
     if (!is_heading) (outside ? out : card) += text;

@@ -23,16 +23,12 @@ p,ul,pre,figure,.scroll{margin:12px 0}
 ul{padding-left:20px}li+li{margin-top:5px}
 header p{margin:0}
 .brand{color:var(--execution);font-size:12px;font-weight:700;letter-spacing:.14em;text-transform:uppercase}
-section,.tile{background:var(--card);border:1px solid var(--rule);border-radius:10px}
-section{margin:16px 0;padding:18px 22px}
+section{margin:16px 0;padding:18px 22px;background:var(--card);border:1px solid var(--rule);border-radius:10px}
 section>:first-child{margin-top:0}section>:last-child{margin-bottom:0}
 .lead{display:flex;gap:16px;align-items:baseline;margin:20px 0 16px;padding:16px 20px;background:var(--card);
 border:1px solid var(--rule);border-left:5px solid;border-radius:10px;font-size:17px}
 .lead b{white-space:nowrap;letter-spacing:.05em}.lead span{color:var(--ink);overflow-wrap:anywhere}
 .lead small{display:block;margin-top:6px;color:var(--muted);font-size:14px}.lead small:empty{display:none}
-.tiles{display:grid;grid-template-columns:repeat(auto-fit,minmax(160px,1fr));gap:12px;margin:16px 0}
-.tile{padding:12px 16px}.tile b{display:block;font-size:24px;line-height:1.3}
-.tile span{display:block;color:var(--muted);font-size:13px}
 .scroll{overflow-x:auto}
 table{width:100%;border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:6px 10px;text-align:left;vertical-align:baseline;white-space:pre}
@@ -71,16 +67,15 @@ figcaption,.legend,footer{color:var(--muted);font-size:13px}
 .native{color:var(--native)}.reserved{color:var(--reserved)}
 @media (max-width:1200px){.sortable td,th{white-space:normal}.long:not(.prose){min-width:110px}}
 @media screen and (max-width:720px){th,td{padding:6px}main{padding:16px 10px}section{padding:14px}.lead{display:block}
-.lead b{display:block}.prose{min-width:150px}.tiles{grid-template-columns:1fr 1fr}.tile b{font-size:19px}
+.lead b{display:block}.prose{min-width:150px}
 .cards:not(.sortable)>thead{display:none}td.right{white-space:normal}
 .cards,.cards>*{display:block}.cards>*>tr{display:flex;flex-wrap:wrap;gap:2px 16px;padding:6px 0}
 .cards>*>tr>*{min-width:0;padding:0;text-align:left;white-space:normal}
 .cards>tbody>tr>:is(:first-child,.prose){width:100%}.cards>tbody>tr>:empty{display:none}
 .cards>tbody>tr>td+td::before{content:attr(data-label);display:block;color:var(--muted);font-size:11px}}
 @media print{.filter:not(.active),.filter button{display:none}:root{--page:#fff}body{font-size:12px}main{max-width:none;padding:0}svg{min-width:0}
-.tiles{grid-template-columns:repeat(auto-fit,minmax(110px,1fr))}.tile{padding:8px}.tile b,.lead{font-size:15px}
-.tile span,figcaption,.legend,table,th{font-size:10px}th,td{padding:4px 6px}.prose{min-width:110px}
-section{padding:12px 0;border-width:1px 0 0;border-radius:0}figure,tr:not(.more),.tile,.lead{break-inside:avoid}
+.lead{font-size:15px}figcaption,.legend,table,th{font-size:10px}th,td{padding:4px 6px}.prose{min-width:110px}
+section{padding:12px 0;border-width:1px 0 0;border-radius:0}figure,tr:not(.more),.lead{break-inside:avoid}
 h2{break-after:avoid}.scroll{overflow:visible}pre{white-space:pre-wrap}}
 )css";
 

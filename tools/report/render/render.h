@@ -22,7 +22,7 @@ std::string_view css_class(Tone tone);
 /// One file that loads nothing. All of it can be read without its one script, which sorts and filters tables.
 std::string to_html(const Document& document);
 
-/// GitHub-flavoured Markdown, as for a comment on a pull request. It has no figures, tiles or code.
+/// GitHub-flavoured Markdown, as for a comment on a pull request. It has no figures or code.
 std::string to_markdown(const Document& document);
 
 }  // namespace spillway::report
