@@ -123,7 +123,7 @@ TEST_CASE("a failure is told by Spark's stage id, and a stage after it has no fi
 }
 
 TEST_CASE("the first screen says how far the replay agrees with the log, and where it does not", "[run]") {
-  results::RunResult result{.prediction = loop_of(3)};
+  results::RunResult result{{}, loop_of(3)};
   result.observed = {eventlog::RunOutcome::succeeded, {.seconds = 100}};
   result.audit.rows = {{1, results::Measure::seconds, 1.1, 1, true}, {2, results::Measure::seconds, 40, 1, false}};
   const std::string screen = to_text(document_of(result, Medium::terminal), {});
@@ -132,7 +132,7 @@ TEST_CASE("the first screen says how far the replay agrees with the log, and whe
 }
 
 TEST_CASE("1,500 stages make a short screen and a small page", "[html]") {
-  const results::RunResult result{.name = "loop", .prediction = loop_of(1500)};
+  const results::RunResult result{{"loop"}, loop_of(1500)};
   const std::string screen = to_text(document_of(result, Medium::terminal), {});
   CHECK(std::count(screen.begin(), screen.end(), '\n') < 40);
   const std::string page = to_html(document_of(result, Medium::page));

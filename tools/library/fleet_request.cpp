@@ -259,7 +259,7 @@ FleetHeadroom v1::headroom(const std::vector<std::string>& inputs, const Options
     library::FleetRequest request{options};
     const auto max_scale = request.max_scale();
     request.refuse_unread();
-    auto found = planning::find_headroom(request.survey(inputs), max_scale, request.fleet, request.progress());
+    auto found = planning::find_headroom(request.survey(inputs), max_scale, request.fleet);
     const std::string why = found.unreadable.empty() ? "" : ": " + found.unreadable.front();
     if (found.jobs.empty()) throw InputError{"no job could be read" + why, ""};
     const auto jobs = report::mapped(found.jobs, [](const auto& each) {

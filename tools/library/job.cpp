@@ -141,7 +141,6 @@ Recommendation Job::recommend(const Options& options) const {
     const planning::Goal goal = question.goal();
     if (const auto path = question.value("--node-types")) question.files.push_back(*path);
     const auto result = shared(planning::recommend(question.job, goal, question.how, question.start()));
-    result->form = question.job.form;
     const auto best = result->best ? std::optional{public_shape(result->best->result)} : std::nullopt;
     const auto median = [](const auto& share) { return share ? std::optional{share->median} : std::nullopt; };
     return Recommendation{question.answer(result), best, median(result->saving), median(result->slowdown)};

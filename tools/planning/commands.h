@@ -38,8 +38,8 @@ std::vector<std::string> notes_on_nodes(const Shape& today, const Node& todays_n
 results::Headroom find_headroom(const input::Input& input, std::optional<double> max_scale,
                                 const SimulationOptions& options, const ReportProgress& progress);
 /// The same for the largest run of each job of a surveyed fleet. A job that cannot be read stops no other.
-results::FleetHeadroom find_headroom(const results::FleetPlan& fleet, std::optional<double> max_scale,
-                                     const PlanOptions& options, const ReportProgress& progress);
+results::FleetHeadroom find_headroom(results::FleetPlan fleet, std::optional<double> max_scale,
+                                     const PlanOptions& options);
 
 /// What killed or slowed a job, and the smallest change that a replay shows to fix it. `symptom` is an error message
 /// or exit code that the job gave on the input's shape. With one, the input needs no workload.

@@ -5,7 +5,6 @@
 #include <atomic>
 
 #include "model/config/effective_cluster.h"
-#include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "model/config/units.h"
@@ -45,11 +44,7 @@ GridAxis parse_axis(std::string_view text) {
       axis.values.push_back(fmt::format("{}", parse_scale(value)));
       continue;
     }
-    try {
-      check_setting(axis.key, value);
-    } catch (const InputError& error) {
-      throw error.in("--vary");
-    }
+    blaming("--vary", [&] { check_setting(axis.key, value); });
     const Settings kept = model_settings({{axis.key, value}});
     if (kept.empty()) {
       throw InputError{"--vary", axis.key, "one value holds nothing that bears on the model", "leave that value out"};
@@ -137,7 +132,7 @@ results::Comparison compare(const input::Input& input, const std::vector<GridAxi
     return named.workload ? *named.workload : input.workload;
   };
 
-  results::Comparison comparison{input.name, effective_cluster(input.shape), options.scale, grid};
+  results::Comparison comparison{subject_of(input, options.scale), grid};
   comparison.shapes.resize(shapes.size());
   std::atomic<int> started = 0;
   const auto predict = [&](std::size_t index) {

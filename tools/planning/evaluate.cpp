@@ -51,6 +51,10 @@ results::Overrides changes_from(const Shape& earlier, const Shape& proposed) {
 
 }  // namespace
 
+results::Subject subject_of(const input::Input& input, double scale) {
+  return {input.name, effective_cluster(input.shape), input.shape.overrides, scale, input.form};
+}
+
 results::Overrides settings_to_paste(const input::Input& input, const Shape& proposed) {
   Shape as_submitted = input.shape;
   std::erase_if(as_submitted.overrides,

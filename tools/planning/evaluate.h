@@ -6,10 +6,12 @@
 #include "model/config/input_error.h"
 #include "tools/input/input.h"
 #include "tools/planning/parallel.h"
-#include "tools/results/shape_result.h"
+#include "tools/results/answers.h"
 
 // What every search for settings needs. Work is counted in steps and never timed, so all machines give one answer.
 namespace spillway::planning {
+
+results::Subject subject_of(const input::Input& input, double scale = 1);
 
 /// `changes` over the shape's own overrides, also over those that use an old name of the same key.
 Shape with_overrides(Shape shape, const results::Overrides& changes);

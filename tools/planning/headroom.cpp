@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <set>
 
 #include "model/cluster/work_estimate.h"
-#include "model/config/effective_cluster.h"
-#include "model/config/units.h"
+#include "tools/inference/numbers.h"
 #include "tools/planning/commands.h"
 #include "tools/planning/fleet/history.h"
 
@@ -26,6 +26,7 @@ constexpr double kNearGrowth = 8;
 /// The near steps' scales add up to this many times the start.
 constexpr double kWorkOfNearSteps = 40;
 constexpr double kScalePrecision = 1.01;
+constexpr int kScaleDigits = 3;
 /// A limit is within reach if it would be passed once the part that grows with the data grew by this much: between
 /// two scales, of which one may be twice the other; and from a single trial to the worst of many.
 constexpr double kGrowthBetweenScales = 2.5;
@@ -33,10 +34,8 @@ constexpr double kGrowthBetweenTrials = 1.5;
 /// A scale gets all its trials at once if the budget would pay for this many like it.
 constexpr double kCheapScales = 100;
 
-double to_three_digits(double scale) { return whole_text_as<double>(fmt::format("{:.3g}", scale)).value_or(scale); }
-
 std::optional<double> scale_between(double below, double above) {
-  const double middle = to_three_digits(std::sqrt(below * above));
+  const double middle = inference::to_digits(std::sqrt(below * above), kScaleDigits);
   return results::only_if(above > below * kScalePrecision && middle > below && middle < above, middle);
 }
 
@@ -129,7 +128,7 @@ struct ScaleScan {
   void walk_down() {
     const double smallest = options.scale * kSmallestShareSearched;
     for (double scale = options.scale; scale > smallest && at(scale).verdict != Verdict::fits;) {
-      scale = std::max(smallest, to_three_digits(scale / kFarStep));
+      scale = std::max(smallest, inference::to_digits(scale / kFarStep, kScaleDigits));
       if (!try_within_budget(scale)) return;
     }
   }
@@ -143,7 +142,7 @@ struct ScaleScan {
          scale < largest && !ends(at(scale)) && at(scale).verdict != Verdict::inconclusive;) {
       const bool first = scale == options.scale;
       const double step = short_steps && scale < options.scale * kNearGrowth ? kNearStep : kFarStep;
-      scale = std::min(largest, to_three_digits(scale * step));
+      scale = std::min(largest, inference::to_digits(scale * step, kScaleDigits));
       if (!asked_for && !first && left - trial_work_at(scale) < floor) return false;
       at(scale);
     }
@@ -195,9 +194,7 @@ GrowthScan scan_growth(const Workload& workload, const Shape& shape, const Simul
 
 results::Headroom find_headroom(const input::Input& input, std::optional<double> max_scale,
                                 const SimulationOptions& options, const ReportProgress& progress) {
-  results::Headroom headroom{input.name,
-                             effective_cluster(input.shape),
-                             input.shape.overrides,
+  results::Headroom headroom{subject_of(input, options.scale),
                              {options.scale, simulate(input.workload, input.shape, options)}};
   const Prediction& today = headroom.today.prediction;
   if (!results::has_figures(today)) {
@@ -240,30 +237,24 @@ results::Headroom find_headroom(const input::Input& input, std::optional<double>
   return headroom;
 }
 
-results::FleetHeadroom find_headroom(const results::FleetPlan& fleet, std::optional<double> max_scale,
-                                     const PlanOptions& options, const ReportProgress& progress) {
-  std::vector<results::Headroom> found(fleet.jobs.size());
-  const auto errors =
-      for_each_input("Growing job", inputs_of(fleet.jobs), options.simulation, progress, [&](std::size_t index) {
-        const results::PlannedJob& job = fleet.jobs[index];
-        if (job.runs.empty()) return;
-        found[index] =
-            find_headroom(load_run(largest_run(job).source, options), max_scale, options.simulation, kNoProgress);
-        found[index].name = job.name;
-        for (auto& step : found[index].steps)
-          step.prediction.stages = std::vector<StagePrediction>{};  // the bulk of it
-      });
+results::FleetHeadroom find_headroom(results::FleetPlan fleet, std::optional<double> max_scale,
+                                     const PlanOptions& options) {
   results::FleetHeadroom result;
-  for (std::size_t index = 0; index < found.size(); ++index) {
-    if (const results::PlannedJob& job = fleet.jobs[index]; errors[index] || job.runs.empty()) {
-      result.unreadable.push_back(errors[index].value_or(job.reason));
-    } else {
-      result.jobs.push_back({job.input, std::move(found[index])});
-    }
+  std::mutex mutex;
+  for_each_job(fleet, "Growing job", options, [&](const results::PlannedJob& job) {
+    auto found = find_headroom(load_run(largest_run(job).source, options), max_scale, options.simulation, kNoProgress);
+    found.name = job.name;
+    for (auto& step : found.steps) step.prediction.stages = std::vector<StagePrediction>{};  // the bulk of it
+    const std::lock_guard lock{mutex};
+    result.jobs.push_back({job.input, std::move(found)});
+  });
+  for (const results::PlannedJob& job : fleet.jobs) {
+    if (job.status == results::PlanStatus::unreadable) result.unreadable.push_back(job.reason);
   }
-  std::ranges::stable_sort(result.jobs, {}, [](const results::FleetHeadroom::Job& job) {
+  std::ranges::sort(result.jobs, {}, [](const results::FleetHeadroom::Job& job) {
     const auto scale = [](const auto& edge) { return scale_of(edge).value_or(HUGE_VAL); };
-    return std::tuple{scale(job.headroom.at_risk), scale(job.headroom.inconclusive), scale(job.headroom.spills)};
+    const results::Headroom& found = job.headroom;
+    return std::tuple{scale(found.at_risk), scale(found.inconclusive), scale(found.spills), found.name};
   });
   return result;
 }

@@ -45,7 +45,7 @@ std::vector<std::pair<results::Overrides, Layout>> cuts_of_node(Shape shape) {
 results::LayoutResult lay_out(const input::Input& input) {
   const Shape& shape = input.shape;
   const Settings settings = effective_settings(shape);
-  results::LayoutResult result{input.name, effective_cluster(shape), shape.overrides, compute_layout(shape)};
+  results::LayoutResult result{subject_of(input), compute_layout(shape)};
   result.dynamic_allocation = resolve_conf(shape).scheduling.dynamic.enabled;
   result.unmodelled = cluster_assumptions(shape);
   std::ranges::move(unmodelled_settings(settings), std::back_inserter(result.unmodelled));

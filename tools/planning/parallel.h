@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <string_view>
 
@@ -26,13 +25,5 @@ using InputErrors = std::vector<std::optional<std::string>>;
 InputErrors for_each_input(std::string_view doing, const std::vector<std::string>& names,
                            const SimulationOptions& options, const ReportProgress& progress,
                            const std::function<void(std::size_t)>& work);
-
-/// The `input` of each job or run.
-template <typename Item>
-std::vector<std::string> inputs_of(const std::vector<Item>& items) {
-  std::vector<std::string> names(items.size());
-  std::ranges::transform(items, names.begin(), &Item::input);
-  return names;
-}
 
 }  // namespace spillway::planning

@@ -1,4 +1,3 @@
-#include "model/config/effective_cluster.h"
 #include "model/config/spark_conf.h"
 #include "tools/eventlog/totals.h"
 #include "tools/planning/check/expectations.h"
@@ -7,8 +6,7 @@
 namespace spillway::planning {
 
 results::RunResult run(const input::Input& input, const SimulationOptions& options) {
-  results::RunResult result{input.name, effective_cluster(input.shape), input.shape.overrides, options.scale};
-  result.prediction = simulate(input.workload, input.shape, options);
+  results::RunResult result{subject_of(input, options.scale), simulate(input.workload, input.shape, options)};
   for (const auto& [table, scale] : options.table_scales) result.table_scales[table] = scale.at(options.scale);
   result.dynamic_allocation = resolve_conf(input.shape).scheduling.dynamic.enabled;
   if (input.expect) result.violations = unmet_expectations(*input.expect, result.prediction);

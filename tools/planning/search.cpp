@@ -1,7 +1,5 @@
 #include "tools/planning/search.h"
 
-#include <cmath>
-
 #include "model/cluster/summary/cost.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
@@ -68,29 +66,15 @@ const Candidate* Search::walk(const Candidate& from, const Steps& steps, int pat
   return best;
 }
 
-const Candidate* Search::descend(const input::Input& input, const Relocation& start,
-                                 const std::function<std::vector<Move>(const Candidate&)>& moves,
-                                 const std::function<bool()>& must_stop) {
-  // Spill is not monotonic in memory or partitions, so a walk looks past one bad step.
-  constexpr int kPatience = 2;
-  constexpr double kRealGain = 0.002;
-  const Candidate unfit{.asked = start, .score = HUGE_VAL};
-  const Candidate* best = walk(unfit, {{}}, 0);
-  for (bool gained = true; gained;) {
-    const Candidate& before = best != nullptr ? *best : unfit;
-    for (const Move& move : moves(before)) {
-      if (must_stop()) return best;
-      const Candidate& from = best != nullptr ? *best : unfit;
-      const Candidate* next = walk(from, move({input.workload, from.asked.applied_to(input.shape)}), kPatience);
-      if (next == nullptr || !is_better(*next, from)) continue;
-      best = next;
-      if (best->standing.grade != before.standing.grade) break;  // other moves apply now
-    }
-    gained = best != nullptr && (best->standing.grade != before.standing.grade ||
-                                 best->standing.shortfall <= before.standing.shortfall - kRealGain ||
-                                 best->score < before.score * (1 - kRealGain));
+int least_that(const std::function<bool(int)>& suffices, int guess, int high) {
+  int low = 0;
+  for (int step = 1, next = std::min(guess, high - 1); high - low > 1; step = std::min(2 * step, high)) {
+    if (next <= low || next >= high) next = (low + high) / 2;
+    const bool enough = suffices(next);
+    (enough ? high : low) = next;
+    next += enough ? -step : step;
   }
-  return best;
+  return high;
 }
 
 }  // namespace spillway::planning

@@ -8,7 +8,7 @@
 #include "tools/planning/evaluate.h"
 #include "tools/scenario/nodes/node_types.h"
 
-// The one search for settings. `diagnose` walks along each remedy, and `recommend` and `plan` descend over many moves.
+// The one search for settings. `diagnose` walks along each remedy, and `recommend` and `plan` along many moves in turn.
 namespace spillway::planning {
 
 /// A new node and new settings for a job.
@@ -94,12 +94,10 @@ struct Search {
   /// Takes the steps from `from` in turn, and returns the best; of equals the last, and null if none fits. Once a
   /// candidate is at worst too slow, it stops after `patience` steps without a gain.
   const Candidate* walk(const Candidate& from, const Steps& steps, int patience);
-
-  /// Walks along each move from the best candidate so far, until a round of them brings nothing or `must_stop` holds.
-  /// Null if nothing fits.
-  const Candidate* descend(const input::Input& input, const Relocation& start,
-                           const std::function<std::vector<Move>(const Candidate&)>& moves,
-                           const std::function<bool()>& must_stop);
 };
+
+/// The least count from 1 to `high` that `suffices`, given that `high` does. It moves from `guess` in steps that
+/// double, and then halves what is left, so it has always asked about the count below its answer.
+int least_that(const std::function<bool(int)>& suffices, int guess, int high);
 
 }  // namespace spillway::planning

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
@@ -63,15 +64,9 @@ Bytes round_size_up(Bytes size) {
 }
 
 Bytes largest_size(Bytes from, Bytes most, Bytes step, const std::function<bool(Bytes)>& fits) {
-  for (std::int64_t too_large = (most / step) + 1; too_large - (from / step) > 1;) {
-    const std::int64_t middle = ((from / step) + too_large) / 2;
-    if (fits(step * middle)) {
-      from = step * middle;
-    } else {
-      too_large = middle;
-    }
-  }
-  return from;
+  const auto counts = std::views::iota((from / step) + 1, (std::max(from, most) / step) + 1);
+  const auto too_large = std::ranges::partition_point(counts, [&](std::int64_t count) { return fits(step * count); });
+  return too_large == counts.begin() ? from : step * too_large[-1];
 }
 
 }  // namespace spillway::planning

@@ -13,13 +13,19 @@
 #include "tools/results/violation.h"
 #include "tools/symptoms/symptoms.h"
 
-// What the commands in tools/planning/commands.h return. Each `cluster` is as the settings leave it.
+// What the commands in tools/planning/commands.h return.
 namespace spillway::results {
 
-struct LayoutResult {
+/// What a question was about.
+struct Subject {
   std::string name;  ///< empty without an input
-  Cluster cluster;
+  Cluster cluster;   ///< as the settings leave it
   Overrides conf;
+  double scale = 1;
+  SettingsForm form = SettingsForm::unknown;
+};
+
+struct LayoutResult : Subject {
   Layout layout;
   /// The ways to divide a node among executors. Present when a node is given and no setting sizes an executor.
   std::optional<std::vector<std::pair<Overrides, Layout>>> cuts;
@@ -27,11 +33,7 @@ struct LayoutResult {
   bool dynamic_allocation = false;
 };
 
-struct RunResult {
-  std::string name;
-  Cluster cluster;
-  Overrides conf;
-  double scale = 1;
+struct RunResult : Subject {
   Prediction prediction;
   std::optional<eventlog::RunTotals> observed;
   Audit audit;  ///< of the log
@@ -64,10 +66,7 @@ struct ComparedShape {
   std::optional<std::string_view> seconds;
 };
 
-struct Comparison {
-  std::string name;
-  Cluster cluster;
-  double scale = 1;
+struct Comparison : Subject {
   std::vector<GridAxis> grid;         ///< empty for named shapes
   std::vector<ComparedShape> shapes;  ///< in a grid the last axis changes fastest
 };
@@ -88,10 +87,7 @@ struct Distance {
   double partitions = 1;
 };
 
-struct Recommendation {
-  std::string name;
-  Cluster cluster;
-  double scale = 1;
+struct Recommendation : Subject {
   Offer today;
   std::optional<Offer> best;
   std::string reason;            ///< why there is no best
@@ -105,7 +101,6 @@ struct Recommendation {
   int shapes_tried = 0;
   std::vector<std::string> notes;
   std::string currency;  ///< of the node types
-  SettingsForm form = SettingsForm::unknown;
 };
 
 struct ScaledPrediction {
@@ -117,10 +112,7 @@ inline std::optional<double> scale_of(const std::optional<ScaledPrediction>& edg
   return edge ? std::optional{edge->scale} : std::nullopt;
 }
 
-struct Headroom {
-  std::string name;
-  Cluster cluster;
-  Overrides conf;
+struct Headroom : Subject {
   ScaledPrediction today;
   std::vector<ScaledPrediction> steps;  ///< the scales that were walked, from the smallest
   // The smallest scale found at which each holds.
@@ -158,17 +150,14 @@ struct Fix {
   bool from_message = false;  ///< sized by the message's figures, as no replay meets the failure
 };
 
-/// A remark on a run, such as where it spills or what to log.
+/// A remark on a run, such as where it spills.
 struct Finding {
   std::string code;
   std::optional<int> stage;
   std::string message;
 };
 
-struct DiagnoseResult {
-  std::string name;
-  Cluster cluster;
-  SettingsForm form = SettingsForm::unknown;
+struct DiagnoseResult : Subject {
   Prediction prediction;  ///< of the job as it is
   std::optional<eventlog::RunTotals> observed;
   std::vector<symptoms::Symptom> evidence;  ///< the most telling first

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
 #include "model/cluster/shared/replayed_job.h"
 #include "model/cluster/work_estimate.h"
@@ -31,7 +30,6 @@ constexpr int kNightTrials = 40;
 
 /// A job of the calendar, by its largest run.
 struct NightJob {
-  std::string input;
   const results::PlannedJob* planned = nullptr;
   input::Input run;
   std::string logged_queue;
@@ -50,76 +48,63 @@ auto commonest_among(std::span<const NightJob> jobs, const auto& measure) {
   return most == values.end() ? std::nullopt : *most;
 }
 
-class CapacityPlanner {
- public:
-  CapacityPlanner(const CapacityOptions& options, const PlanOptions& plan) : options_{options}, plan_{plan} {
-    simulation_.scale *= 1 + plan.goal.growth;
-  }
+struct CapacityPlanner {
+  const CapacityOptions& asked;
+  const PlanOptions& plan;
+  SimulationOptions simulation = plan.simulation;
+  int replays = 0;
+  std::vector<std::string> inputs;  ///< of the jobs
+  std::vector<NightJob> jobs;
+  std::vector<std::size_t> job_of_row;
+  std::vector<Submission> submissions;  ///< by row
+  results::Capacity result{.calendar = asked.calendar_file, .given_nodes = asked.nodes, .jobs = asked.calendar};
 
-  results::Capacity answer(const results::FleetPlan& fleet, const CheckOptions& check) && {
-    result_.policy = check.policy.name;
-    schedule_jobs(fleet);
-    read_jobs(check);
-    choose_manager();
-    make_queues();
-    choose_trials();
-    if (options_.nodes_of_jobs && !result_.given_nodes) {
-      result_.given_nodes = commonest_among(jobs_, [](const Shape& shape) { return shape.cluster.nodes; });
-      const char* fix = "add --nodes N, or give the policy's cluster its nodes";
-      if (!result_.given_nodes) throw InputError{"", "--calendar", "needs the number of nodes", fix};
-    }
-    // Without any deadline one node would always do, so a search then holds each job near its time on ample nodes.
-    if (!result_.given_nodes && std::ranges::none_of(result_.jobs, [](auto& job) { return job.deadline.has_value(); }))
-      result_.allowed_slowdown = plan_.goal.max_slowdown.value_or(kDefaultMaxSlowdown);
-    for (const scenario::NodeType& type : node_types()) try_node_type(type);
-    return std::move(result_);
-  }
-
- private:
   void schedule_jobs(const results::FleetPlan& fleet) {
     require_jobs(fleet);
     std::vector<std::string_view> names;
     for (const results::PlannedJob& job : fleet.jobs) {
-      if (job.runs.empty()) result_.notes.push_back("Left out, as it cannot be read: " + job.reason);
+      if (job.runs.empty()) result.notes.push_back("Left out, as it cannot be read: " + job.reason);
       if (!job.runs.empty()) names.push_back(job.name);
     }
-    if (result_.jobs.empty()) take_busiest_day(fleet.jobs, result_);
-    schedule(result_.jobs, names);
-    result_.from = std::ranges::min_element(result_.jobs, {}, &ScheduledJob::due)->due;
+    if (result.jobs.empty()) take_busiest_day(fleet.jobs, result);
+    schedule(result.jobs, names);
+    result.from = std::ranges::min_element(result.jobs, {}, &ScheduledJob::due)->due;
 
-    std::map<std::string_view, std::size_t> position;
-    for (ScheduledJob& row : result_.jobs) {
+    for (ScheduledJob& row : result.jobs) {
       const auto planned = std::ranges::find(fleet.jobs, row.name, &results::PlannedJob::name);
-      if (position.try_emplace(planned->name, jobs_.size()).second) jobs_.push_back({planned->input, &*planned});
-      job_of_row_.push_back(position[planned->name]);
-      submissions_.push_back({nullptr, row.due, row.parents, 0, run_to_run_spread(planned->runs)});
+      job_of_row.push_back(static_cast<std::size_t>(std::ranges::find(inputs, planned->input) - inputs.begin()));
+      if (job_of_row.back() == jobs.size()) {
+        inputs.push_back(planned->input);
+        jobs.push_back({&*planned});
+      }
+      submissions.push_back({nullptr, row.due, row.parents, 0, run_to_run_spread(planned->runs)});
       row.input = planned->input;
-      if (!row.deadline && options_.deadline_time) row.deadline = next_time_of_day(*options_.deadline_time, row.due);
-      if (!row.deadline && options_.deadline_seconds) row.deadline = row.due + *options_.deadline_seconds;
+      std::erase(names, planned->name);
+      if (!row.deadline && asked.deadline_time) row.deadline = next_time_of_day(*asked.deadline_time, row.due);
+      if (!row.deadline && asked.deadline_seconds) row.deadline = row.due + *asked.deadline_seconds;
     }
-    std::erase_if(names, [&](std::string_view name) { return position.contains(name); });
     if (!names.empty())
-      result_.notes.push_back(fmt::format("Left out, as not in the calendar: {}", fmt::join(names, ", ")));
+      result.notes.push_back(fmt::format("Left out, as not in the calendar: {}", fmt::join(names, ", ")));
   }
 
   /// A night needs all its jobs, so an error in one ends it.
   void for_each_job(std::string_view doing, const std::function<void(NightJob&)>& work) {
-    const auto on_job = [&](std::size_t index) { work(jobs_[index]); };
-    for (const auto& error : for_each_input(doing, inputs_of(jobs_), simulation_, plan_.progress, on_job)) {
+    const auto on_job = [&](std::size_t index) { work(jobs[index]); };
+    for (const auto& error : for_each_input(doing, inputs, simulation, plan.progress, on_job)) {
       if (error) throw InputError{*error, ""};
     }
   }
 
   void read_jobs(const CheckOptions& check) {
     for_each_job("Reading job", [&](NightJob& job) {
-      job.run = load_run(largest_run(*job.planned).source, plan_);
-      job.run.shape = shape_under_policy(job.run, check, plan_.simulation);
+      job.run = load_run(largest_run(*job.planned).source, plan);
+      job.run.shape = shape_under_policy(job.run, check, plan.simulation);
       const auto log = std::exchange(job.run.log, nullptr);
       if (log) job.logged_queue = log->run.settings.value_or(Settings{})["spark.yarn.queue"];
     });
-    for (const NightJob& job : jobs_) {
+    for (const NightJob& job : jobs) {
       for (const std::string& warning : job.run.warnings) {
-        if (std::ranges::count(result_.notes, warning) == 0) result_.notes.push_back(warning);
+        if (std::ranges::count(result.notes, warning) == 0) result.notes.push_back(warning);
       }
     }
   }
@@ -130,9 +115,9 @@ class CapacityPlanner {
       const Manager manager = effective_cluster(shape).manager;
       return results::only_if(manager != Manager::local, manager);
     };
-    const Manager manager = commonest_among(jobs_, manager_of).value_or(Manager::standalone);
+    const Manager manager = commonest_among(jobs, manager_of).value_or(Manager::standalone);
     std::vector<std::string_view> moved;
-    for (NightJob& job : jobs_) {
+    for (NightJob& job : jobs) {
       if (manager_of(job.run.shape).value_or(manager) == manager) continue;
       Cluster cluster = effective_cluster(job.run.shape);
       cluster.manager = manager;
@@ -142,31 +127,30 @@ class CapacityPlanner {
     }
     const std::string to = to_string(manager);
     if (!moved.empty())
-      result_.notes.push_back(fmt::format("Moved to {}, the manager of most jobs: {}", to, fmt::join(moved, ", ")));
-    SharedCluster& cluster = result_.cluster = {.manager = manager, .autoscaler = options_.autoscaler};
+      result.notes.push_back(fmt::format("Moved to {}, the manager of most jobs: {}", to, fmt::join(moved, ", ")));
+    SharedCluster& cluster = result.cluster = {.manager = manager, .autoscaler = asked.autoscaler};
     if (const auto platform =
-            commonest_among(jobs_, [](const Shape& shape) { return effective_cluster(shape).platform; }))
+            commonest_among(jobs, [](const Shape& shape) { return effective_cluster(shape).platform; }))
       cluster.master_share = rules_of(*platform).am_share.value_or(cluster.master_share);
-    cluster.master_share = options_.master_share.value_or(cluster.master_share);
+    cluster.master_share = asked.master_share.value_or(cluster.master_share);
   }
 
   void make_queues() {
-    if (result_.cluster.manager != Manager::yarn) {
+    if (result.cluster.manager != Manager::yarn) {
       const auto has_queue = [](const ScheduledJob& job) { return !job.queue.empty(); };
-      if (!options_.queues.empty() || options_.master_share || std::ranges::any_of(result_.jobs, has_queue))
-        result_.notes.emplace_back(
-            "Queues and the limit on application masters have no effect, as only YARN has them.");
+      if (!asked.queues.empty() || asked.master_share || std::ranges::any_of(result.jobs, has_queue))
+        result.notes.emplace_back("Queues and the limit on application masters have no effect, as only YARN has them.");
       return;
     }
-    std::vector<Queue> queues = options_.queues;
+    std::vector<Queue> queues = asked.queues;
     double left = 1;
     for (const Queue& queue : queues) left -= queue.capacity;
-    for (std::size_t index = 0; index < result_.jobs.size(); ++index) {
-      ScheduledJob& row = result_.jobs[index];
-      if (options_.calendar.empty()) row.queue = jobs_[job_of_row_[index]].logged_queue;
+    for (std::size_t index = 0; index < result.jobs.size(); ++index) {
+      ScheduledJob& row = result.jobs[index];
+      if (asked.calendar.empty()) row.queue = jobs[job_of_row[index]].logged_queue;
       const std::string name = row.queue.empty() ? "default" : row.queue;
       const auto found = std::ranges::find(queues, to_lower(name), [](auto& queue) { return to_lower(queue.name); });
-      submissions_[index].queue = static_cast<std::size_t>(found - queues.begin());
+      submissions[index].queue = static_cast<std::size_t>(found - queues.begin());
       if (found != queues.end()) continue;
       constexpr double kLeastCapacity = 1e-6;
       if (left < kLeastCapacity) {
@@ -175,29 +159,29 @@ class CapacityPlanner {
       }
       queues.push_back({name});
     }
-    const std::size_t stated = options_.queues.size();
+    const std::size_t stated = asked.queues.size();
     for (std::size_t index = stated; index < queues.size(); ++index)
       queues[index].capacity = left / static_cast<double>(queues.size() - stated);
-    result_.cluster.queues = std::move(queues);
+    result.cluster.queues = std::move(queues);
   }
 
   void choose_trials() {
     double work = 0;
-    for (const std::size_t job : job_of_row_)
-      work += estimated_work(jobs_[job].run.workload, jobs_[job].run.shape, simulation_.scale);
-    replays_ = static_cast<int>(std::clamp<double>(kReplayBudget / (work + 1), kFewestReplays, kMostReplays));
-    if (simulation_.trials > 0) replays_ = std::min(simulation_.trials, kMostReplays);
-    limit_work(work * replays_, simulation_, "check the sizes");
-    if (simulation_.trials == 0)
-      simulation_.trials = work * kFewestReplays > kReplayBudget ? kNightTrials / 2 : kNightTrials;
-    result_.trials = simulation_.trials;
-    result_.seed = simulation_.seed;
-    result_.scale = simulation_.scale;
+    for (const std::size_t job : job_of_row)
+      work += estimated_work(jobs[job].run.workload, jobs[job].run.shape, simulation.scale);
+    replays = static_cast<int>(std::clamp<double>(kReplayBudget / (work + 1), kFewestReplays, kMostReplays));
+    if (simulation.trials > 0) replays = std::min(simulation.trials, kMostReplays);
+    limit_work(work * replays, simulation, "check the sizes");
+    if (simulation.trials == 0)
+      simulation.trials = work * kFewestReplays > kReplayBudget ? kNightTrials / 2 : kNightTrials;
+    result.trials = simulation.trials;
+    result.seed = simulation.seed;
+    result.scale = simulation.scale;
   }
 
   [[nodiscard]] std::vector<scenario::NodeType> node_types() const {
-    if (!plan_.goal.node_types.empty()) return plan_.goal.node_types;
-    const auto node = commonest_among(jobs_, [](const Shape& shape) {
+    if (!plan.goal.node_types.empty()) return plan.goal.node_types;
+    const auto node = commonest_among(jobs, [](const Shape& shape) {
       return results::only_if(shape.cluster.node.memory || shape.cluster.node.cores, shape.cluster.node);
     });
     if (!node)
@@ -210,9 +194,9 @@ class CapacityPlanner {
     input::Input run = job.run;
     run.shape.cluster.node = node;
     run.shape.cluster.nodes.reset();
-    SimulationOptions options = simulation_;
+    SimulationOptions options = simulation;
     const int usual_trials = default_trials(estimated_work(run.workload, run.shape, options.scale));
-    options.trials = plan_.simulation.trials > 0 ? replays_ : std::min(replays_, usual_trials);
+    options.trials = plan.simulation.trials > 0 ? replays : std::min(replays, usual_trials);
     job.replayed = std::make_unique<ReplayedJob>(run.workload, run.shape, options);
     const Prediction& prediction = job.replayed->prediction;
     const std::string& left_out = largest_run(*job.planned).left_out;
@@ -228,32 +212,40 @@ class CapacityPlanner {
 
   void try_node_type(const scenario::NodeType& type) {
     for_each_job("Replaying job", [&](NightJob& job) { replay(job, type.node); });
-    result_.currency = type.currency;
+    result.currency = type.currency;
     results::NodeAnswer answer{.name = type.name, .node = type.node};
-    for (std::size_t row = 0; row < result_.jobs.size(); ++row) {
-      answer.jobs.push_back(jobs_[job_of_row_[row]].condition);
-      submissions_[row].job = jobs_[job_of_row_[row]].replayed.get();
+    for (std::size_t row = 0; row < result.jobs.size(); ++row) {
+      answer.jobs.push_back(jobs[job_of_row[row]].condition);
+      submissions[row].job = jobs[job_of_row[row]].replayed.get();
     }
-    const int most_nodes = result_.given_nodes ? kMostNodes : type.nodes.value_or(kMostNodes);
-    size_night(submissions_, std::move(answer), most_nodes, simulation_, plan_.progress, result_);
+    const int most_nodes = result.given_nodes ? kMostNodes : type.nodes.value_or(kMostNodes);
+    size_night(submissions, std::move(answer), most_nodes, simulation, plan.progress, result);
   }
-
-  const CapacityOptions& options_;
-  const PlanOptions& plan_;
-  SimulationOptions simulation_ = plan_.simulation;
-  int replays_ = 0;
-  std::vector<NightJob> jobs_;
-  std::vector<std::size_t> job_of_row_;
-  std::vector<Submission> submissions_;  ///< by row
-  results::Capacity result_{
-      .calendar = options_.calendar_file, .given_nodes = options_.nodes, .jobs = options_.calendar};
 };
 
 }  // namespace
 
 results::Capacity capacity(const results::FleetPlan& fleet, const CapacityOptions& options, const CheckOptions& check,
                            const PlanOptions& plan) {
-  return CapacityPlanner{options, plan}.answer(fleet, check);
+  CapacityPlanner planner{options, plan};
+  results::Capacity& result = planner.result;
+  result.policy = check.policy.name;
+  planner.simulation.scale *= 1 + plan.goal.growth;
+  planner.schedule_jobs(fleet);
+  planner.read_jobs(check);
+  planner.choose_manager();
+  planner.make_queues();
+  planner.choose_trials();
+  if (options.nodes_of_jobs && !result.given_nodes) {
+    result.given_nodes = commonest_among(planner.jobs, [](const Shape& shape) { return shape.cluster.nodes; });
+    const char* fix = "add --nodes N, or give the policy's cluster its nodes";
+    if (!result.given_nodes) throw InputError{"", "--calendar", "needs the number of nodes", fix};
+  }
+  // Without any deadline one node would always do, so a search then holds each job near its time on ample nodes.
+  if (!result.given_nodes && std::ranges::none_of(result.jobs, [](auto& job) { return job.deadline.has_value(); }))
+    result.allowed_slowdown = plan.goal.max_slowdown.value_or(kDefaultMaxSlowdown);
+  for (const scenario::NodeType& type : planner.node_types()) planner.try_node_type(type);
+  return std::move(result);
 }
 
 void add_late_jobs(const results::Capacity& night, const policy::Policy& policy,

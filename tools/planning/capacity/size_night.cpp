@@ -57,21 +57,6 @@ JobTiming timing_of(std::size_t row, const results::ScheduledJob& job, std::span
   return timing;
 }
 
-/// The least count up to `high` that `suffices`, given that `high` does. It moves from `guess` in steps that double,
-/// and then halves what is left, so it has always asked about the count below its answer.
-int least_that(const auto& suffices, int guess, int high) {
-  int low = 0;
-  for (int step = 1, next = std::min(guess, high - 1); high - low > 1; step = std::min(2 * step, kMostNodes)) {
-    if (next <= low || next >= high) next = (low + high) / 2;
-    if (suffices(next)) {
-      high = std::exchange(next, next - step);
-    } else {
-      low = std::exchange(next, next + step);
-    }
-  }
-  return high;
-}
-
 double last_deadline(const results::Capacity& result) {
   return std::ranges::max_element(result.jobs, {}, &results::ScheduledJob::deadline)->deadline.value_or(0);
 }

@@ -1,13 +1,11 @@
 #include "tools/planning/check/check.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <list>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/settings_catalog.h"
+#include "tools/inference/numbers.h"
 #include "tools/planning/check/expectations.h"
 #include "tools/planning/fleet/history.h"
 
@@ -19,7 +17,7 @@ using results::Violation;
 
 /// Times and costs keep six digits, so that a baseline holds them exactly.
 std::optional<double> six_digits(std::optional<double> value) {
-  return value ? std::optional{std::strtod(fmt::format("{:.6g}", *value).c_str(), nullptr)} : std::nullopt;
+  return value ? std::optional{inference::to_digits(*value, 6)} : std::nullopt;
 }
 
 Outcome unjudged(const Prediction& prediction) {
@@ -41,68 +39,70 @@ struct PolicyFault : InputError {
   using InputError::InputError;
 };
 
-class JobCheck {
- public:
-  JobCheck(const input::Input& job, const CheckOptions& options, const SimulationOptions& simulation)
-      : job_{job}, name_{job.name, identify_run(job).job}, options_{options}, simulation_{simulation} {}
+struct JobCheck {
+  const input::Input& job;
+  const CheckOptions& options;
+  const SimulationOptions& simulation;
+  policy::JobName name{job.name, identify_run(job).job};
+  std::list<std::pair<Shape, Prediction>> predicted;
+  policy::Facts facts;
+  std::optional<Cluster> checked_on;
+  std::vector<std::string> warnings;
 
   results::CheckedRun run() {
-    results::CheckedRun run{.input = job_.source, .job = job_of_run(job_.name)};
-    run.part_of_a_run = results::is_part_of_a_run(job_.workload.assumptions);
-    if (options_.against) run.before = under(*options_.against, std::nullopt);
-    if (options_.against) policy::apply_waivers(*options_.against, name_, run.before);
-    warnings_ = job_.warnings;
-    run.outcome = under(options_.policy, options_.command);
-    if (!options_.against) run.before = unjudged(predict(own_shape()));
+    results::CheckedRun run{.input = job.source, .job = job_of_run(job.name)};
+    run.part_of_a_run = results::is_part_of_a_run(job.workload.assumptions);
+    if (options.against) run.before = under(*options.against, std::nullopt);
+    if (options.against) policy::apply_waivers(*options.against, name, run.before);
+    warnings = job.warnings;
+    run.outcome = under(options.policy, options.command);
+    if (!options.against) run.before = unjudged(predict(own_shape()));
     hold_to_baseline(run);
-    policy::apply_waivers(options_.policy, name_, run.outcome);
-    run.warnings.insert(warnings_.begin(), warnings_.end());
+    policy::apply_waivers(options.policy, name, run.outcome);
+    run.warnings.insert(warnings.begin(), warnings.end());
     return run;
   }
 
-  Shape decided_shape() { return with_policy(job_.shape, decide(options_.policy, options_.command, job_.shape)); }
-
- private:
   /// The job's own settings on today's nodes. Where nothing describes those, the policy's stand in, so that costs can
   /// be compared.
   [[nodiscard]] Shape own_shape() const {
-    Shape shape = policy::with_clusters(options_.policy, {}, job_.unchanged);
-    const Cluster flagged = options_.changes.applied_to(shape).cluster;
-    const Cluster& known = flagged.node == Node{} && checked_on_ ? *checked_on_ : flagged;
+    Shape shape = policy::with_clusters(options.policy, {}, job.unchanged);
+    const Cluster flagged = options.changes.applied_to(shape).cluster;
+    const Cluster& known = flagged.node == Node{} && checked_on ? *checked_on : flagged;
     shape.cluster.node = known.node;
     shape.cluster.nodes = known.nodes;
     return shape;
   }
 
   const Prediction& predict(const Shape& shape) {
-    const auto found = std::ranges::find(predicted_, shape, &std::pair<Shape, Prediction>::first);
-    if (found != predicted_.end()) return found->second;
-    return predicted_.emplace_back(shape, simulate(job_.workload, shape, simulation_)).second;
+    const auto found = std::ranges::find(predicted, shape, &std::pair<Shape, Prediction>::first);
+    if (found != predicted.end()) return found->second;
+    return predicted.emplace_back(shape, simulate(job.workload, shape, simulation)).second;
   }
 
   [[nodiscard]] Shape with_policy(Shape shape, const policy::Decision& decision) const {
-    shape = policy::with_clusters(options_.policy, decision, std::move(shape));
+    shape = policy::with_clusters(options.policy, decision, std::move(shape));
     Settings set;
     for (const auto& [key, value] : decision.conf) {
       if (value) set.emplace(key, *value);
       if (!value) shape = with_overrides(std::move(shape), {{key, std::nullopt}});
     }
-    return options_.changes.applied_to(input::Changes{}.over(set).applied_to(std::move(shape)));
+    return options.changes.applied_to(input::Changes{}.over(set).applied_to(std::move(shape)));
   }
 
   policy::Decision decide(const policy::Policy& policy, const std::optional<policy::PolicyCommand>& command,
                           const Shape& shape) {
     const auto facts_under = [&](const policy::Decision& so_far) {
-      if (facts_.values.empty()) {
-        const double scale = simulation_.scale;
-        const auto grown = with_growth(job_.workload, scale, simulation_.table_scales);
-        facts_ = policy::job_facts(job_.name, grown ? *grown : job_.workload, scale, predict(own_shape()));
+      if (facts.values.empty()) {
+        const double scale = simulation.scale;
+        const auto grown = with_growth(job.workload, scale, simulation.table_scales);
+        facts = policy::job_facts(job.name, grown ? *grown : job.workload, scale, predict(own_shape()));
       }
-      return policy::with_shape(facts_, with_policy(shape, so_far));
+      return policy::with_shape(facts, with_policy(shape, so_far));
     };
     try {
-      policy::Decision decision = policy::decide(policy, name_, facts_under);
-      if (command) policy::lay_over(decision.conf, policy::ask(*command, facts_under(decision), warnings_));
+      policy::Decision decision = policy::decide(policy, name, facts_under);
+      if (command) policy::lay_over(decision.conf, policy::ask(*command, facts_under(decision), warnings));
       return decision;
     } catch (const InputError& error) {
       throw PolicyFault{with_fix(error), ""};
@@ -111,19 +111,19 @@ class JobCheck {
 
   Outcome under(const policy::Policy& policy, const std::optional<policy::PolicyCommand>& command) {
     try {
-      policy::Decision decision = decide(policy, command, job_.shape);
-      const Shape shape = with_policy(job_.shape, decision);
-      if (&policy == &options_.policy) checked_on_ = shape.cluster;
+      policy::Decision decision = decide(policy, command, job.shape);
+      const Shape shape = with_policy(job.shape, decision);
+      if (&policy == &options.policy) checked_on = shape.cluster;
       const Prediction& prediction = predict(shape);
-      decision.expect.push_back(job_.expect ? &*job_.expect : nullptr);
+      decision.expect.push_back(job.expect ? &*job.expect : nullptr);
       Outcome outcome = unjudged(prediction);
       outcome.violations = violations_of(decision.expect, prediction);
       // Read back from the shape, which holds no secret.
       for (const auto& [key, value] : shape.overrides) {
         if (decision.conf.contains(current_key(key))) outcome.conf.emplace(key, value);
       }
-      if (!decision.conf.empty()) std::ranges::move(ignored_overrides(shape), std::back_inserter(warnings_));
-      for (const auto& named : job_.shapes) {
+      if (!decision.conf.empty()) std::ranges::move(ignored_overrides(shape), std::back_inserter(warnings));
+      for (const auto& named : job.shapes) {
         if (named.expect) judge_shape(named, decide(policy, command, named.shape), outcome);
       }
       return outcome;
@@ -133,8 +133,8 @@ class JobCheck {
   }
 
   void judge_shape(const scenario::NamedShape& named, const policy::Decision& decision, Outcome& outcome) const {
-    const Workload& workload = named.workload ? *named.workload : job_.workload;
-    const Prediction prediction = simulate(workload, with_policy(named.shape, decision), simulation_);
+    const Workload& workload = named.workload ? *named.workload : job.workload;
+    const Prediction prediction = simulate(workload, with_policy(named.shape, decision), simulation);
     for (Violation& violation : violations_of({&*named.expect}, prediction)) {
       violation.subject += (violation.subject.empty() ? "shape " : " in shape ") + named.name;
       outcome.violations.push_back(std::move(violation));
@@ -142,24 +142,15 @@ class JobCheck {
   }
 
   void hold_to_baseline(results::CheckedRun& run) const {
-    if (!options_.baseline) return;
-    auto accepted = options_.baseline->find(job_.name);
-    if (accepted == options_.baseline->end()) accepted = options_.baseline->find(run.job);
-    run.missing_from_baseline = accepted == options_.baseline->end();
+    if (!options.baseline) return;
+    auto accepted = options.baseline->find(job.name);
+    if (accepted == options.baseline->end()) accepted = options.baseline->find(run.job);
+    run.missing_from_baseline = accepted == options.baseline->end();
     // A job without a verdict has broken a rule already, and one waiver should be enough for it.
     if (run.missing_from_baseline || run.outcome.figures.verdict == Verdict::inconclusive) return;
-    std::ranges::move(policy::regressions(accepted->second, run.outcome.figures, options_.policy.tolerance),
+    std::ranges::move(policy::regressions(accepted->second, run.outcome.figures, options.policy.tolerance),
                       std::back_inserter(run.outcome.violations));
   }
-
-  const input::Input& job_;
-  policy::JobName name_;
-  const CheckOptions& options_;
-  const SimulationOptions& simulation_;
-  std::list<std::pair<Shape, Prediction>> predicted_;
-  policy::Facts facts_;
-  std::optional<Cluster> checked_on_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace
@@ -167,7 +158,8 @@ class JobCheck {
 std::string job_of_run(const std::string& name) { return parse_run_name(name).job; }
 
 Shape shape_under_policy(const input::Input& job, const CheckOptions& options, const SimulationOptions& simulation) {
-  return JobCheck{job, options, simulation}.decided_shape();
+  JobCheck check{job, options, simulation};
+  return check.with_policy(job.shape, check.decide(options.policy, options.command, job.shape));
 }
 
 std::vector<results::CheckedRun> check_fleet(const std::vector<std::string>& sources, const CheckOptions& options,

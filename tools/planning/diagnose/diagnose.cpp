@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -7,7 +6,6 @@
 #include "model/cluster/driver.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
-#include "model/config/spelling.h"
 #include "model/workload/apply_residuals.h"
 #include "tools/inference/calibrate/outcome.h"
 #include "tools/planning/commands.h"
@@ -76,8 +74,7 @@ struct Diagnosis {
   const input::Input& input;
   SimulationOptions options;
   const ReportProgress& progress;
-  results::DiagnoseResult result{input.name.empty() ? "Diagnosis" : input.name, effective_cluster(input.shape),
-                                 input.form};
+  results::DiagnoseResult result{subject_of(input, options.scale)};
   Workload workload = input.workload;  ///< with its sizes raised to what a pasted message shows
   bool has_job = input.log || !workload.stages.empty();
   double files = 0;                ///< the most that one stage lists
@@ -308,25 +305,6 @@ struct Diagnosis {
                                     100 * on_driver / seconds));
   }
 
-  /// The settings that would make the next log say more, if this one lacks any.
-  void add_logging(const Settings& settings) {
-    std::vector<std::string> missing;
-    const auto want = [&](std::string_view key, std::string_view value, std::string_view purpose) {
-      const auto found = settings.find(key);
-      const std::string present = found == settings.end() ? "0" : to_lower(trim(found->second));
-      if (present == "0" || present == "false") missing.push_back(fmt::format("{}={} ({})", key, value, purpose));
-    };
-    if (input.log->shape.cluster.spark >= SparkVersion{3, 0, 0}) {
-      want("spark.executor.processTreeMetrics.enabled", "true", "Python workers and native memory");
-      want("spark.eventLog.logStageExecutorMetrics", "true", "peaks by stage");
-      want("spark.executor.metrics.pollingInterval", "1s", "peaks between heartbeats");
-    }
-    if (!input.workload.caches.empty())
-      want("spark.eventLog.logBlockUpdates.enabled", "true", "sizes of cached blocks");
-    if (!missing.empty())
-      note("logging", fmt::format("The next log will give a sharper answer with {}.", fmt::join(missing, ", ")));
-  }
-
   void add_remarks() {
     const Prediction& prediction = result.prediction;
     if (result.fix) {
@@ -353,7 +331,6 @@ struct Diagnosis {
       add_spill_and_gc();
       add_idle_time();
     }
-    if (input.log && input.log->run.settings) add_logging(*input.log->run.settings);
   }
 };
 
@@ -363,6 +340,7 @@ results::DiagnoseResult diagnose(const input::Input& input, const std::optional<
                                  SimulationOptions options, const ReportProgress& progress) {
   std::ignore = resolve_conf(input.shape);  // refuses a bad setting before a replay can pass it off as inconclusive
   Diagnosis work{input, std::move(options), progress};
+  if (input.name.empty()) work.result.name = "Diagnosis";
   for (const FileRead* files : operators_of<FileRead>(input.workload))
     work.files =
         std::max(work.files, scaled(static_cast<double>(files->count), files->volume.scaling, work.options.scale));

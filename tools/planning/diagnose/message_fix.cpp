@@ -244,12 +244,6 @@ void add_figure_findings(const Symptom& symptom, const Layout& layout, std::vect
                                     "collect nothing. Fewer partitions also cure it.",
                                     *tasks, to_string(*used / *tasks))});
   }
-  if (wanted && symptom.kinds == std::vector{FailureKind::execution_oom}) {
-    const char* why = wanted > layout.task_max ? "the request alone is too large" : "what it already held left no room";
-    findings.push_back({"request", symptom.stage,
-                        fmt::format("The task asked for {}, and its share of the pool is {}: {}.", to_string(*wanted),
-                                    to_string(layout.task_max), why)});
-  }
 }
 
 }  // namespace spillway::planning

@@ -11,6 +11,7 @@
 #include "model/config/spelling.h"
 #include "model/workload/flow.h"
 #include "tools/eventlog/totals.h"
+#include "tools/inference/numbers.h"
 
 namespace spillway::planning {
 namespace {
@@ -116,9 +117,7 @@ std::optional<double> growth_per_month(std::span<const FleetRun> runs) {
   for (std::size_t at = apart; at < sizes.size(); ++at) {
     slopes.push_back((sizes[at].second - sizes[at - apart].second) / (sizes[at].first - sizes[at - apart].first));
   }
-  std::ranges::sort(slopes);
-  const double median = (slopes[(slopes.size() - 1) / 2] + slopes[slopes.size() / 2]) / 2;
-  return std::expm1(median * results::kSecondsPerMonth);
+  return std::expm1(inference::median_of(slopes) * results::kSecondsPerMonth);
 }
 
 double spread_of(std::vector<double> misses) {

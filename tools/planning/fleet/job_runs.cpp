@@ -342,21 +342,14 @@ class JobRuns {
     // The largest run has been growing since it ran, and the months count from the latest.
     const double since = (job_.runs.back().start.value_or(0) - largest_.start.value_or(0)) / results::kSecondsPerMonth;
     const Shape shape = to.applied_to(shape_);
-    const auto holds_after = [&](int months) {
+    const auto gives_way = [&](int months) {
       const double scale = std::pow(1 + growth, months + (largest_.start ? since : 0));
       SimulationOptions grown = options_.simulation;
       grown.scale *= scale;
-      return scale <= kFurthestScale && is_safe(try_simulate(workload_, shape, grown).verdict);
+      return scale > kFurthestScale || !is_safe(try_simulate(workload_, shape, grown).verdict);
     };
-    int held = 0;
-    for (const int months : {1, 2, 3, 6, 9, 12, 18, 24, 30, results::kForecastMonths}) {
-      if (!holds_after(months)) {
-        while (held + 1 < months && holds_after(held + 1)) ++held;
-        job_.months_left = held;
-        return;
-      }
-      held = months;
-    }
+    const int held = least_that(gives_way, 1, results::kForecastMonths + 1) - 1;
+    if (held < results::kForecastMonths) job_.months_left = held;
   }
 
   results::PlannedJob& job_;

@@ -19,20 +19,6 @@ using results::PlannedJob;
 using results::PlanStatus;
 using results::PlanStep;
 
-/// Works on each readable job. One on which the work throws becomes unreadable.
-void for_each_job(FleetPlan& plan, std::string_view doing, const PlanOptions& options,
-                  const std::function<void(PlannedJob&)>& work) {
-  const auto on_job = [&](std::size_t index) {
-    if (plan.jobs[index].status != PlanStatus::unreadable) work(plan.jobs[index]);
-  };
-  const auto errors = for_each_input(doing, inputs_of(plan.jobs), options.simulation, options.progress, on_job);
-  for (std::size_t index = 0; index < errors.size(); ++index) {
-    PlannedJob& job = plan.jobs[index];
-    if (const auto& error = errors[index])
-      job = {.name = job.name, .input = job.input, .status = PlanStatus::unreadable, .reason = *error};
-  }
-}
-
 /// Where the jobs that run together pass a limit on nodes, gives each its share of the limit, and marks it to be sized
 /// again. The limit on all types together has the empty name. Returns whether any job was marked.
 bool share_out_nodes(FleetPlan& plan, const std::string& type, int limit) {
@@ -92,6 +78,21 @@ bool hold_node_limits(FleetPlan& plan, const Goal& goal) {
 }
 
 }  // namespace
+
+void for_each_job(FleetPlan& plan, std::string_view doing, const PlanOptions& options,
+                  const std::function<void(PlannedJob&)>& work) {
+  std::vector<std::string> inputs(plan.jobs.size());
+  std::ranges::transform(plan.jobs, inputs.begin(), &PlannedJob::input);
+  const auto on_job = [&](std::size_t index) {
+    if (plan.jobs[index].status != PlanStatus::unreadable) work(plan.jobs[index]);
+  };
+  const auto errors = for_each_input(doing, inputs, options.simulation, options.progress, on_job);
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    PlannedJob& job = plan.jobs[index];
+    if (const auto& error = errors[index])
+      job = {.name = job.name, .input = job.input, .status = PlanStatus::unreadable, .reason = *error};
+  }
+}
 
 FleetPlan survey_fleet(std::span<const std::string> sources, const PlanOptions& options) {
   FleetPlan plan;

@@ -39,6 +39,10 @@ input::Input load_run(const std::string& source, const PlanOptions& options);
 /// Null for a name that is none of them, in any letter case.
 const scenario::NodeType* find_node_type(const std::vector<scenario::NodeType>& types, std::string_view name);
 
+/// Works on each readable job. One on which the work throws becomes unreadable.
+void for_each_job(results::FleetPlan& plan, std::string_view doing, const PlanOptions& options,
+                  const std::function<void(results::PlannedJob&)>& work);
+
 /// Reads each source once, for its name, time and size. prepare_step has to follow.
 results::FleetPlan survey_fleet(std::span<const std::string> sources, const PlanOptions& options);
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/cluster/summary/cost.h"
 #include "model/config/effective_cluster.h"

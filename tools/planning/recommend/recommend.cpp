@@ -125,7 +125,7 @@ results::Recommendation recommend(const input::Input& input, const Goal& asked, 
                                   const ReportProgress& progress) {
   const Goal goal = goal_for(asked, input.shape);
   progress("Simulating today's shape");
-  results::Recommendation answer{input.name, effective_cluster(input.shape), options.scale,
+  results::Recommendation answer{subject_of(input, options.scale),
                                  make_offer(input, {}, simulate(input.workload, input.shape, options))};
   const Prediction& today = answer.today.result.prediction;
   if (today.verdict == Verdict::inconclusive) {

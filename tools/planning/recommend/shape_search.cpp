@@ -218,13 +218,31 @@ Candidate ShapeSearch::as_given(const Relocation& to, bool more_executors) const
 
 const Candidate* ShapeSearch::descend(Search& search, const Relocation& start, bool only_sizes, double work,
                                       std::size_t shapes) {
-  const auto moves = [&](const Candidate& from) { return space_.moves(from, only_sizes); };
-  return search.descend(input_, start, moves, [&, most = search.work + work] {
-    const bool spent =
-        work_ + search.work >= all_.options.max_work || (search.work >= most && search.tried.size() >= shapes);
-    cut_short_ = cut_short_ || spent;
-    return spent;
-  });
+  // Spill is not monotonic in memory or partitions, so a walk looks past one bad step.
+  constexpr int kPatience = 2;
+  constexpr double kRealGain = 0.002;
+  const double most = search.work + work;
+  const Candidate unfit{.asked = start, .score = HUGE_VAL};
+  const Candidate* best = search.walk(unfit, {{}}, 0);
+  for (bool gained = true; gained;) {
+    const Candidate& before = best != nullptr ? *best : unfit;
+    for (const Move& move : space_.moves(before, only_sizes)) {
+      if (work_ + search.work >= all_.options.max_work || (search.work >= most && search.tried.size() >= shapes)) {
+        cut_short_ = true;
+        return best;
+      }
+      const Candidate& from = best != nullptr ? *best : unfit;
+      const Candidate* next =
+          search.walk(from, move({input_.workload, from.asked.applied_to(input_.shape)}), kPatience);
+      if (next == nullptr || !is_better(*next, from)) continue;
+      best = next;
+      if (best->standing.grade != before.standing.grade) break;  // other moves apply now
+    }
+    gained = best != nullptr && (best->standing.grade != before.standing.grade ||
+                                 best->standing.shortfall <= before.standing.shortfall - kRealGain ||
+                                 best->score < before.score * (1 - kRealGain));
+  }
+  return best;
 }
 
 /// Regroups a candidate's slots into the executors that a node of the type holds best.

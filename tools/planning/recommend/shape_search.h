@@ -53,7 +53,8 @@ class ShapeSearch {
   /// The steps of one descent.
   [[nodiscard]] double allowance(const Trials& trials) const;
   void explore(const Trials& trials, const Relocation& start);
-  /// Null if nothing fits. It ends after `work` steps, once it has tried `shapes`.
+  /// Walks along each move from the best candidate so far, until a round of them brings nothing, or for `work` steps
+  /// once it has tried `shapes`. Null if nothing fits.
   const Candidate* descend(Search& search, const Relocation& start, bool only_sizes, double work,
                            std::size_t shapes = 0);
   void choose_node(Search& search, double work);

@@ -7,6 +7,7 @@
 #include "model/config/settings_catalog.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
+#include "tools/inference/numbers.h"
 #include "tools/planning/fleet/history.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/symptoms/symptoms.h"
@@ -91,7 +92,7 @@ std::optional<double> growth_of_table(std::span<const FileRead> later, std::span
   if (!std::isfinite(growth)) return std::nullopt;
   if (!whole && !by_files && growth < 1) return 1;
   constexpr double kLeastGrowth = 1e-6;
-  return std::stod(fmt::format("{:.3g}", std::max(growth, kLeastGrowth)));
+  return inference::to_digits(std::max(growth, kLeastGrowth), 3);
 }
 
 }  // namespace
