@@ -1,5 +1,3 @@
-#include "model/config/known_settings.h"
-
 #include <array>
 #include <unordered_map>
 #include <vector>

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/shape.h"
 
 namespace spillway {

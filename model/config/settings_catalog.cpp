@@ -8,7 +8,6 @@
 
 #include "model/config/input_error.h"
 #include "model/config/jvm.h"
-#include "model/config/known_settings.h"
 #include "model/config/platform.h"
 #include "model/config/setting_reader.h"
 #include "model/config/spelling.h"
@@ -151,7 +150,7 @@ void check_setting(std::string_view key, std::string_view value) {
   canonical_value(as_written, value);
 }
 
-std::vector<std::string> unmodelled_settings(const Settings& settings) {
+std::vector<std::string> unmodelled_settings(const Settings& settings, std::optional<SparkVersion> planner) {
   std::vector<std::string> sentences;
   for (const auto& [key, value] : settings) {
     const KnownSetting* setting = find_setting(key);
@@ -165,18 +164,11 @@ std::vector<std::string> unmodelled_settings(const Settings& settings) {
     } else if (setting->role == SettingRole::unmodelled && !same_value(*setting, value, setting->fallback)) {
       sentences.push_back(fmt::format("{} is {}, which is not modelled.", printable(key),
                                       setting->type == ValueType::withheld ? "set" : quote(value)));
+    } else if (planner && setting->role == SettingRole::plan &&
+               !same_value(*setting, value, default_value(*setting, *planner))) {
+      sentences.push_back(
+          fmt::format("{} is {}, which may change Spark's plan. The stages stay as written.", key, quote(value)));
     }
-  }
-  return sentences;
-}
-
-std::vector<std::string> unplanned_settings(const Settings& settings, SparkVersion version) {
-  std::vector<std::string> sentences;
-  for (const auto& [key, value] : plan_settings(settings)) {
-    const KnownSetting& setting = *find_setting(key);
-    if (same_value(setting, value, default_value(setting, version))) continue;
-    sentences.push_back(
-        fmt::format("{} is {}, which may change Spark's plan. The stages stay as written.", key, quote(value)));
   }
   return sentences;
 }

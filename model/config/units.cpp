@@ -138,6 +138,11 @@ double parse_number(std::string_view text, std::string_view key) {
   return *number;
 }
 
+double parse_positive(std::string_view text, std::string_view key) {
+  if (const double number = parse_number(text, key); number > 0 && number <= 1e9) return number;
+  refuse_value(key, text, "is not above 0 and at most a billion", "write a number such as 8 or 1.02");
+}
+
 double parse_node_cores(std::string_view text, std::string_view key) {
   text = trim(text);
   const bool thousandths = text.ends_with('m');

@@ -39,6 +39,8 @@ std::optional<Number> whole_text_as(std::string_view text);
 std::int64_t parse_integer(std::string_view text, std::string_view key);
 /// A finite number, such as "0.6" or "3e9".
 double parse_number(std::string_view text, std::string_view key);
+/// One above 0 and at most a billion.
+double parse_positive(std::string_view text, std::string_view key);
 /// Cores as Kubernetes counts them: "4", "1.5" or, in thousandths, "15890m". Above 0 and at most a million.
 double parse_node_cores(std::string_view text, std::string_view key);
 bool parse_bool(std::string_view text, std::string_view key);

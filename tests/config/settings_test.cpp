@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "model/config/effective_cluster.h"
-#include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spark_conf.h"
 #include "tests/config/refusal.h"

@@ -60,11 +60,14 @@ TEST_CASE("a log gives its stages, tasks and failures") {
   CHECK(reduce.tasks.at(1).outcome == TaskOutcome::executor_lost);
   CHECK_FALSE(reduce.tasks.at(1).metrics);
   CHECK(reduce.tasks.at(2).metrics->shuffle_read_bytes == 9000_B + 6000_B);
-  CHECK(totals_of(reduce).seconds == 3);
+  CHECK(totals_of(run).stages.at(1).seconds == 3);
 
   REQUIRE(run.failures.size() == 2);
   CHECK(run.failures[0].text.ends_with("rows.\nCaused by: java.lang.OutOfMemoryError: Java heap space"));
   CHECK(run.failures[1].text == "Exit status: 137");
+  const auto& tasks = run.stages.at(run.failures[1].stage).tasks;
+  CHECK(run.failures[1].executor ==
+        std::ranges::find(tasks, run.failures[1].outcome, &ObservedTask::outcome)->executor);
 }
 
 TEST_CASE("a query keeps every plan, and the text of the first and last") {

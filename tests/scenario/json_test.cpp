@@ -4,6 +4,7 @@
 
 #include "tests/scenario/refusal.h"
 #include "tools/json/json_value.h"
+#include "tools/scenario/forms/form.h"
 
 namespace spillway::scenario {
 namespace {
@@ -59,9 +60,9 @@ TEST_CASE("typed values may be quoted, and are never wrapped or cut", "[json]") 
   const auto at = [&](std::string_view key) { return *document.root().find(key); };
   CHECK(at("n").integer(0, 4'000'000'000) == 3'000'000'000);
   CHECK(at("size").bytes() == 1536_MiB);
-  CHECK(at("time").seconds() == 1800);
+  CHECK(decoded<double>(at("time"), kSeconds) == 1800);
   CHECK(at("part").fraction() == 0.2);
-  CHECK(at("flag").boolean());
+  CHECK(decoded<bool>(at("flag")));
   CHECK(at("word").choice(std::array<std::string_view, 2>{"hash", "round_robin"}) == 1);
   for (const char* key : {"big", "neg", "half", "comma", "nan"}) CHECK_THROWS_AS(at(key).integer(0, 100), InputError);
   for (const char* key : {"big", "neg", "comma", "nan"}) CHECK_THROWS_AS(at(key).bytes(), InputError);

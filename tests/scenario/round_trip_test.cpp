@@ -278,7 +278,7 @@ TEST_CASE("a written scenario leaves out what is usual", "[round-trip]") {
   CHECK(write_scenario(workload, {.conf = {{"spark.executor.cores", "4"}}}, "job") == R"({
   "spillway": 1,
   "name": "job",
-  "conf": {"spark.executor.cores": 4},
+  "conf": {"spark.executor.cores": "4"},
   "workload": {
     "stages": [
       {"name": "scan", "read": {"partitions": {"count": 8}, "rows": 2e6, "row_bytes": 48}, "write": {"shuffle": {}}},

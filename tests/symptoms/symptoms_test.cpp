@@ -98,7 +98,7 @@ TEST_CASE("the manual's table lists every signature under its clue and kind", "[
   std::vector<std::pair<std::string, std::vector<std::string>>> rows;
   for (const Signature& signature : signatures()) {
     const std::string kind = signature.kinds.empty() ? "" : fmt::format("`{}` ", name_of(signature.kinds.front()));
-    const std::string start = fmt::format("| {}| `{}` |", kind, name_of(signature.clue));
+    const std::string start = fmt::format("| {}| `{}` |", kind, to_string(signature.clue));
     auto row = std::ranges::find_if(rows, [&](const auto& each) { return each.first == start; });
     if (row == rows.end()) row = rows.insert(row, {start, {}});
     const std::string exits = fmt::format(" ({})", fmt::join(signature.exit_codes, ", "));
@@ -199,10 +199,10 @@ TEST_CASE("fetch failures are the aftermath of the loss that explains them", "[s
 }
 
 TEST_CASE("a lost executor is named with its host and time", "[symptoms]") {
-  auto run = run_with_failures(RunOutcome::failed,
-                               {{.stage = 2, .outcome = TaskOutcome::executor_lost, .text = "137", .first = 90}});
+  auto run = run_with_failures(
+      RunOutcome::failed,
+      {{.stage = 2, .outcome = TaskOutcome::executor_lost, .text = "137", .first = 90, .executor = 1}});
   run.executors = {{.id = "1", .host = "a"}, {.id = "7", .host = "b"}};
-  run.stages[2].tasks = {{.finish = 90}, {.executor = 1, .finish = 90, .outcome = TaskOutcome::executor_lost}};
   const Place place = symptoms_of(run).at(0).place;
   CHECK(std::tuple{place.executor, place.host, place.time} == std::tuple{"7", "b", 90});
 }

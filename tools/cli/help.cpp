@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/config/input_error.h"
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "tools/cli/command.h"
 #include "tools/eventlog/read_log.h"

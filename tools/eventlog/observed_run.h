@@ -9,6 +9,7 @@
 
 #include "model/config/bytes.h"
 #include "model/config/shape.h"
+#include "model/config/units.h"
 
 namespace spillway::eventlog {
 
@@ -172,6 +173,7 @@ struct ObservedFailure {
   std::string text;  ///< class, description and every "Caused by" line, or the loss reason
   int count = 1;
   Millis first = 0;
+  std::optional<int> executor;  ///< of the first, as a position in ObservedRun::executors
 };
 
 struct ObservedBlock {
@@ -189,6 +191,7 @@ struct Unpersist {
 /// A run has `failed` when it exits with an error, or when a job or query fails and no later job succeeds.
 /// Otherwise it is `incomplete` when the log has no end, or the application stopped in the middle of a job.
 enum class RunOutcome { succeeded, failed, incomplete };
+inline std::vector<std::string_view> value_names(RunOutcome) { return {"succeeded", "failed", "incomplete"}; }
 
 /// What a log says, with nothing inferred. It holds the log's settings, secrets included: never print them.
 struct ObservedRun {

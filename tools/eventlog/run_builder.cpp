@@ -108,7 +108,7 @@ void RunBuilder::add_task(ObservedStage& stage, ObservedTask task, std::string t
     }
     text = abridge(text);
     const auto [at, fresh] = failures.try_emplace({stage.id, task.outcome, text}, run.failures.size());
-    if (fresh) run.failures.push_back({stage.id, task.outcome, text, 0, task.finish});
+    if (fresh) run.failures.push_back({stage.id, task.outcome, text, 0, task.finish, task.executor});
     ++run.failures[at->second].count;
   }
   stage.tasks.push_back(std::move(task));

@@ -15,8 +15,6 @@ void add_spill(Totals& totals, Bytes memory, Bytes disk) {
   }
 }
 
-}  // namespace
-
 Totals totals_of(const ObservedStage& stage) {
   Totals totals{.task_ends = std::ssize(stage.tasks)};
   Millis last_finish = 0;
@@ -28,6 +26,8 @@ Totals totals_of(const ObservedStage& stage) {
   if (stage.submitted) totals.seconds = seconds_between(*stage.submitted, stage.completed.value_or(last_finish));
   return totals;
 }
+
+}  // namespace
 
 RunTotals totals_of(const ObservedRun& run) {
   RunTotals totals{.outcome = run.outcome, .gaps = run.gaps};
@@ -67,11 +67,6 @@ bool lacks_plan(const ObservedRun& run, const ObservedStage& stage) {
   if (!stage.execution || stage.tasks.empty()) return false;
   const auto query = run.executions.find(*stage.execution);
   return query == run.executions.end() || query->second.plans.empty();
-}
-
-std::string_view to_string(RunOutcome outcome) {
-  if (outcome == RunOutcome::succeeded) return "succeeded";
-  return outcome == RunOutcome::failed ? "failed" : "incomplete";
 }
 
 }  // namespace spillway::eventlog

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,7 +26,6 @@ struct RunTotals {
   std::vector<std::string> gaps;  ///< what the log lacks
 };
 
-Totals totals_of(const ObservedStage& stage);
 RunTotals totals_of(const ObservedRun& run);
 
 /// The input and shuffle records of every task that succeeded.
@@ -38,8 +36,5 @@ int most_at_once(std::vector<std::pair<Millis, int>> changes);
 
 /// Whether the stage ran tasks for a query of which the log has no plan.
 bool lacks_plan(const ObservedRun& run, const ObservedStage& stage);
-
-/// "succeeded", "failed" or "incomplete".
-std::string_view to_string(RunOutcome outcome);
 
 }  // namespace spillway::eventlog

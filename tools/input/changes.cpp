@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/input_error.h"
@@ -19,17 +18,6 @@ namespace {
 
 constexpr Bytes kMaxPropertiesFile = 16_MiB;
 
-/// The flags of spark-submit that stand for one setting each.
-constexpr auto kDedicatedFlags =
-    std::to_array<std::pair<const char*, const char*>>({{"--executor-memory", "spark.executor.memory"},
-                                                        {"--executor-cores", "spark.executor.cores"},
-                                                        {"--num-executors", "spark.executor.instances"},
-                                                        {"--total-executor-cores", "spark.cores.max"},
-                                                        {"--driver-memory", "spark.driver.memory"},
-                                                        {"--driver-cores", "spark.driver.cores"},
-                                                        {"--master", "spark.master"},
-                                                        {"--deploy-mode", "spark.submit.deployMode"}});
-
 std::pair<std::string, std::string> split_assignment(std::string_view text) {
   std::pair<std::string, std::string> setting;
   if (RE2::FullMatch(text, RE2{R"((?s)\s*([^=:\s]+)\s*=(.*))", RE2::Latin1}, &setting.first, &setting.second))
@@ -38,11 +26,6 @@ std::pair<std::string, std::string> split_assignment(std::string_view text) {
   throw InputError{"--conf", "",
                    quote(trim(text).substr(0, trim(text).find_first_of("= \t:"))) + " is not followed by = and a value",
                    "write KEY=VALUE, such as spark.executor.memory=8g"};
-}
-
-double parse_positive(const std::string& text, const std::string& flag) {
-  if (const double number = parse_number(text, flag); number > 0) return number;
-  throw InputError{"", flag, quote(text) + " is not above 0", "write a number such as 8 or 1.02"};
 }
 
 int parse_node_count(const std::string& text, const std::string& flag) {
@@ -108,7 +91,7 @@ void Changes::read_settings(const FlagValues& values) {
     submitted_keys_.erase(setting.first);
   };
   for (const auto& assignment : values("--conf")) take("--conf", split_assignment(assignment));
-  for (const auto& [flag, key] : kDedicatedFlags) {
+  for (const auto& [flag, key, variable] : scenario::kSubmitFlags) {
     if (const auto given = values(flag); !given.empty()) take(flag, {key, given.back()});
   }
 
@@ -129,12 +112,6 @@ void Changes::read_settings(const FlagValues& values) {
   const Master master = parse_master(stated_.settings.at("spark.master"));
   if (!master.deploy_mode && master.manager != Manager::local && stated_.settings.try_emplace(mode, "client").second)
     submitted_keys_.insert(mode);
-}
-
-Changes Changes::over(const Settings& settings) const {
-  Changes result = *this;
-  result.stated_.settings.insert(settings.begin(), settings.end());
-  return result;
 }
 
 void Changes::refuse_misspelled_keys() const {

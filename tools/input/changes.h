@@ -21,8 +21,8 @@ class Changes {
   /// properties file. Throws InputError with the flag, key, value and fix.
   explicit Changes(const FlagValues& values);
 
-  /// Lays `settings` under the flags, as a policy's `conf` lies.
-  [[nodiscard]] Changes over(const Settings& settings) const;
+  /// Changes only these, as a policy's `conf` does.
+  explicit Changes(Settings settings) : stated_{.settings = std::move(settings)} {}
 
   /// Only settings that bear on the model arrive, so the shape may be shown.
   [[nodiscard]] Shape applied_to(Shape shape) const;

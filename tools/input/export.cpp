@@ -5,12 +5,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
-#include "model/config/effective_cluster.h"
-#include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
-#include "model/config/spark_conf.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 #include "tools/input/input.h"
@@ -21,21 +17,6 @@ namespace spillway::input {
 namespace {
 
 using scenario::JsonKind;
-
-/// The same shape with its changes in `conf`. One also stays an override where the workload has a value of its own.
-Shape folded(Shape shape, const Workload& workload) {
-  if (shape.overrides.empty() || !ignored_overrides(shape).empty()) return shape;
-  std::set<std::string_view> contested;
-  const auto add = [&](const Settings& settings) {
-    for (const auto& [key, value] : settings) contested.insert(current_key(key));
-  };
-  for (const auto& stage : workload.stages) add(stage.conf);
-  for (const auto& [name, settings] : workload.profiles) add(settings);
-  if (workload.evidence.planned_with) add(*workload.evidence.planned_with);
-  shape.conf = effective_settings(shape);
-  std::erase_if(shape.overrides, [&](const auto& change) { return !contested.contains(current_key(change.first)); });
-  return shape;
-}
 
 /// The keys whose values are words of the format. Any other text is taken for a name, so a new key cannot leak one.
 constexpr auto kKeysOfWords = std::to_array<std::string_view>(
@@ -95,7 +76,7 @@ JsonValue measured_json(const eventlog::Totals& totals) {
 }  // namespace
 
 std::string as_scenario(const Input& input) {
-  return scenario::write_scenario(input.workload, folded(input.shape, input.workload), input.name);
+  return scenario::write_scenario(input.workload, input.shape, input.name);
 }
 
 std::string as_anonymous_scenario(const Input& input) {

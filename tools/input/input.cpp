@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 #include <variant>
 
 #include "model/config/input_error.h"
@@ -30,12 +31,13 @@ constexpr std::size_t kHead = 4096;
 
 void drop_secrets(Shape& shape) {
   shape.conf = model_settings(shape.conf);
-  for (auto change = shape.overrides.begin(); change != shape.overrides.end();) {
-    auto& [key, value] = *change;
+  for (const auto& [key, value] : std::exchange(shape.overrides, {})) {
     const Settings kept = model_settings({{key, value.value_or("")}});
-    const bool matters = !value || kept.contains(key) || shape.conf.contains(key);
-    if (value) value = kept.contains(key) ? std::optional{kept.at(key)} : std::nullopt;
-    change = matters ? std::next(change) : shape.overrides.erase(change);
+    if (value && kept.contains(key)) {
+      shape.overrides[key] = kept.at(key);
+    } else if (value ? shape.conf.contains(key) : find_setting(key) != nullptr) {
+      shape.overrides[key] = std::nullopt;
+    }
   }
 }
 

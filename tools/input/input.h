@@ -56,7 +56,7 @@ Input with_changes(Input input, const Changes& changes);
 /// Throws InputError for a scenario that has no workload, and for an error log, which only `diagnose` reads.
 void require_workload(const Input& input);
 
-/// A scenario file that predicts what the input does, with the changed settings as its own.
+/// A scenario file that predicts what the input does, with the changed settings as its `overrides`.
 std::string as_scenario(const Input& input);
 /// The same without any of its names, and with what its log measured in each stage.
 std::string as_anonymous_scenario(const Input& input);

@@ -4,7 +4,6 @@
 
 #include "model/cluster/work_estimate.h"
 #include "model/config/effective_cluster.h"
-#include "model/config/known_settings.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "tools/scenario/json/json.h"

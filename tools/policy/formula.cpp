@@ -8,8 +8,8 @@
 #include <cmath>
 #include <span>
 
-#include "model/config/known_settings.h"
 #include "model/config/setting_reader.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "model/config/units.h"
 #include "tools/policy/policy.h"

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "model/workload/workload.h"
 #include "tools/results/check_result.h"
 #include "tools/scenario/expectations.h"

@@ -1,6 +1,9 @@
 #include "tools/scenario/expectations.h"
 
 #include <array>
+#include <cmath>
+
+#include "tools/scenario/forms/form.h"
 
 namespace spillway::scenario {
 namespace {
@@ -8,20 +11,20 @@ namespace {
 using Figure = std::optional<double>;
 
 constexpr auto kExpectedFigures = std::to_array<ExpectedFigure>({
-    {"max_failure_probability", FigureUnit::share,
+    {"max_failure_probability", Unit::fraction,
      [](auto& job) -> Figure { return job.failure ? job.failure->probability : 0; }},
-    {"max_memory_spill", FigureUnit::bytes, [](auto& job) -> Figure { return job.spill.memory.median.real(); },
+    {"max_memory_spill", Unit::bytes, [](auto& job) -> Figure { return job.spill.memory.median.real(); },
      [](auto& stage) { return stage.spill.memory.median.real(); }},
-    {"max_disk_spill", FigureUnit::bytes, [](auto& job) -> Figure { return job.spill.disk.median.real(); },
+    {"max_disk_spill", Unit::bytes, [](auto& job) -> Figure { return job.spill.disk.median.real(); },
      [](auto& stage) { return stage.spill.disk.median.real(); }},
-    {"max_task_bytes", FigureUnit::bytes, nullptr, [](auto& stage) { return stage.task_bytes.back().real(); }},
-    {"max_seconds", FigureUnit::seconds, [](auto& job) -> Figure { return job.seconds.median; },
+    {"max_task_bytes", Unit::bytes, nullptr, [](auto& stage) { return stage.task_bytes.back().real(); }},
+    {"max_seconds", Unit::seconds, [](auto& job) -> Figure { return job.seconds.median; },
      [](auto& stage) { return stage.seconds; }},
-    {"max_gc_share", FigureUnit::share, [](auto& job) -> Figure { return job.gc_share; }},
-    {"max_cost", FigureUnit::number, [](auto& job) -> Figure { return job.cost.amount; }},
-    {"max_core_hours", FigureUnit::number, [](auto& job) -> Figure { return job.cost.core_hours; }},
-    {"max_gib_hours", FigureUnit::number, [](auto& job) -> Figure { return job.cost.gib_hours; }},
-    {"min_coverage", FigureUnit::share, [](auto& job) -> Figure { return job.coverage; }},
+    {"max_gc_share", Unit::fraction, [](auto& job) -> Figure { return job.gc_share; }},
+    {"max_cost", Unit::number, [](auto& job) -> Figure { return job.cost.amount; }},
+    {"max_core_hours", Unit::number, [](auto& job) -> Figure { return job.cost.core_hours; }},
+    {"max_gib_hours", Unit::number, [](auto& job) -> Figure { return job.cost.gib_hours; }},
+    {"min_coverage", Unit::fraction, [](auto& job) -> Figure { return job.coverage; }},
 });
 
 /// A list of allowed words, of which there must be one, or nothing could meet it.
@@ -39,11 +42,8 @@ Expectations read_bounds(JsonObject& object, bool of_stage) {
   for (const ExpectedFigure& figure : kExpectedFigures) {
     const bool applies = of_stage ? figure.of_stage != nullptr : figure.of_job != nullptr;
     const auto json = applies ? object.get(figure.key) : std::nullopt;
-    if (!json) continue;
-    expect.bounds.emplace(figure.key, figure.unit == FigureUnit::bytes     ? json->bytes().real()
-                                      : figure.unit == FigureUnit::seconds ? json->seconds()
-                                      : figure.unit == FigureUnit::share   ? json->fraction()
-                                                                           : json->number(0));
+    const Rule rule{figure.unit, 0, figure.unit == Unit::fraction ? 1 : HUGE_VAL};
+    if (json) expect.bounds.emplace(figure.key, decoded<double>(*json, rule));
   }
   return expect;
 }

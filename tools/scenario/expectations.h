@@ -7,16 +7,15 @@
 #include <vector>
 
 #include "model/cluster/prediction.h"
+#include "model/workload/value_rule.h"
 #include "tools/scenario/json/json.h"
 
 namespace spillway::scenario {
 
-enum class FigureUnit { bytes, seconds, share, number };
-
 /// A key of an `expect` that bounds one figure: from above if it starts with max_, else from below.
 struct ExpectedFigure {
   std::string_view key;
-  FigureUnit unit;
+  Unit unit;
   std::optional<double> (*of_job)(const Prediction&);  ///< null where only a stage has it
   double (*of_stage)(const StagePrediction&) = nullptr;
 };

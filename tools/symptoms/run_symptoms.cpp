@@ -42,14 +42,9 @@ std::optional<Symptom> executor_symptom(const ObservedRun& run, const std::strin
 bool names_a_cause(const Symptom& symptom) { return symptom.clue >= Clue::unrelated || symptom.code == "other_error"; }
 
 Place place_of(const ObservedRun& run, const eventlog::ObservedFailure& failure) {
-  if (!run.stages.contains(failure.stage)) return {};
-  for (const eventlog::ObservedTask& task : run.stages.at(failure.stage).tasks) {
-    if (task.outcome != failure.outcome || task.finish != failure.first || task.executor >= std::ssize(run.executors))
-      continue;
-    const eventlog::ObservedExecutor& executor = run.executors.at(static_cast<std::size_t>(task.executor));
-    return Place{executor.id, executor.host, task.finish};
-  }
-  return {};
+  if (!failure.executor) return {};
+  const eventlog::ObservedExecutor& executor = run.executors.at(static_cast<std::size_t>(*failure.executor));
+  return {executor.id, executor.host, failure.first};
 }
 
 void add_task_symptoms(const ObservedRun& run, std::vector<Symptom>& found) {

@@ -254,12 +254,6 @@ std::optional<Symptom> unmatched_symptom(const std::string& statements, const st
 
 }  // namespace
 
-std::string_view name_of(Clue clue) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"aftermath", "unknown", "unrelated", "limit", "possible", "likely", "certain"});
-  return kNames.at(static_cast<std::size_t>(clue));
-}
-
 std::optional<Symptom> symptom_of(std::string_view text, const Cluster& cluster) {
   static const RE2 kStage{R"((?i)(?:in stage|ResultStage|ShuffleMapStage) (\d{1,9}))", RE2::Latin1};
   static const RE2 kFailedStage{R"((?i)(?:Exception in|Lost) task \S+ in stage (\d{1,9}))", RE2::Latin1};

@@ -8,6 +8,7 @@
 
 #include "model/cluster/prediction.h"
 #include "model/config/shape.h"
+#include "model/config/units.h"
 #include "tools/eventlog/observed_run.h"
 
 namespace spillway::symptoms {
@@ -22,9 +23,9 @@ enum class Clue {
   likely,
   certain,
 };
-
-/// The name in JSON.
-std::string_view name_of(Clue clue);
+inline ValueNames value_names(Clue) {
+  return {"aftermath", "unknown", "unrelated", "limit", "possible", "likely", "certain"};
+}
 
 enum class Process {
   unknown,

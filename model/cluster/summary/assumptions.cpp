@@ -44,11 +44,8 @@ std::vector<Assumption> assumptions_of(const JobPlan& plan, const Shape& shape, 
   }
   Settings settings = effective_settings(shape);
   for (const Stage& stage : plan.workload->stages) settings.insert(stage.conf.begin(), stage.conf.end());
-  for (std::string& sentence : unmodelled_settings(settings)) add("setting_not_modelled", std::move(sentence));
-  if (!plan.workload->evidence.planned_with) {
-    for (std::string& sentence : unplanned_settings(settings, plan.cluster.spark))
-      add("setting_not_modelled", std::move(sentence));
-  }
+  const auto planner = plan.workload->evidence.planned_with ? std::nullopt : std::optional{plan.cluster.spark};
+  for (std::string& each : unmodelled_settings(settings, planner)) add("setting_not_modelled", std::move(each));
   for (std::string& sentence : cluster_assumptions(shape)) add("cluster_assumed", std::move(sentence));
   if (layout.executors_granted < layout.executors_requested && !plan.conf().scheduling.dynamic.enabled) {
     add("fewer_executors", fmt::format("The nodes hold {} of the {} executors asked for.", layout.executors_granted,

@@ -87,7 +87,7 @@ struct JobCheck {
       if (value) set.emplace(key, *value);
       if (!value) shape = with_overrides(std::move(shape), {{key, std::nullopt}});
     }
-    return options.changes.applied_to(input::Changes{}.over(set).applied_to(std::move(shape)));
+    return options.changes.applied_to(input::Changes{set}.applied_to(std::move(shape)));
   }
 
   policy::Decision decide(const policy::Policy& policy, const std::optional<policy::PolicyCommand>& command,

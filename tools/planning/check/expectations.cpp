@@ -13,10 +13,10 @@ namespace {
 
 using results::only_if;
 using results::Quantity;
-using scenario::FigureUnit;
+using scenario::Unit;
 
-/// By FigureUnit.
-constexpr std::array kFigureUnitNames{"bytes", "seconds", "share", ""};
+/// By Unit.
+constexpr std::array kUnitNames{"", "bytes", "seconds", "share"};
 
 /// Collects the violations about one subject.
 struct Judge {
@@ -24,11 +24,11 @@ struct Judge {
   std::vector<results::Violation>& violations;
   std::string subject;
 
-  void bound(std::string_view rule, FigureUnit unit, std::optional<double> actual) const {
+  void bound(std::string_view rule, Unit unit, std::optional<double> actual) const {
     const auto limit = expect.bounds.find(rule);
     if (limit == expect.bounds.end()) return;
     if (actual && (rule.starts_with("max_") ? *actual <= limit->second : *actual >= limit->second)) return;
-    const char* unit_name = kFigureUnitNames.at(static_cast<std::size_t>(unit));
+    const char* unit_name = kUnitNames.at(static_cast<std::size_t>(unit));
     violations.push_back({limit->first, subject, actual ? *actual : Quantity{}, limit->second, unit_name});
   }
 
@@ -74,11 +74,10 @@ std::vector<results::Violation> unmet_expectations(const scenario::Expectations&
   }
   for (const results::Limit& limit : results::kLimits) {
     const auto margin = (prediction.peaks.*limit.peak).margin();
-    if (margin || !known)
-      judge.bound(fmt::format("min_margin.{}", limit.key), FigureUnit::share, only_if(known, margin));
+    if (margin || !known) judge.bound(fmt::format("min_margin.{}", limit.key), Unit::fraction, only_if(known, margin));
   }
   for (const auto& cache : prediction.caches) {
-    Judge{expect, violations, "cache " + cache.name}.bound("min_cache_residency", FigureUnit::share,
+    Judge{expect, violations, "cache " + cache.name}.bound("min_cache_residency", Unit::fraction,
                                                            only_if(known, cache.resident_fraction));
   }
   for (const auto& stage : expect.stages) judge_stages(stage, prediction, violations);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "tools/planning/fleet/history.h"
 #include "tools/planning/verify/verify.h"
 #include "tools/scenario/json/json.h"

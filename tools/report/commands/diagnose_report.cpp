@@ -116,7 +116,7 @@ Json cause_json(const results::DiagnoseResult& result) {
 
 Json sign_json(const Symptom& sign) {
   return Json::object({{"code", sign.code},
-                       {"clue", name_of(sign.clue)},
+                       {"clue", to_string(sign.clue)},
                        {"stage", sign.stage},
                        {"tasks", sign.tasks},
                        {"executor", text_or_null(sign.place.executor)},

@@ -36,7 +36,7 @@ void decode(Json json, double& value, const Rule& rule) {
   value = rule.unit == Unit::fraction                     ? json.fraction(rule.low, rule.high)
           : rule.unit == Unit::number || json.as_number() ? json.number()
           : rule.unit == Unit::bytes                      ? json.bytes().real()
-                                                          : json.seconds();
+                                                          : json.blame([&] { return parse_duration(json.text(), ""); });
   check_range(json, value, rule);
 }
 
@@ -70,18 +70,6 @@ JsonValue encode(double value, const Rule& rule) {
 
 JsonValue encode(Estimate value, const Rule& rule) {
   return value.known() ? encode(value.low, rule) : encode(std::vector{value.low, value.high}, rule);
-}
-
-JsonValue encode(const Settings& value, const Rule& /*rule*/) {
-  JsonValue object = JsonValue::object();
-  for (const auto& [key, text] : value) {
-    const std::int64_t number = whole_text_as<std::int64_t>(text).value_or(0);
-    const bool flag = text == "true" || text == "false";
-    object.set(key, flag                             ? JsonValue{text == "true"}
-                    : std::to_string(number) == text ? JsonValue{number}
-                                                     : JsonValue{text});
-  }
-  return object;
 }
 
 std::optional<Json> at_most_one(JsonObject& object, std::span<const std::string_view> keys) {

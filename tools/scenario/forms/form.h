@@ -57,7 +57,9 @@ class Form {
   JsonValue* out_ = nullptr;
 };
 
-inline void decode(Json json, bool& value, const Rule& /*rule*/) { value = json.boolean(); }
+inline void decode(Json json, bool& value, const Rule& /*rule*/) {
+  value = json.blame([&] { return parse_bool(json.text(), ""); });
+}
 void decode(Json json, int& value, const Rule& rule);
 void decode(Json json, std::int64_t& value, const Rule& rule);
 void decode(Json json, double& value, const Rule& rule);
@@ -71,7 +73,7 @@ JsonValue encode(double value, const Rule& rule);
 JsonValue encode(Bytes value, const Rule& rule);
 JsonValue encode(Estimate value, const Rule& rule);
 inline JsonValue encode(const std::string& value, const Rule& /*rule*/) { return value; }
-JsonValue encode(const Settings& value, const Rule& rule);  ///< plain numbers and booleans lose their quotes
+inline JsonValue encode(const Settings& value, const Rule& /*rule*/) { return json_object(value); }
 
 template <typename T>
 concept Described = requires(Form& form, T& value) { describe(form, value); };

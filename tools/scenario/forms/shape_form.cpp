@@ -93,11 +93,8 @@ Settings read_settings(Json json, SparkVersion version, std::vector<std::string>
 void read_cluster(Json json, Cluster& cluster) { decode(json, cluster, {}); }
 
 void write_shape(const Shape& shape, JsonValue& scenario) {
-  JsonValue overrides = JsonValue::object();
-  for (const auto& [key, value] : shape.overrides)
-    overrides.merge(value ? encode(Settings{{key, *value}}, {}) : JsonValue::object({{key, std::nullopt}}));
-  scenario.set_unless_empty("cluster", encode(shape.cluster, {})).set_unless_empty("conf", encode(shape.conf, {}));
-  scenario.set_unless_empty("overrides", std::move(overrides));
+  scenario.set_unless_empty("cluster", encode(shape.cluster, {})).set_unless_empty("conf", json_object(shape.conf));
+  scenario.set_unless_empty("overrides", json_object(shape.overrides));
 }
 
 }  // namespace spillway::scenario

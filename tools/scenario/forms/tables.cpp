@@ -46,7 +46,7 @@ void describe_residuals(Form& form, Residuals& residuals, bool of_stage) {
 
 // Found by argument-dependent lookup, which does not see into an unnamed namespace.
 static void describe(Form& form, Evidence& evidence) {
-  if (form.in() != nullptr) form.in()->get("untracked_heap_factor");  // read_heap_factor_of_all_stages takes it
+  if (form.in() != nullptr) form.in()->get("untracked_heap_factor");  // read_workload gives it to every stage
   describe_residuals(form, evidence.residuals, false);
   form.field("spark_storage_bytes", evidence, &Evidence::spark_storage_bytes, kSize);
   form.field("planned_with", evidence, &Evidence::planned_with);
@@ -73,13 +73,6 @@ void describe(Form& form, Workload& workload) {
   form.field("executor_start_seconds", workload, &Workload::executor_start_seconds, kSeconds);
   form.field("closing_seconds", workload, &Workload::closing_seconds, kSeconds);
   form.field("evidence", workload, &Workload::evidence);
-}
-
-void read_heap_factor_of_all_stages(Json workload, std::vector<Stage>& stages) {
-  const auto json = workload.get("evidence") ? workload.get("evidence")->get("untracked_heap_factor") : std::nullopt;
-  if (!json) return;
-  const auto factor = decoded<Estimate>(*json, kFactor);
-  for (Stage& stage : stages) add_residual(stage.residuals, Resource::untracked_heap, factor);
 }
 
 void describe_kind(Form& form, OperatorKind& kind) {

@@ -10,8 +10,6 @@ namespace spillway::scenario {
 
 void describe(Form& form, Stage& stage);
 void describe(Form& form, Workload& workload);
-void describe(Form& form, StorageLevel& level);
-void describe(Form& form, TaskTime& time);
 
 /// How a volume grows. Its size is written here too, but read_volume reads it, in all its spellings.
 void describe(Form& form, Volume& volume);
@@ -27,9 +25,6 @@ std::string usual_dataset_name(const Stage& stage);
 /// Reads `row_bytes`, or `columns` in its place.
 std::optional<Estimate> read_row_width(JsonObject& object);
 
-/// The workload's `evidence` may give one `untracked_heap_factor` for every stage.
-void read_heap_factor_of_all_stages(Json workload, std::vector<Stage>& stages);
-
 // Values with more than one spelling.
 
 /// A hot key given by `bytes` or `rows` is read with no share: that follows once the shuffle's size is known.
@@ -41,7 +36,7 @@ JsonValue encode(const StorageLevel& level, const Rule& rule);
 
 /// The time of a mean task, or the terms.
 void decode(Json json, TaskTime& time, const Rule& rule);
-JsonValue encode(const TaskTime& time, const Rule& rule);
+void describe(Form& form, TaskTime& time);
 
 void decode(Json json, Sizes& sizes, const Rule& rule);
 JsonValue encode(const Sizes& sizes, const Rule& rule);
@@ -53,7 +48,7 @@ JsonValue encode(const KnownSizes& known, const Rule& rule);
 /// The sum over `count` partitions, for the kinds that state real sizes: a list, and quantiles with a count.
 std::optional<double> total_of(const Sizes& sizes, std::int64_t count);
 
-/// Fails at `json` when `sizes` is a list of another length than `count`.
-void check_listed_count(Json json, const Sizes& sizes, std::int64_t count);
+/// A list of sizes gives the `count` that `json` leaves out, and must match one that it states. False with neither.
+bool settle_count(Json json, const Sizes& sizes, std::int64_t& count);
 
 }  // namespace spillway::scenario

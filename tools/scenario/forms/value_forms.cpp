@@ -62,7 +62,7 @@ void read_hot_key(JsonObject& object, HotKey& key) {
 
 }  // namespace
 
-void describe(Form& form, StorageLevel& level) {
+static void describe(Form& form, StorageLevel& level) {
   constexpr double kMaxReplicas = 39;  // StorageLevel asserts it
   form.field("memory", level, &StorageLevel::memory);
   form.field("disk", level, &StorageLevel::disk);
@@ -117,11 +117,6 @@ JsonValue encode(const StorageLevel& level, const Rule& /*rule*/) {
 void decode(Json json, TaskTime& time, const Rule& /*rule*/) {
   if (json.is(JsonKind::object)) return decode<TaskTime>(json, time, {});
   decode(json, time.mean_seconds, kSeconds);
-}
-
-JsonValue encode(const TaskTime& time, const Rule& /*rule*/) {
-  if (time == TaskTime{.mean_seconds = time.mean_seconds}) return time.mean_seconds;
-  return encode<TaskTime>(time, {});
 }
 
 static void describe(Form& /*form*/, EqualSizes& /*sizes*/) {}
@@ -229,8 +224,7 @@ JsonValue encode(const Sizes& sizes, const Rule& /*rule*/) {
 
 void decode(Json json, KnownSizes& known, const Rule& /*rule*/) {
   known.sizes = read_sizes(json, &known.count);
-  if (!json.get("count")) known.count = listed_count(known.sizes);
-  if (known.count > 0) check_listed_count(json, known.sizes, known.count);
+  settle_count(json, known.sizes, known.count);
 }
 
 JsonValue encode(const KnownSizes& known, const Rule& rule) {
@@ -252,9 +246,10 @@ std::optional<double> total_of(const Sizes& sizes, std::int64_t count) {
   return samples.back() + (others * static_cast<double>(count - 1) / static_cast<double>(samples.size() - 1));
 }
 
-void check_listed_count(Json json, const Sizes& sizes, std::int64_t count) {
+bool settle_count(Json json, const Sizes& sizes, std::int64_t& count) {
   const std::int64_t listed = listed_count(sizes);
-  if (listed == 0 || listed == count) return;
+  if (listed > 0 && !json.get("count")) count = listed;
+  if (listed == 0 || count == 0 || listed == count) return listed > 0 || json.get("count");
   json.fail(fmt::format("{} sizes are listed for a count of {}", listed, count), R"(list them all, or remove "count")");
 }
 

@@ -31,10 +31,6 @@ std::string_view Json::text() const {
   return node_->text;
 }
 
-bool Json::boolean() const {
-  return blame([&] { return parse_bool(text(), ""); });
-}
-
 std::optional<double> Json::as_number() const {
   if (!is(JsonKind::number) && !is(JsonKind::string)) return std::nullopt;
   return whole_text_as<double>(text());
@@ -62,10 +58,6 @@ Bytes Json::bytes() const {
   // A plain count is exact, even past the precision of a double.
   const std::int64_t count = whole_text_as<std::int64_t>(text()).value_or(-1);
   return count >= 0 && count <= kMaxBytes.count() ? Bytes{count} : blame([&] { return parse_size(text(), ""); });
-}
-
-double Json::seconds() const {
-  return as_number() ? number(0) : blame([&] { return parse_duration(text(), ""); });
 }
 
 double Json::fraction(double low, double high) const {

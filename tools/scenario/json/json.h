@@ -41,13 +41,10 @@ class Json {
 
   /// A string, or a number or boolean as it was written.
   [[nodiscard]] std::string_view text() const;
-  [[nodiscard]] bool boolean() const;
   [[nodiscard]] double number(double low = -HUGE_VAL, double high = HUGE_VAL) const;
   [[nodiscard]] std::int64_t integer(std::int64_t low, std::int64_t high) const;
   /// A count of bytes or a size such as "1.5g", from 0 to 1 EiB.
   [[nodiscard]] Bytes bytes() const;
-  /// A count of seconds or a duration such as "30m".
-  [[nodiscard]] double seconds() const;
   /// A number such as 0.2, or a percentage such as "20%".
   [[nodiscard]] double fraction(double low = 0, double high = 1) const;
   /// Its position in `names`, whatever its letter case, and with '-' or ' ' for '_'.

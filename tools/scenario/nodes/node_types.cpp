@@ -24,12 +24,6 @@ std::string currency_code(const std::string& currency) {
   return kCodes.contains(currency) ? kCodes.at(currency) : to_lower(currency);
 }
 
-double positive_figure(const std::string& figure) {
-  const double number = parse_number(figure, "");
-  if (number > 0 && number <= 1e9) return number;
-  throw InputError{quote(figure) + " is not above 0 and at most a billion", "correct it, or remove this type"};
-}
-
 void set_currency(NodeType& type, const std::string& currency) {
   if (!type.currency.empty() && currency_code(type.currency) != currency_code(currency)) {
     throw InputError{fmt::format("the prices are in two currencies, {} and {}", quote(type.currency), quote(currency)),
@@ -44,17 +38,17 @@ void add_to_price(NodeType& type, std::string figure, double times, bool is_fee)
   if (std::string sign; RE2::PartialMatch(figure, kCurrency, &sign)) set_currency(type, sign);
   RE2::GlobalReplace(&figure, kCurrency, "");
   if (is_fee && figure.find_first_not_of("0. ") == std::string::npos) return;
-  type.node.price_per_hour = type.node.price_per_hour.value_or(0) + (times * positive_figure(figure));
+  type.node.price_per_hour = type.node.price_per_hour.value_or(0) + (times * parse_positive(figure, ""));
 }
 
 void set_node_count(NodeType& type, const std::string& figure) {
-  type.nodes = static_cast<int>(positive_figure(figure));
-  if (*type.nodes != positive_figure(figure))
-    throw InputError{quote(figure) + " is not a whole number", "write a count"};
+  const double count = parse_positive(figure, "");
+  type.nodes = static_cast<int>(count);
+  if (type.nodes != count) throw InputError{quote(figure) + " is not a whole number", "write a count"};
 }
 
 void set_cpu_speed(NodeType& type, const std::string& figure) {
-  type.node.cpu_speed = positive_figure(figure);
+  type.node.cpu_speed = parse_positive(figure, "");
   if (type.node.cpu_speed >= 1 / kMostCpuSpeed && type.node.cpu_speed <= kMostCpuSpeed) return;
   throw InputError{quote(figure) + " is not between 0.1 and 10", "write 1.2 for a core 20% faster than today's"};
 }

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "model/config/input_error.h"
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "model/config/units.h"
 #include "tools/scenario/settings/readers.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "tools/scenario/json/json.h"
 #include "tools/scenario/settings/readers.h"

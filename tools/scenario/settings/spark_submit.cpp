@@ -2,35 +2,15 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 
 #include "model/config/input_error.h"
-#include "model/config/known_settings.h"
+#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "tools/scenario/settings/readers.h"
 
 namespace spillway::scenario {
 namespace {
 
-/// An option of spark-submit that stands for a setting which bears on the model.
-struct SubmitFlag {
-  std::string_view name;
-  const char* key;
-  std::string_view variable;  ///< the environment variable that stands in for it
-};
-
-// SparkSubmitOptionParser and SparkSubmitArguments.
-constexpr auto kSubmitFlags = std::to_array<SubmitFlag>({
-    {"--master", "spark.master", "MASTER"},
-    {"--deploy-mode", "spark.submit.deployMode", "DEPLOY_MODE"},
-    {"--executor-memory", "spark.executor.memory", "SPARK_EXECUTOR_MEMORY"},
-    {"--executor-cores", "spark.executor.cores", "SPARK_EXECUTOR_CORES"},
-    {"--num-executors", "spark.executor.instances"},
-    {"--total-executor-cores", "spark.cores.max"},
-    {"--driver-memory", "spark.driver.memory", "SPARK_DRIVER_MEMORY"},
-    {"--driver-cores", "spark.driver.cores"},
-    {"--driver-java-options", "spark.driver.extraJavaOptions"},
-});
 constexpr std::string_view kSubmitSwitches = "--verbose|-v|--supervise|--load-spark-defaults";
 constexpr std::string_view kOtherSubmitFlags =
     "--conf|-c|--properties-file|--class|--name|--jars|--packages|--exclude-packages|--repositories|--py-files|--files|"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,6 +11,26 @@
 #include "model/config/shape.h"
 
 namespace spillway::scenario {
+
+/// An option of spark-submit that stands for a setting which bears on the model.
+struct SubmitFlag {
+  const char* name;
+  const char* key;
+  std::string_view variable;  ///< the environment variable that stands in for it
+};
+
+// SparkSubmitOptionParser and SparkSubmitArguments.
+inline constexpr auto kSubmitFlags = std::to_array<SubmitFlag>({
+    {"--master", "spark.master", "MASTER"},
+    {"--deploy-mode", "spark.submit.deployMode", "DEPLOY_MODE"},
+    {"--executor-memory", "spark.executor.memory", "SPARK_EXECUTOR_MEMORY"},
+    {"--executor-cores", "spark.executor.cores", "SPARK_EXECUTOR_CORES"},
+    {"--num-executors", "spark.executor.instances"},
+    {"--total-executor-cores", "spark.cores.max"},
+    {"--driver-memory", "spark.driver.memory", "SPARK_DRIVER_MEMORY"},
+    {"--driver-cores", "spark.driver.cores"},
+    {"--driver-java-options", "spark.driver.extraJavaOptions"},
+});
 
 /// What a command or a settings file asks for.
 struct Submission {

@@ -102,16 +102,7 @@ DatasetIndex add_broadcast(JsonObject& object, StageIndex stage, Draft& draft) {
 /// The `compressed` of the `sizes` in `source`.
 std::optional<bool> sizes_are_compressed(Json source) {
   const std::optional<Json> flag = source.get("sizes") ? source.get("sizes")->get("compressed") : std::nullopt;
-  return flag ? std::optional{flag->boolean()} : std::nullopt;
-}
-
-/// Without a `count`, a list of sizes gives it. False when nothing does.
-bool settle_count(Json source, const Sizes& sizes, std::int64_t& count) {
-  const auto* const listed = std::get_if<ListedSizes>(&sizes);
-  const bool stated = source.get("count").has_value();
-  if (!stated && listed != nullptr) count = std::ssize(listed->sizes);
-  check_listed_count(source, sizes, count);
-  return stated || listed != nullptr;
+  return flag ? std::optional{decoded<bool>(*flag)} : std::nullopt;
 }
 
 FileRead read_files(Json source, JsonObject& read, StageIndex stage, Draft& draft) {
@@ -128,15 +119,10 @@ FileRead read_files(Json source, JsonObject& read, StageIndex stage, Draft& draf
 }
 
 PartitionRead read_partitions(Json source, JsonObject& read, StageIndex stage, Draft& draft) {
-  PartitionRead partitions;
-  if (source.is(JsonKind::object)) {
-    decode(source, partitions, {});
-    if (!settle_count(source, partitions.sizes, partitions.count)) {
-      source.fail(R"("count" is missing)", "add the number of partitions");
-    }
-  } else {
-    decode(source, partitions.count, kPositiveInt);
-  }
+  auto partitions = source.is(JsonKind::object) ? decoded<PartitionRead>(source)
+                                                : PartitionRead{decoded<std::int64_t>(source, kPositiveInt)};
+  if (source.is(JsonKind::object) && !settle_count(source, partitions.sizes, partitions.count))
+    source.fail(R"("count" is missing)", "add the number of partitions");
   SourceSize size{.summed_bytes = total_of(partitions.sizes, partitions.count),
                   .sum_is_compressed = sizes_are_compressed(source).value_or(false)};
   partitions.volume = read_volume(read, size, stage, draft);

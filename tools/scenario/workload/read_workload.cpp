@@ -111,7 +111,10 @@ Workload read_workload(Json json, SparkVersion version, std::vector<std::string>
   for (StageIndex stage = 0; stage < draft.stage_json.size(); ++stage) read_stage(stage, version, draft);
   for (const auto& [stage, op, name] : draft.cache_reads)
     draft.workload.stages[stage].operators[op].kind = CacheRead{draft.caches.find(name)};
-  read_heap_factor_of_all_stages(json, draft.workload.stages);
+  if (const auto factor = json.get("evidence") ? json.get("evidence")->get("untracked_heap_factor") : std::nullopt) {
+    const auto value = decoded<Estimate>(*factor, kFactor);
+    for (Stage& stage : draft.workload.stages) add_residual(stage.residuals, Resource::untracked_heap, value);
+  }
   for (const Json entry : object.elements("assumptions"))
     draft.workload.assumptions.push_back(read_assumption(entry, draft));
   blaming(stages.where(), [&] { derive_from_flows(draft); });

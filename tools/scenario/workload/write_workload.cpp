@@ -33,11 +33,6 @@ std::vector<std::string> references_to(const std::vector<Thing>& things) {
 
 bool is_label(const std::string& reference) { return reference.starts_with('#'); }
 
-bool is_partial_aggregation(const Operator& op) {
-  if (const auto* const hashed = std::get_if<HashAggregate>(&op.kind)) return hashed->partial;
-  return is_any_of<ObjectAggregate>(op) && std::get<ObjectAggregate>(op.kind).partial;
-}
-
 int branch_depth(const std::vector<Operator>& operators) {
   std::vector<int> depths;
   for (const Operator& op : operators) {
@@ -200,7 +195,8 @@ class WorkloadWriter {
       Shuffle& shuffle = workload_.shuffles[shuffled->shuffle];
       JsonValue fields = write_dataset(shuffle);
       // Without `keys` the reader would take those of a partial aggregation.
-      if (shuffle.keys == Keys{} && std::ranges::any_of(stage().operators, is_partial_aggregation))
+      if (shuffle.keys == Keys{} &&
+          std::ranges::any_of(stage().operators, [](const auto& op) { return grouping_of(op); }))
         fields.set("keys", JsonValue::object());
       out.set("shuffle", std::move(fields));
     } else if (const auto* const broadcast = std::get_if<BroadcastWrite>(&write)) {
