@@ -69,14 +69,12 @@ class Kernel {
     std::uint64_t sequence;
     Actor* actor;
     std::uint64_t token;
-  };
-  struct Later {
-    bool operator()(const Event& a, const Event& b) const {
-      return a.time != b.time ? a.time > b.time : a.sequence > b.sequence;
+    bool operator>(const Event& other) const {
+      return time != other.time ? time > other.time : sequence > other.sequence;
     }
   };
 
-  std::priority_queue<Event, std::vector<Event>, Later> queue_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> queue_;
   Time now_{0};
   std::uint64_t sequence_ = 0;
   bool stopped_ = false;

@@ -107,7 +107,7 @@ class Driver {
 
   /// Where each task picks its best rows, the driver merges the results as it fetches them, and keeps as many.
   static double share_kept(const StageProgram& program, const StageOutcome& outcome) {
-    const OperatorTraits& root = program.facts.back().traits;
+    const OperatorTraits& root = program.operators.back().traits;
     const bool merges = root.blocks && root.rows_per_task && outcome.output_rows > 0;
     return merges ? std::min(spark::kResultsInHand * *root.rows_per_task / outcome.output_rows, 1.0) : 1;
   }

@@ -49,7 +49,7 @@ class Executor final : public TaskSlots, sim::Actor {
       : TaskSlots{number, layout.slots},
         profile{of_profile},
         node{on_node},
-        memory{layout, around.correction, node.disk(), around.result.worst},
+        memory{layout, around.correction, node.disk, around.result.worst},
         around_{around} {
     memory.store.pool(MemoryMode::on_heap).acquire_storage(measured::kTaskBinaries + around.correction.spark_storage);
   }

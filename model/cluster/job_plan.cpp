@@ -12,8 +12,8 @@ double shuffled_share(const StageProgram& program, const std::vector<Flow>& flow
   double in_files = 0;
   double in_memory = 0;
   for (OperatorIndex op = 0; op < flows.size(); ++op) {
-    if (program.operators[op]->inputs.empty()) in_memory += flows[op].bytes();
-    const double compression = program.conf->consumers.shuffle_compress ? program.facts[op].compression : 1;
+    if (program.operators[op].inputs.empty()) in_memory += flows[op].bytes();
+    const double compression = program.conf->consumers.shuffle_compress ? program.operators[op].compression : 1;
     if (program.as<ShuffleRead>(op) != nullptr) in_files += flows[op].bytes() * compression;
   }
   return in_memory > 0 ? in_files / in_memory : 0;

@@ -16,10 +16,6 @@ using NodeWork = std::array<double, 3>;
 /// cannot save up time from before the oldest of them began. A task ends only once its work has drained.
 class SharedNode {
  public:
-  explicit SharedNode(NodeDisk disk) : disk_{disk} {}
-
-  [[nodiscard]] NodeDisk& disk() { return disk_; }
-
   void task_started(sim::Time now) { starts_.push_back(now); }
   void task_left(sim::Time started) { starts_.erase(std::ranges::find(starts_, started)); }
 
@@ -36,8 +32,9 @@ class SharedNode {
     return backlog;
   }
 
+  NodeDisk disk;
+
  private:
-  NodeDisk disk_;
   std::vector<sim::Time> starts_;  ///< of the running tasks, rising
   NodeWork unused_{};              ///< the time that each resource has had to spare; negative for a backlog
   sim::Time last_{0};

@@ -153,8 +153,9 @@ class Trial final : Application {
     const int fixed = plan_.conf().scheduling.dynamic.enabled ? 0 : layout.executors_granted;
     const int node = plan_.nodes || place < fixed ? place % plan_.nodes.value_or((fixed + per_node - 1) / per_node)
                                                   : place / per_node;
-    if (node < std::ssize(nodes_)) return nodes_[static_cast<std::size_t>(node)];
-    return nodes_.emplace_back(NodeDisk{plan_.cluster.node.disk ? plan_.cluster.node.disk : layout.worker_disk});
+    const std::optional<Bytes>& disk = plan_.cluster.node.disk;
+    if (node == std::ssize(nodes_)) nodes_.emplace_back().disk.size = disk ? disk : layout.worker_disk;
+    return nodes_[static_cast<std::size_t>(node)];
   }
 
   [[nodiscard]] int most_executors(std::size_t profile) const override {
@@ -190,7 +191,7 @@ class Trial final : Application {
     if (!result_.times.stages.empty()) result_.times.stages[stage].tasks.resize(set.work->task_count());
     result_.stages[stage] = {
         .tasks = set.pending, .start_seconds = now(), .task_bytes = task_size_quartiles(*set.work)};
-    driver_.stage_planned(program, set.pending, program.shuffle ? datasets_.shuffle_partitions[*program.shuffle] : 0);
+    driver_.stage_planned(program, set.pending, program.shuffle ? datasets_.shuffles[*program.shuffle].partitions : 0);
     fail_if_driver_did();
   }
 

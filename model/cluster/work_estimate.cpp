@@ -44,10 +44,10 @@ double paging_steps(const JobPlan& plan, const StageProgram& program) {
 
   double steps = program.operators.size() > flows.size() ? sorting(flows.back()) : 0;  // the hidden sort
   for (OperatorIndex op = 0; op < flows.size(); ++op) {
-    const StageProgram::Facts& facts = program.facts[op];
-    if (facts.traits.pages == Pages::none) continue;
-    const Flow& held = flows[facts.traits.pages == Pages::input ? facts.leading_input : op];
-    steps += facts.traits.pages == Pages::sorted_rows ? sorting(held) : pages(held);
+    const PlannedOperator& spec = program.operators[op];
+    if (spec.traits.pages == Pages::none) continue;
+    const Flow& held = flows[spec.traits.pages == Pages::input ? spec.leading_input : op];
+    steps += spec.traits.pages == Pages::sorted_rows ? sorting(held) : pages(held);
   }
   if (program.shuffle) {
     const double partitions =

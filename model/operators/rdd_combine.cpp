@@ -32,7 +32,7 @@ Running start(const RddCombine& combine, const Setup& setup) {
   const bool sorted = combine.map == RddMap::sorted;
   const bool compressed = sorted ? setup.conf().shuffle_compress : setup.conf().spill_compress;
   const double compression =
-      setup.spec().spill_compression.value_or(setup.facts().compression).at(setup.quantiles().compression);
+      setup.spec().spill_compression.value_or(setup.spec().compression).at(setup.quantiles().compression);
   const Spillable::Rules rules{
       .name = sorted ? "RDD sort" : "RDD map",
       .records = in.count,

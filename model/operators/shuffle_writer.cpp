@@ -87,7 +87,7 @@ sim::Routine write_objects(const Shuffle& shuffle, const Setup& setup) {
 // Mirrors SortShuffleManager.registerShuffle.
 Running start(const ShuffleWrite& write, const Setup& setup) {
   const Shuffle& shuffle = setup.task.datasets.workload.shuffles[write.shuffle];
-  const std::int64_t partitions = setup.task.datasets.shuffle_partitions[write.shuffle];
+  const std::int64_t partitions = setup.task.datasets.shuffles[write.shuffle].partitions;
   if (shuffle.api != ShuffleApi::rdd_combining) {
     if (partitions <= setup.conf().bypass_merge_threshold) return write_unsorted(shuffle, partitions, setup);
     if ((shuffle.api == ShuffleApi::sql || setup.conf().kryo) && partitions <= spark::kMostSerializedPartitions)

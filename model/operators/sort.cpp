@@ -6,7 +6,7 @@ namespace spillway {
 
 // Mirrors SortExec and UnsafeExternalRowSorter.
 Running start(const Sort& sort, const Setup& setup) {
-  const Estimate prefix = !sort.radix || setup.facts().read_by_key ? measured::kRepeatedPrefix : measured::kOwnPrefix;
+  const Estimate prefix = !sort.radix || setup.spec().read_by_key ? measured::kRepeatedPrefix : measured::kOwnPrefix;
   const ExternalSorter::Rules rules{.name = "sort",
                                     .initial_array = 16_B * setup.conf().sort_initial_buffer,
                                     .radix = sort.radix && setup.conf().sql_radix_sort,

@@ -1,5 +1,3 @@
-#include "model/operators/state_store.h"
-
 #include <algorithm>
 #include <cmath>
 

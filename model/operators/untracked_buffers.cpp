@@ -123,7 +123,7 @@ Running start(const FileWrite& write, const Setup& setup) {
 // Blocks of other executors arrive in Netty's direct buffers.
 Running start(const ShuffleRead& /*read*/, const Setup& setup) {
   const double remote_share = 1 - (1.0 / setup.task.host.executors);
-  const double fetched = setup.out().bytes() * setup.facts().compression * remote_share;
+  const double fetched = setup.out().bytes() * setup.spec().compression * remote_share;
   // A reader asks for more only as it uses what it has, in fifths of the limit, so about half of it is in hand.
   return flow_buffer(setup, {.direct = std::min(fetched, setup.conf().max_size_in_flight.real() / 2)});
 }

@@ -13,6 +13,6 @@ inline constexpr double kMaxStageTasks = 1e7;
 std::size_t checked_count(double count, std::string_view what, double limit = kMaxStageTasks);
 
 /// `rows`, rounded. Throws InputError when they take more than 1 EiB.
-std::int64_t checked_rows(double rows, double row_bytes);
+std::int64_t checked_rows(double rows, double row_bytes = 1);
 
 }  // namespace spillway

@@ -1,4 +1,3 @@
-#include "model/partitioning/nominal_tasks.h"
 
 #include <algorithm>
 
@@ -31,13 +30,12 @@ std::vector<double> mean_task_bytes(const Workload& workload, const Shape& shape
   const std::int64_t cores = cores_at_start(shape);
   std::vector<Produced> shuffles(workload.shuffles.size());
   std::vector<Produced> caches(workload.caches.size());
-  std::vector<std::int64_t> partitions(workload.shuffles.size());
   std::vector<double> means(workload.stages.size());
   const StageGraph graph{workload};
   for (const StageIndex index : graph.order()) {
     const Stage& stage = workload.stages[index];
     const SparkConf conf = resolve_conf(shape, stage.conf);
-    const StageTasks tasks = plan_tasks(index, {workload, conf, shuffles, caches, partitions, cores, 1, sim::Draws{}});
+    const StageTasks tasks = plan_tasks(index, {workload, conf, shuffles, caches, cores, 1, sim::Draws{}});
     const std::size_t count = std::max<std::size_t>(tasks.count(), 1);
     for (std::size_t slice = 0; slice < tasks.slices.size(); ++slice) {
       const double row_bytes = flows[index][tasks.reads[slice % tasks.reads.size()]].row_bytes;
@@ -46,7 +44,8 @@ std::vector<double> mean_task_bytes(const Workload& workload, const Shape& shape
     if (const auto* write = std::get_if<ShuffleWrite>(&stage.write)) {
       const Shuffle& shuffle = workload.shuffles[write->shuffle];
       shuffles[write->shuffle] = in_equal_parts(shuffle_flow(shuffle, flows), count);
-      partitions[write->shuffle] = partition_count(shuffle, conf.partitioning, static_cast<std::int64_t>(count));
+      shuffles[write->shuffle].partitions =
+          partition_count(shuffle, conf.partitioning, static_cast<std::int64_t>(count));
     }
     for (OperatorIndex op = 0; op < stage.operators.size(); ++op) {
       if (const auto* store = std::get_if<CacheStore>(&stage.operators[op].kind))

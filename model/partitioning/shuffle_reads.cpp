@@ -1,5 +1,3 @@
-#include "model/partitioning/shuffle_reads.h"
-
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -11,6 +9,7 @@
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"
+#include "model/partitioning/stage_tasks.h"
 
 namespace spillway {
 namespace {
@@ -40,15 +39,14 @@ struct ReadGroup {
   bool adapts = true;                 ///< nothing fixes its tasks, so that adaptive execution may change them
   std::optional<JoinType> skew_join;  ///< of the join of its two reads, if adaptive execution may split it
   Bytes reported;
+  std::optional<Bytes> target;  ///< up to which neighbours are merged
 };
 
 Produced map_outputs(DatasetIndex dataset, const PartitioningInput& input) {
   const Shuffle& shuffle = input.workload.shuffles[dataset];
   if (shuffle.producer) return input.shuffles[dataset];
-  double row_bytes = dataset < input.shuffles.size() ? input.shuffles[dataset].row_bytes : 0;
-  if (row_bytes <= 0) {
-    row_bytes = shuffle.volume.row_bytes.at(input.draws.under(partitioning_draw::kRowBytes).under(dataset).quantile());
-  }
+  const double row_bytes =
+      shuffle.volume.row_bytes.at(input.draws.under(partitioning_draw::kRowBytes).under(dataset).quantile());
   const double growth = scaled(1, shuffle.volume.scaling, input.scale);
   const std::int64_t rows = checked_rows(shuffle.volume.rows * growth, row_bytes);
   const double maps = shuffle.maps > 0 ? std::round(static_cast<double>(shuffle.maps) * growth)
@@ -148,9 +146,8 @@ void place_sides(std::vector<ReadSide>& sides, const PartitioningInput& input) {
       checked_rows(static_cast<double>(side.rows) * salt, side.maps.row_bytes);
       side.rows *= salt;
     }
-    const DatasetIndex dataset = side.read.shuffle;
-    const ShuffleContents contents{*side.shuffle, dataset, side.rows, salt, input.scale, input.draws};
-    std::int64_t count = dataset < input.shuffle_partitions.size() ? input.shuffle_partitions[dataset] : 0;
+    const ShuffleContents contents{*side.shuffle, side.read.shuffle, side.rows, salt, input.scale, input.draws};
+    std::int64_t count = side.maps.partitions;
     if (count == 0) count = partition_count(*side.shuffle, input.conf.partitioning, std::ssize(side.maps.rows));
     side.partitions = place_rows(contents, static_cast<std::size_t>(count));
     if (side.read.by_map) side.partitions = parts_of(all_rows(contents), rows_read_locally(side, input));
@@ -194,29 +191,28 @@ std::vector<Slice> pieces_of(const ReadSide& side, std::size_t partition) {
   return pieces;
 }
 
-/// Adds the tasks of partitions that are not split, merged up to `target` if there is one.
-void add_whole_partitions(const ReadGroup& group, IndexRange range, std::optional<Bytes> target, Bytes min_size,
-                          ShuffleTasks& tasks) {
+/// Adds the tasks of partitions that are not split.
+void add_whole_partitions(const ReadGroup& group, IndexRange range, Bytes min_size, ShuffleTasks& tasks) {
   const std::size_t count = range.end - range.begin;
   std::vector<IndexRange> runs;
-  if (target) {
+  if (group.target) {
     std::vector<Bytes> sizes(count);
     for (const ReadSide& side : group.sides) {
       for (std::size_t i = 0; i < count; ++i) sizes[i] += side.reported[range.begin + i];
     }
-    runs = coalesce_partitions(sizes, *target, min_size);
+    runs = coalesce_partitions(sizes, *group.target, min_size);
     if (group.reported == 0_B) runs.push_back({0, count});
   }
   for (const ReadSide& side : group.sides) {
     const auto partitions = std::span{side.partitions}.subspan(range.begin, count);
-    std::vector<Slice>& slices = tasks.slices[side.op];
-    if (!target) slices.insert(slices.end(), partitions.begin(), partitions.end());
+    std::vector<Slice>& slices = tasks[side.op];
+    if (!group.target) slices.insert(slices.end(), partitions.begin(), partitions.end());
     for (const IndexRange& run : runs) slices.push_back(merged(partitions.subspan(run.begin, run.end - run.begin)));
   }
 }
 
 /// In a join, every piece of one side of a split partition meets every piece of the other.
-void add_adapted_tasks(const ReadGroup& group, std::optional<Bytes> target, Bytes min_size, ShuffleTasks& tasks) {
+void add_adapted_tasks(const ReadGroup& group, Bytes min_size, ShuffleTasks& tasks) {
   const ReadSide& left = group.sides.front();
   const ReadSide& right = group.sides.back();
   const bool joins = &left != &right;
@@ -226,16 +222,15 @@ void add_adapted_tasks(const ReadGroup& group, std::optional<Bytes> target, Byte
     const std::vector<Slice> pieces = pieces_of(left, partition);
     const std::vector<Slice> others = joins ? pieces_of(right, partition) : std::vector<Slice>(1);
     if (pieces.size() * others.size() == 1) continue;
-    add_whole_partitions(group, {done, partition}, target, min_size, tasks);
-    checked_count(static_cast<double>(tasks.slices[left.op].size() + (pieces.size() * others.size())), "tasks");
+    add_whole_partitions(group, {done, partition}, min_size, tasks);
+    checked_count(static_cast<double>(tasks[left.op].size() + (pieces.size() * others.size())), "tasks");
     for (const Slice& piece : pieces) {
-      std::fill_n(std::back_inserter(tasks.slices[left.op]), others.size(), piece);
-      if (joins) std::ranges::copy(others, std::back_inserter(tasks.slices[right.op]));
+      std::fill_n(std::back_inserter(tasks[left.op]), others.size(), piece);
+      if (joins) std::ranges::copy(others, std::back_inserter(tasks[right.op]));
     }
-    if (joins) ++tasks.skewed_partitions;
     done = partition + 1;
   }
-  add_whole_partitions(group, {done, left.partitions.size()}, target, min_size, tasks);
+  add_whole_partitions(group, {done, left.partitions.size()}, min_size, tasks);
 }
 
 }  // namespace
@@ -261,17 +256,17 @@ ShuffleTasks plan_shuffle_reads(const std::vector<Operator>& operators, const Pa
     reported += group.reported.real();
   }
 
-  ShuffleTasks tasks{std::vector<std::vector<Slice>>(operators.size())};
+  ShuffleTasks tasks(operators.size());
   const auto min_tasks = static_cast<double>(min_coalesced_tasks(conf, input.total_cores));
   for (ReadGroup& group : groups) {
     if (!group.adapts) {
-      for (ReadSide& side : group.sides) tasks.slices[side.op] = std::move(side.partitions);
+      for (ReadSide& side : group.sides) tasks[side.op] = std::move(side.partitions);
       continue;
     }
     // The branches of a union share the parallelism by their bytes.
     const double share = reported > 0 ? group.reported.real() / reported : 0;
-    const Bytes target = coalescing_target(group.reported, std::llround(min_tasks * share), conf);
-    add_adapted_tasks(group, conf.coalesce ? std::optional{target} : std::nullopt, conf.min_partition_size, tasks);
+    if (conf.coalesce) group.target = coalescing_target(group.reported, std::llround(min_tasks * share), conf);
+    add_adapted_tasks(group, conf.min_partition_size, tasks);
   }
   return tasks;
 }

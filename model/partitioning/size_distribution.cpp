@@ -75,6 +75,7 @@ double quick_normal_quantile(double quantile) {
 
 std::vector<double> stratified_sizes(const Sizes& sizes, std::size_t count, double offset) {
   constexpr double kLargest = 1e100;  // keeps the sum of a stage's sizes finite under any tail
+  if (std::holds_alternative<EqualSizes>(sizes)) return std::vector<double>(count, 1);
   if (is_list_of(sizes, count)) return std::get<ListedSizes>(sizes).sizes;
   const QuantilePoints points = points_of(sizes);
   const bool from_ui = std::holds_alternative<QuantileSizes>(sizes) && !points.empty();

@@ -8,7 +8,6 @@
 #include "model/partitioning/draw_names.h"
 #include "model/partitioning/file_splits.h"
 #include "model/partitioning/limits.h"
-#include "model/partitioning/shuffle_reads.h"
 #include "model/partitioning/size_distribution.h"
 
 namespace spillway {
@@ -178,7 +177,7 @@ StageTasks plan_tasks(StageIndex stage, const PartitioningInput& input) {
       tables.push_back(combine_inputs(op, tables));
       continue;
     }
-    std::vector<Slice>& slices = shuffled.slices[index];
+    std::vector<Slice>& slices = shuffled[index];
     if (!is_any_of<ShuffleRead>(op)) {
       slices = source_slices(op.kind, input, draws.under(index));
       checked_count(source_tasks += static_cast<double>(slices.size()), "tasks");
@@ -188,10 +187,10 @@ StageTasks plan_tasks(StageIndex stage, const PartitioningInput& input) {
   }
 
   auto& [count, columns] = tables.back();
-  if (columns.size() == 1) return {{columns[0].read}, std::move(columns[0].slices), shuffled.skewed_partitions};
+  if (columns.size() == 1) return {{columns[0].read}, std::move(columns[0].slices)};
   check_slices(count, columns.size());
   std::ranges::sort(columns, {}, &Column::read);
-  StageTasks tasks{{}, std::vector<Slice>(count * columns.size()), shuffled.skewed_partitions};
+  StageTasks tasks{{}, std::vector<Slice>(count * columns.size())};
   for (const Column& column : columns) {
     for (std::size_t i = 0; i < column.slices.size(); ++i)
       tasks.slices[((column.first + i) * columns.size()) + tasks.reads.size()] = column.slices[i];

@@ -32,7 +32,6 @@ std::vector<Slice> parts_of(const Slice& whole, std::span<const std::int64_t> ro
 struct StageTasks {
   std::vector<OperatorIndex> reads;  ///< the stage's leaves, in rising order
   std::vector<Slice> slices;         ///< `reads.size()` for each task
-  int skewed_partitions = 0;         ///< those that adaptive execution split
 
   [[nodiscard]] std::size_t count() const { return reads.empty() ? 0 : slices.size() / reads.size(); }
   [[nodiscard]] std::span<const Slice> of(std::size_t task) const {
@@ -45,6 +44,7 @@ struct Produced {
   std::vector<std::int64_t> rows;  ///< by task
   double row_bytes = 0;
   std::optional<double> compression;  ///< of a shuffle's files, where it depends on which tasks spilled
+  std::int64_t partitions = 0;        ///< that a shuffle was written with; 0 for one without a producer
 };
 
 struct PartitioningInput {
@@ -52,8 +52,6 @@ struct PartitioningInput {
   const SparkConf& conf;               ///< as the stage sees it
   std::span<const Produced> shuffles;  ///< by dataset; empty rows for one without a producer
   std::span<const Produced> caches;
-  /// By dataset: the count that each shuffle was written with. 0 for one without a producer.
-  std::span<const std::int64_t> shuffle_partitions;
   std::int64_t total_cores = 1;  ///< registered when the stage is planned
   double scale = 1;
   sim::Draws draws;
@@ -65,8 +63,18 @@ std::int64_t initial_partition_count(const PartitioningConf& conf);
 /// The number of partitions that `maps` tasks write a shuffle with, before any coalescing.
 std::int64_t partition_count(const Shuffle& shuffle, const PartitioningConf& conf, std::int64_t maps);
 
+/// By operator and then by task; none for what is not a shuffle's read.
+using ShuffleTasks = std::vector<std::vector<Slice>>;
+
+/// The tasks of the shuffle reads among a stage's operators, after salting, skew splitting and coalescing.
+ShuffleTasks plan_shuffle_reads(const std::vector<Operator>& operators, const PartitioningInput& input);
+
 /// Cuts a stage into tasks as Spark would: file splits, hashing, skew-join splitting, coalescing, unions.
 /// The same draws place a key alike under any shape, so that shapes can be compared.
 StageTasks plan_tasks(StageIndex stage, const PartitioningInput& input);
+
+/// For each stage, the bytes that its mean task reads into memory under `shape`, with each estimate at its middle.
+/// Throws InputError for settings that Spark would not parse, or for too many tasks.
+std::vector<double> mean_task_bytes(const Workload& workload, const Shape& shape);
 
 }  // namespace spillway

@@ -93,12 +93,11 @@ class TableGrower {
     });
     double factor = traits.rows_per_task || before <= 0 ? 1 : after.rows / before;
     if (auto* unknown = std::get_if<Unmodelled>(&op.kind)) unknown->pool_bytes *= std::ranges::max(factors);
-    if (auto* store = std::get_if<StateStore>(&op.kind); store != nullptr && store->scaling == Scaling::with_rows) {
-      // A batch without input keeps what the one before had.
-      double& grown = states_.try_emplace(store->name, factor).first->second;
-      if (before > 0) grown = factor;
-      for (double* rows : {&store->rows, &store->written_rows, &store->added_rows}) *rows *= grown;
-    }
+    const auto grow_kind = [&](auto& kind) {
+      if constexpr (requires { kind.grow(factor, states_); })
+        kind.grow(before > 0 ? std::optional{factor} : std::nullopt, states_);
+    };
+    std::visit(grow_kind, op.kind);
     if (Grouping* grouping = grouping_of(op.kind); grouping != nullptr && grouping->keys) {
       factor = grow_keys(*grouping->keys, grouping->scaling, grouping->key_growth, factor);
     }

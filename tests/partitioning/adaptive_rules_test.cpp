@@ -34,7 +34,7 @@ TEST_CASE("a skewed join is not split above the job's own repartition", "[adapti
   skewed.origin = origin;
   Planning stage = adaptive();
   stage.join(skewed, shuffle_of(1e5, 1));
-  CHECK(stage.plan().skewed_partitions == (origin == ShuffleOrigin::planner ? 1 : 0));
+  CHECK(split_partitions(stage.plan()) == (origin == ShuffleOrigin::planner ? 1 : 0));
 }
 
 TEST_CASE("a rebalance splits what is larger than the advisory size", "[adaptive]") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <vector>
 
 #include "model/partitioning/stage_tasks.h"
@@ -37,8 +38,7 @@ struct Planning {
 
   [[nodiscard]] StageTasks plan() const {
     const std::vector<Produced> shuffles(workload.shuffles.size());
-    const RowCounts counts(workload.shuffles.size());
-    return plan_tasks(0, {workload, conf, shuffles, caches, counts, cores, scale, draws});
+    return plan_tasks(0, {workload, conf, shuffles, caches, cores, scale, draws});
   }
 };
 
@@ -46,6 +46,17 @@ inline RowCounts rows_of(const StageTasks& tasks, std::size_t read = 0) {
   RowCounts rows;
   for (std::size_t task = 0; task < tasks.count(); ++task) rows.push_back(tasks.of(task)[read].rows);
   return rows;
+}
+
+/// The partitions of the first read that more than one task reads.
+inline int split_partitions(const StageTasks& tasks) {
+  std::set<std::int32_t> split;
+  for (std::size_t task = 1; task < tasks.count(); ++task) {
+    const Slice& before = tasks.of(task - 1).front();
+    const Slice& slice = tasks.of(task).front();
+    if (slice.partitions > 0 && slice.partition < before.partition + before.partitions) split.insert(slice.partition);
+  }
+  return static_cast<int>(split.size());
 }
 
 inline std::int64_t total_of(const RowCounts& rows) {

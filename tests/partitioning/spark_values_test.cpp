@@ -127,7 +127,7 @@ TEST_CASE("a skewed join gets the tasks that it got in Spark", "[spark-values]")
     const StageTasks tasks = stage.plan();
     const RowCounts rows = rows_of(tasks);
     const std::vector<double> expected = spark.list<double>(3);
-    CHECK(tasks.skewed_partitions == (inner ? 1 : 0));
+    CHECK(split_partitions(tasks) == (inner ? 1 : 0));
     REQUIRE(rows.size() == expected.size());
     // A piece is taken as its maps' share of the partition; the real maps differ by chance.
     for (std::size_t i = 0; i < rows.size(); ++i) CHECK(rows[i] == Approx(expected[i]).epsilon(0.005));

@@ -107,7 +107,7 @@ TEST_CASE("a skewed partition is split on the sides that the join's type allows"
              {.volume = {2e7}, .maps = 5, .keys = {.hot = {{0.5}}}}, join);
   const StageTasks tasks = stage.plan();
   CHECK(static_cast<int>(tasks.count()) == 199 + pieces);
-  CHECK(tasks.skewed_partitions == (pieces > 1 ? 1 : 0));
+  CHECK(split_partitions(tasks) == (pieces > 1 ? 1 : 0));
   CHECK(largest_of(tasks).largest_key_rows == Approx(pieces % 10 == 0 ? 2e6 : 2e7));
 }
 
@@ -116,9 +116,9 @@ TEST_CASE("above 2,000 partitions, skew made of small blocks goes unseen", "[ada
   stage.conf.partitioning.adaptive = true;
   stage.conf.partitioning.shuffle_partitions = GENERATE(2000, 2001);
   stage.join({.volume = {1e9}, .maps = 1000, .keys = {.hot = {{0.2}}}}, {.volume = {1e8}});
-  CHECK(stage.plan().skewed_partitions == (stage.conf.partitioning.shuffle_partitions == 2000 ? 1 : 0));
+  CHECK(split_partitions(stage.plan()) == (stage.conf.partitioning.shuffle_partitions == 2000 ? 1 : 0));
   stage.conf.partitioning.accurate_block_skew_factor = 5;
-  CHECK(stage.plan().skewed_partitions == 1);
+  CHECK(split_partitions(stage.plan()) == 1);
 }
 
 TEST_CASE("absurd counts and sizes are refused before anything is allocated", "[tasks]") {
@@ -182,7 +182,7 @@ TEST_CASE("any stage conserves its rows and keeps its keys within them", "[tasks
       return total_of(rows_of(tasks, read)) - std::llround(stage.workload.shuffles[read].volume.rows);
     };
     REQUIRE(surplus(0) == 0);
-    REQUIRE((tasks.skewed_partitions > 0 ? surplus(1) >= 0 : surplus(1) == 0));
+    REQUIRE((split_partitions(tasks) > 0 ? surplus(1) >= 0 : surplus(1) == 0));
     REQUIRE(surplus(2) == 0);
     REQUIRE(std::ranges::all_of(tasks.slices, is_consistent));
     for (std::size_t task = 0; task < tasks.count(); ++task) {

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "model/memory/measured.h"
-#include "model/operators/state_store.h"
 #include "tools/inference/calibrate/calibrate.h"
 
 namespace spillway::inference {

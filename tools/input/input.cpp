@@ -11,7 +11,7 @@
 #include "model/config/platform.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
-#include "model/partitioning/nominal_tasks.h"
+#include "model/partitioning/stage_tasks.h"
 #include "model/workload/canonical.h"
 #include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"

@@ -209,7 +209,7 @@ class SharedApplication final : Application, sim::Actor {
   TaskSlots& start_executor(std::size_t profile) override {
     const std::size_t container = container_of_executor_.emplace_back(unstarted_[profile].front());
     unstarted_[profile].pop_front();
-    SharedNode& node = cluster_.nodes.try_emplace(containers_[container].node, NodeDisk{}).first->second;
+    SharedNode& node = cluster_.nodes[containers_[container].node];
     const int slots = job_.plan.profiles[profile].layout.slots;
     return executors_.emplace_back(static_cast<int>(executors_.size()), slots, node, tasks_);
   }

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "model/cluster/summary/summary.h"
-#include "model/operators/state_store.h"
 
 namespace spillway {
 

@@ -30,7 +30,6 @@ struct Datasets {
         scale{data_scale},
         meter{steps},
         shuffles(job.shuffles.size()),
-        shuffle_partitions(job.shuffles.size()),
         cached_rows(job.caches.size()),
         caches(job.caches.size()) {
     for (const Broadcast& each : job.broadcasts) broadcasts.push_back(broadcast_flow(each, flows, scale));
@@ -43,14 +42,14 @@ struct Datasets {
   /// Cuts a stage whose parents have ended into tasks, and sizes the shuffle and the caches that it writes.
   std::unique_ptr<StageWork> plan(const StageProgram& program, std::int64_t cores, sim::Draws partitioning,
                                   sim::Draws draws) {
-    StageTasks tasks = plan_tasks(program.index, {workload, *program.conf, shuffles, cached_rows, shuffle_partitions,
-                                                  cores, scale, partitioning});
+    StageTasks tasks =
+        plan_tasks(program.index, {workload, *program.conf, shuffles, cached_rows, cores, scale, partitioning});
     const std::size_t count = tasks.count();
     meter.spend(WorkMeter::kStage + std::ssize(tasks.slices));
     auto work = std::make_unique<StageWork>(program, std::move(tasks), *this, draws);
     if (const auto shuffle = program.shuffle) {
       shuffles[*shuffle].rows.resize(count);
-      shuffle_partitions[*shuffle] =
+      shuffles[*shuffle].partitions =
           partition_count(workload.shuffles[*shuffle], program.conf->partitioning, static_cast<std::int64_t>(count));
     }
     std::vector<Rows> rows;
@@ -126,7 +125,6 @@ struct Datasets {
   double repeats_quantile = 0.5;    ///< of how closely the rows of a key follow each other
   bool takes_other_growth = false;  ///< for keys whose growth is assumed
   std::vector<Produced> shuffles;
-  std::vector<std::int64_t> shuffle_partitions;
   std::vector<Flow> broadcasts;
   std::vector<Produced> cached_rows;
   std::vector<CacheState> caches;

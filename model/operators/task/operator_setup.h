@@ -33,8 +33,7 @@ struct Setup {
     return op == work.program.writer() ? rows.back() : rows[spec().inputs[input]];
   }
   [[nodiscard]] const Rows& out() const { return rows[op]; }
-  [[nodiscard]] const Operator& spec() const { return *work.program.operators[op]; }
-  [[nodiscard]] const StageProgram::Facts& facts() const { return work.program.facts[op]; }
+  [[nodiscard]] const PlannedOperator& spec() const { return work.program.operators[op]; }
   [[nodiscard]] const StageWork::Quantiles& quantiles() const { return work.quantiles[op]; }
   /// This trial's value of one of the operator's sizes.
   [[nodiscard]] double drawn(const Estimate& size) const { return size.at(quantiles().size); }
@@ -53,7 +52,7 @@ struct Setup {
     const double quantile = quantiles().compression;
     if (!conf().spill_compress) return {raw, raw};
     if (spec().spill_compression) return {raw, raw * spec().spill_compression->at(quantile)};
-    const double ratio = facts().compression;
+    const double ratio = spec().compression;
     const double saved = key_share * std::max(1 - ratio, 0.0) * measured::kSharedKeySaving.at(1 - quantile);
     const double row = payload * ratio * (1 - saved);
     return {raw, std::min(raw, std::max(row + prefix_bytes.at(quantile), row / 2))};

@@ -14,12 +14,12 @@ std::vector<Step> order_steps(const StageProgram& program) {
   std::vector<std::list<Step>> before(writer + 1);  // by operator: the steps until it emits
   std::vector<Step> flowing(writer + 1);            // and the roles that are then active
   for (OperatorIndex op = 0; op <= writer; ++op) {
-    std::vector<OperatorIndex> inputs = op < writer ? program.operators[op]->inputs : std::vector{writer - 1};
-    if (op < writer && program.facts[op].traits.right_first) std::ranges::reverse(inputs);
+    std::vector<OperatorIndex> inputs = op < writer ? program.operators[op].inputs : std::vector{writer - 1};
+    if (op < writer && program.operators[op].traits.right_first) std::ranges::reverse(inputs);
     before[op].push_back({{op, Phase::open}});
     for (const OperatorIndex input : inputs) {
       before[op].splice(before[op].end(), before[input]);
-      if (op == writer || (input == inputs.front() && program.facts[op].traits.blocks))
+      if (op == writer || (input == inputs.front() && program.operators[op].traits.blocks))
         before[op].emplace_back(std::exchange(flowing[input], {})).push_back({op, Phase::consume});
       if (flowing[op].empty()) flowing[op].swap(flowing[input]);
       flowing[op].insert(flowing[op].end(), flowing[input].begin(), flowing[input].end());
@@ -59,38 +59,36 @@ StageProgram::StageProgram(const Workload& workload, StageIndex stage_index, con
     const auto* sort = std::get_if<Sort>(&stated.kind);
     const bool concurrent = sort != nullptr && sort->for_write && files != nullptr && most_writers > 0;
     if (concurrent) open_writers = std::min(files->partitions, most_writers);
-    const Operator& op =
-        concurrent && open_writers < most_writers ? added_.emplace_front(Operator{Project{}, stated.inputs}) : stated;
-    Facts fact{.traits = traits_of(op)};
-    stops_early = stops_early || fact.traits.stops_reading;
-    fact.compression = written_compression;
+    PlannedOperator op{concurrent && open_writers < most_writers ? Operator{Project{}, stated.inputs} : stated};
+    stops_early = stops_early || op.traits.stops_reading;
+    op.compression = written_compression;
     if (const auto* read = std::get_if<ShuffleRead>(&op.kind)) {
-      fact.compression = workload.shuffles[read->shuffle].compression;
+      op.compression = workload.shuffles[read->shuffle].compression;
       if (const auto producer = workload.shuffles[read->shuffle].producer) shuffle_parents.push_back(*producer);
     } else if (!op.inputs.empty()) {
-      fact.leading_input = leading_input(op, flows);
-      fact.compression = facts[fact.leading_input].compression;
+      op.leading_input = leading_input(op, flows);
+      op.compression = operators[op.leading_input].compression;
       const double rows_in = nominal_input(op, flows).rows;
-      if (op.rows && rows_in > 0) fact.rows_per_input_row = *op.rows / rows_in;
+      if (op.rows && rows_in > 0) op.rows_per_input_row = *op.rows / rows_in;
     }
     if (const Grouping* grouping = grouping_of(op)) {
       const bool above_shuffle = shuffle_beneath(*stage, op) != nullptr;
-      fact.keys = key_count(workload, *stage, op);
-      fact.spread = grouping->spread.value_or(above_shuffle ? KeySpread::partitioned : KeySpread::scattered);
-      fact.merges = reads_partial_groups(workload, stage->operators[op.inputs.front()]);
+      op.keys = key_count(workload, *stage, op);
+      op.spread = grouping->spread.value_or(above_shuffle ? KeySpread::partitioned : KeySpread::scattered);
+      op.merges = reads_partial_groups(workload, stage->operators[op.inputs.front()]);
       // A partial aggregation spills the kind of rows that it goes on to write.
-      if (&op == &stage->operators.back() && written != nullptr) fact.compression = written_compression;
+      if (&stated == &stage->operators.back() && written != nullptr) op.compression = written_compression;
     }
     for (const OperatorIndex input : op.inputs)
-      facts[input].read_by_key = fact.traits.required == RequiredDistribution::ordered;
-    operators.push_back(&op);
-    facts.push_back(fact);
+      operators[input].read_by_key = op.traits.required == RequiredDistribution::ordered;
+    operators.push_back(std::move(op));
   }
 
   if (written != nullptr && sorts_before_writing(*written, *conf)) {
     const OperatorIndex root = operators.size() - 1;
-    operators.push_back(&added_.emplace_front(Operator{Sort{.radix = false}, {root}}));
-    facts.push_back({.traits = traits_of(added_.front()), .leading_input = root, .compression = written_compression});
+    operators.push_back({{Sort{.radix = false}, {root}}});
+    operators.back().leading_input = root;
+    operators.back().compression = written_compression;
   }
   steps = order_steps(*this);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <forward_list>
 #include <optional>
 #include <vector>
 
@@ -22,20 +21,20 @@ struct Role {
 /// Roles that are played at the same time, as rows pass from the first to the last.
 using Step = std::vector<Role>;
 
+/// An operator, with what follows for it from the workload as a whole.
+struct PlannedOperator : Operator {
+  OperatorTraits traits = traits_of(kind);
+  std::optional<double> rows_per_input_row;
+  OperatorIndex leading_input = 0;  ///< the one with the most rows, which the output follows
+  std::optional<KeyCount> keys;
+  bool read_by_key = false;  ///< its reader takes its rows key by key
+  KeySpread spread = KeySpread::partitioned;
+  bool merges = false;                       ///< it is an aggregation that reads a shuffle of partial groups
+  double compression = kDefaultCompression;  ///< of the nearest shuffle
+};
+
 /// What every task of a stage does, in every trial.
 struct StageProgram {
-  /// What follows for one operator from the workload as a whole.
-  struct Facts {
-    OperatorTraits traits;
-    std::optional<double> rows_per_input_row;
-    OperatorIndex leading_input = 0;  ///< the one with the most rows, which the output follows
-    std::optional<KeyCount> keys;
-    bool read_by_key = false;  ///< its reader takes its rows key by key
-    KeySpread spread = KeySpread::partitioned;
-    bool merges = false;                       ///< it is an aggregation that reads a shuffle of partial groups
-    double compression = kDefaultCompression;  ///< of the nearest shuffle
-  };
-
   /// `flows` are the stage's nominal flows at scale 1.
   StageProgram(const Workload& workload, StageIndex stage_index, const SparkConf& stage_conf,
                const std::vector<Flow>& flows);
@@ -45,14 +44,13 @@ struct StageProgram {
   /// Null if the operator is of another kind.
   template <typename Kind>
   [[nodiscard]] const Kind* as(OperatorIndex op) const {
-    return std::get_if<Kind>(&operators[op]->kind);
+    return std::get_if<Kind>(&operators[op].kind);
   }
 
   StageIndex index;
   const Stage* stage;
   const SparkConf* conf;
-  std::vector<const Operator*> operators;  ///< the stage's, and the sort that a round-robin write hides
-  std::vector<Facts> facts;
+  std::vector<PlannedOperator> operators;  ///< the stage's, and the sort that a round-robin write hides
   std::vector<Step> steps;
   std::optional<DatasetIndex> shuffle;  ///< that it writes
   std::vector<StageIndex> shuffle_parents;
@@ -60,9 +58,6 @@ struct StageProgram {
   std::vector<DatasetIndex> unpersists;
   std::int64_t open_writers = 1;  ///< files that a task has open at once
   bool stops_early = false;       ///< a task may leave part of its input unread
-
- private:
-  std::forward_list<Operator> added_;  ///< the hidden sort, and what stands in for sorts that the settings do without
 };
 
 }  // namespace spillway

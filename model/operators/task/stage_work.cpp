@@ -6,6 +6,7 @@
 #include "model/memory/measured.h"
 #include "model/operators/constants.h"
 #include "model/operators/task/datasets.h"
+#include "model/partitioning/limits.h"
 #include "model/partitioning/size_distribution.h"
 
 namespace spillway {
@@ -13,15 +14,12 @@ namespace {
 
 enum DrawName : std::uint64_t { kSizeDraw, kKeysDraw, kCompressionDraw, kEmitWeightDraw, kLaunchDraw, kDriftDraw };
 
-/// A row takes at least a byte, so the limit on sizes bounds rows too.
-std::int64_t whole_rows(double rows) { return Bytes::checked(std::round(rows)).count(); }
-
 /// Every key gains or loses rows in the same proportion.
 void resize(Rows& rows, double count) {
   if (count == rows.flow().rows) return;
   const double largest = static_cast<double>(rows.largest_key) * count / std::max(rows.flow().rows, 1.0);
-  rows.count = whole_rows(count);
-  rows.largest_key = std::min(std::max<std::int64_t>(whole_rows(largest), 1), rows.count);
+  rows.count = checked_rows(count);
+  rows.largest_key = std::min(std::max<std::int64_t>(checked_rows(largest), 1), rows.count);
   rows.keys = std::min(rows.keys, rows.flow().rows);
 }
 
@@ -56,8 +54,8 @@ StageWork::StageWork(const StageProgram& stage_program, StageTasks planned, cons
   for (OperatorIndex op = 0; op <= program.writer(); ++op) {
     const auto draw = [&](DrawName name) { return draws.under(name).under(op).quantile(); };
     quantiles.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw)});
-    const bool has_input = op < program.writer() && !program.operators[op]->inputs.empty();
-    const auto* read = has_input ? program.as<ShuffleRead>(program.operators[op]->inputs.front()) : nullptr;
+    const bool has_input = op < program.writer() && !program.operators[op].inputs.empty();
+    const auto* read = has_input ? program.as<ShuffleRead>(program.operators[op].inputs.front()) : nullptr;
     maps_.push_back(read != nullptr ? equal_maps(datasets.shuffles[read->shuffle]) : 0);
   }
   for (const OperatorIndex read : tasks.reads) read_row_bytes_.push_back(source_row_bytes(read));
@@ -66,7 +64,7 @@ StageWork::StageWork(const StageProgram& stage_program, StageTasks planned, cons
 }
 
 double StageWork::source_row_bytes(OperatorIndex read) const {
-  const Operator& op = *program.operators[read];
+  const Operator& op = program.operators[read];
   const double quantile = quantiles[read].size;
   if (op.row_bytes) return op.row_bytes->at(quantile);
   if (const auto* files = std::get_if<FileRead>(&op.kind)) return files->volume.row_bytes.at(quantile);
@@ -90,25 +88,24 @@ void StageWork::total_up() {
     }
   }
   for (OperatorIndex op = 0; op < count; ++op) {
-    const Operator& spec = *program.operators[op];
+    const PlannedOperator& spec = program.operators[op];
     if (spec.inputs.empty()) continue;
-    const StageProgram::Facts& facts = program.facts[op];
     for (const OperatorIndex input : spec.inputs) {
-      if (input == facts.leading_input || facts.traits.tasks == TaskRule::concatenated) {
+      if (input == spec.leading_input || spec.traits.tasks == TaskRule::concatenated) {
         active_tasks[op] += active_tasks[input];
       }
     }
     const double active = active_tasks[op];
     if (active == 0) continue;
-    const Flow in = combined_inputs(spec, facts.traits.rows, facts.leading_input,
+    const Flow in = combined_inputs(spec, spec.traits.rows, spec.leading_input,
                                     [&](OperatorIndex input) { return Flow{total_rows_[input] / active}; });
-    OutputTerms terms{.rows = in.rows * facts.rows_per_input_row.value_or(1)};
-    if (facts.keys) {
-      const Rows mean{.count = whole_rows(in.rows), .keys = in.rows};
-      terms.rows = facts.spread == KeySpread::scattered ? key_curve(op, mean).distinct(mean.flow().rows)
-                                                        : std::min(count_of_keys(op) / active, in.rows);
+    OutputTerms terms{.rows = in.rows * spec.rows_per_input_row.value_or(1)};
+    if (spec.keys) {
+      const Rows mean{.count = checked_rows(in.rows), .keys = in.rows};
+      terms.rows = spec.spread == KeySpread::scattered ? key_curve(op, mean).distinct(mean.flow().rows)
+                                                       : std::min(count_of_keys(op) / active, in.rows);
     }
-    total_rows_[op] = active * output_of(spec, facts.traits, in, terms).rows;
+    total_rows_[op] = active * output_of(spec, spec.traits, in, terms).rows;
   }
 }
 
@@ -144,8 +141,8 @@ const ExecutorMemory* StageWork::home_of(std::size_t task) const {
 }
 
 double StageWork::count_of_keys(OperatorIndex aggregate) const {
-  const KeyCount& keys = *program.facts[aggregate].keys;
-  const bool flips = datasets_.takes_other_growth && grouping_of(*program.operators[aggregate])->key_growth.assumed;
+  const KeyCount& keys = *program.operators[aggregate].keys;
+  const bool flips = datasets_.takes_other_growth && grouping_of(program.operators[aggregate])->key_growth.assumed;
   const bool grows = (keys.scaling == Scaling::with_rows) != flips;
   return keys.count.at(quantiles[aggregate].keys) * (grows ? datasets_.scale : 1);
 }
@@ -158,43 +155,41 @@ KeyCurve StageWork::merged_key_curve(OperatorIndex op, double rows, double keys)
 }
 
 KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
-  const Operator& op = *program.operators[aggregate];
-  const StageProgram::Facts& facts = program.facts[aggregate];
+  const PlannedOperator& spec = program.operators[aggregate];
   const double rows = in.flow().rows;
-  const bool own_keys = grouping_of(op)->keys.has_value();
-  const bool scattered = facts.spread == KeySpread::scattered;
-  if (key_bytes_of(op) == 0) return {KeySpread::partitioned, rows, 1};
-  if (!own_keys && facts.rows_per_input_row) {
-    const double groups = rows * *facts.rows_per_input_row;
-    return {facts.spread, rows, scattered ? keys_behind(rows, groups) : groups};
+  const bool own_keys = grouping_of(spec)->keys.has_value();
+  const bool scattered = spec.spread == KeySpread::scattered;
+  if (key_bytes_of(spec) == 0) return {KeySpread::partitioned, rows, 1};
+  if (!own_keys && spec.rows_per_input_row) {
+    const double groups = rows * *spec.rows_per_input_row;
+    return {spec.spread, rows, scattered ? keys_behind(rows, groups) : groups};
   }
-  if (!facts.keys || (!own_keys && !scattered)) {
-    return {scattered ? KeySpread::partitioned : facts.spread, rows, in.keys};
+  if (!spec.keys || (!own_keys && !scattered)) {
+    return {scattered ? KeySpread::partitioned : spec.spread, rows, in.keys};
   }
   const double keys = count_of_keys(aggregate);
-  const double share = rows / std::max(total_rows_[facts.leading_input], 1.0);
-  if (const auto growth = grouping_of(op)->growth; growth && scattered) {
+  const double share = rows / std::max(total_rows_[spec.leading_input], 1.0);
+  if (const auto growth = grouping_of(spec)->growth; growth && scattered) {
     // Tasks have keys of their own if many keys are rare, or if the rows of a key lie together. No count tells which.
     const double together = std::clamp((1.5 * quantiles[aggregate].keys) - 0.25, 0.0, 1.0);
     const auto met = [&](double part) { return keys_in_share(part * share, rows / share, keys, *growth); };
     return KeyCurve::growing(rows, met(1), rows > 0 ? std::lerp(std::log2(met(1) / met(0.5)), 1, together) : 1);
   }
-  if (facts.merges && facts.spread == KeySpread::partitioned) {
+  if (spec.merges && spec.spread == KeySpread::partitioned) {
     // Partial lists differ in size, so a task's share of the data says nothing of its share of the keys.
-    if (std::holds_alternative<ObjectAggregate>(op.kind)) return {facts.spread, rows, std::min(in.keys, keys)};
+    if (is_any_of<ObjectAggregate>(spec)) return {spec.spread, rows, std::min(in.keys, keys)};
     return merged_key_curve(aggregate, rows, keys * share);
   }
-  return {facts.spread, rows, scattered ? keys : keys * share};
+  return {spec.spread, rows, scattered ? keys : keys * share};
 }
 
 Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
-  const Operator& spec = *program.operators[op];
-  const StageProgram::Facts& facts = program.facts[op];
-  const Flow in = combined_inputs(spec, facts.traits.rows, facts.leading_input,
+  const PlannedOperator& spec = program.operators[op];
+  const Flow in = combined_inputs(spec, spec.traits.rows, spec.leading_input,
                                   [&](OperatorIndex input) { return rows[input].flow(); });
-  Rows out = rows[facts.leading_input];
+  Rows out = rows[spec.leading_input];
   for (const OperatorIndex input : spec.inputs) {
-    if (facts.traits.rows != RowRule::all_inputs || input == facts.leading_input) continue;
+    if (spec.traits.rows != RowRule::all_inputs || input == spec.leading_input) continue;
     out.count += rows[input].count;
     out.largest_key = std::max(out.largest_key, rows[input].largest_key);
     out.keys += rows[input].keys;
@@ -202,18 +197,18 @@ Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
   }
   if (!out.active) return out;
 
-  const bool groups = facts.traits.rows == RowRule::groups;
+  const bool groups = spec.traits.rows == RowRule::groups;
   OutputTerms terms{.quantile = quantiles[op].size};
   if (groups) {
     const double keys = key_bytes_of(spec) == 0 ? 1 : key_curve(op, out).distinct(in.rows);
     terms.rows = in.rows > 0 ? std::max(std::round(keys), 1.0) : 0;
-  } else if (facts.rows_per_input_row) {
-    terms.rows = in.rows * *facts.rows_per_input_row;
+  } else if (spec.rows_per_input_row) {
+    terms.rows = in.rows * *spec.rows_per_input_row;
   }
   if (const auto* join = std::get_if<BroadcastJoin>(&spec.kind)) {
     terms.broadcast_row_bytes = datasets_.broadcasts[join->broadcast].row_bytes;
   }
-  const Flow flow = output_of(spec, facts.traits, in, terms);
+  const Flow flow = output_of(spec, spec.traits, in, terms);
   // Grouped by more than the shuffle's key, its commonest key keeps many rows; grouped by that key, it has one.
   if (groups && flow.rows <= 2 * out.keys) out.largest_key = 1;
   out.row_bytes = flow.row_bytes;
@@ -225,13 +220,12 @@ Rows StageWork::out_of(OperatorIndex op, std::span<const Rows> rows) const {
 void StageWork::drop_unread(std::span<Rows> rows) const {
   std::vector<double> taken(rows.size(), 1);
   for (OperatorIndex op = rows.size(); op-- > 0;) {
-    const Operator& spec = *program.operators[op];
-    const OperatorTraits& traits = program.facts[op].traits;
-    if (traits.blocks && spec.inputs.size() == 1) continue;
+    const PlannedOperator& spec = program.operators[op];
+    if (spec.traits.blocks && spec.inputs.size() == 1) continue;
     if (taken[op] < 1) resize(rows[op], rows[op].flow().rows * taken[op]);
     for (const OperatorIndex input : spec.inputs) {
-      if (input == blocked_input(spec, traits)) continue;
-      const bool stops = traits.stops_reading && rows[input].count > 0;
+      if (input == blocked_input(spec, spec.traits)) continue;
+      const bool stops = spec.traits.stops_reading && rows[input].count > 0;
       taken[input] = stops ? rows[op].flow().rows / rows[input].flow().rows : taken[op];
     }
   }
@@ -240,16 +234,16 @@ void StageWork::drop_unread(std::span<Rows> rows) const {
 // Only a shuffle's partition is known to be empty. The rows of any other operator are a mean, rounded.
 void StageWork::skip_unmatched_partition(OperatorIndex join, std::span<Rows> rows) const {
   const auto& operators = program.operators;
-  const std::vector<OperatorIndex>& inputs = operators[join]->inputs;
-  const OperatorIndex first = first_input(*operators[join], program.facts[join].traits);
+  const std::vector<OperatorIndex>& inputs = operators[join].inputs;
+  const OperatorIndex first = first_input(operators[join], operators[join].traits);
   if (rows[first].count > 0) return;
   const OperatorIndex read = beneath_sort(program.stage->operators, first);
-  if (!is_any_of<ShuffleRead>(*operators[read]) || total_rows_[read] == 0) return;
+  if (!is_any_of<ShuffleRead>(operators[read]) || total_rows_[read] == 0) return;
   for (std::vector<OperatorIndex> unread{first == inputs.back() ? inputs.front() : inputs.back()}; !unread.empty();) {
     const OperatorIndex op = unread.back();
     unread.pop_back();
     resize(rows[op], 0);
-    unread.insert(unread.end(), operators[op]->inputs.begin(), operators[op]->inputs.end());
+    unread.insert(unread.end(), operators[op].inputs.begin(), operators[op].inputs.end());
   }
 }
 
@@ -269,8 +263,8 @@ void StageWork::rows_of(std::size_t task, std::vector<Rows>& rows) const {
                                slice.partitions > 0};
   }
   for (OperatorIndex op = 0; op < rows.size(); ++op) {
-    if (program.operators[op]->inputs.empty()) continue;
-    if (program.facts[op].traits.ends_if_first_is_empty) skip_unmatched_partition(op, rows);
+    if (program.operators[op].inputs.empty()) continue;
+    if (program.operators[op].traits.ends_if_first_is_empty) skip_unmatched_partition(op, rows);
     rows[op] = out_of(op, rows);
   }
   if (program.stops_early) drop_unread(rows);
@@ -282,10 +276,9 @@ double StageWork::default_seconds(Role role, std::span<const Rows> rows) const {
   };
   if (role.phase == Phase::open) return 0;
   if (role.op == program.writer()) return seconds(measured::kWriteRates.at(program.stage->write.index()), rows.back());
-  const Operator& op = *program.operators[role.op];
-  const OperatorTraits& traits = program.facts[role.op].traits;
-  if (role.phase == Phase::consume) return seconds(traits.speed.consume, rows[*blocked_input(op, traits)]);
-  return seconds(traits.speed.emit, rows[role.op]) * (op.inputs.empty() ? 1 : emit_weight_);
+  const PlannedOperator& op = program.operators[role.op];
+  if (role.phase == Phase::consume) return seconds(op.traits.speed.consume, rows[*blocked_input(op, op.traits)]);
+  return seconds(op.traits.speed.emit, rows[role.op]) * (op.inputs.empty() ? 1 : emit_weight_);
 }
 
 double StageWork::launch_seconds(bool warm_up) const {
@@ -306,7 +299,7 @@ double StageWork::block_seconds(std::size_t task) const {
   }
   double written = 0;
   if (program.shuffle && datasets_.workload.shuffles[*program.shuffle].api == ShuffleApi::sql) {
-    written = std::min(static_cast<double>(datasets_.shuffle_partitions[*program.shuffle]),
+    written = std::min(static_cast<double>(datasets_.shuffles[*program.shuffle].partitions),
                        total_rows_.back() / static_cast<double>(task_count()));
   }
   return (static_cast<double>(blocks) * measured::kSecondsToFetchBlock) + (written * measured::kSecondsToWriteBlock);

@@ -50,7 +50,7 @@ struct Task::Part {
     for (OperatorIndex op = writer; op-- > 0;) {
       if (!rows[op].active) in_play[op] = 0;
       if (in_play[op] == 0) continue;
-      for (const OperatorIndex input : stage_program.operators[op]->inputs) in_play[input] = 1;
+      for (const OperatorIndex input : stage_program.operators[op].inputs) in_play[input] = 1;
     }
 
     default_seconds = 0;
@@ -84,7 +84,7 @@ bool Task::start_operators(Part& part, LostBlocks& lost) {
   const Slice* slice = work.tasks.of(part.index).data();
   bool any = false;
   for (OperatorIndex op = 0; op < part.operators.size(); ++op) {
-    const bool is_read = op < part.rows.size() && work.program.operators[op]->inputs.empty();
+    const bool is_read = op < part.rows.size() && work.program.operators[op].inputs.empty();
     const auto partition = is_read ? slice++->partition : static_cast<std::int32_t>(part.index);
     if (part.in_play[op] == 0) continue;
     if (part.operators[op].emplace(Setup{*this, work, op, part.rows, partition}).routine.done()) {

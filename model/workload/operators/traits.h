@@ -10,8 +10,8 @@
 namespace spillway {
 
 // Each kind of operator is a struct with `traits()`. Where it has them, it also lists its `uncertain_sizes()` and, in
-// `describe`, its keys. One that holds memory declares a `start`, which model/operators/ defines, and which gives an
-// empty routine for a task in which it holds none.
+// `describe`, its keys. One with state of its own can `grow` it. One that holds memory declares a `start`, which
+// model/operators/ defines, and which gives an empty routine for a task in which it holds none.
 
 namespace sim {
 class Routine;

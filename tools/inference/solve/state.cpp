@@ -2,7 +2,6 @@
 #include <cmath>
 #include <map>
 
-#include "model/operators/state_store.h"
 #include "tools/inference/solve/solvers.h"
 
 namespace spillway::inference {
