@@ -4,15 +4,14 @@
 
 #include <algorithm>
 
+#include "model/cluster/job_plan.h"
 #include "model/cluster/shared/replayed_job.h"
-#include "model/cluster/summary/beyond_the_log.h"
 #include "model/cluster/summary/summary.h"
 #include "model/cluster/trial.h"
-#include "model/cluster/work_estimate.h"
 #include "model/config/input_error.h"
 #include "model/config/settings_catalog.h"
 #include "model/partitioning/join_choice.h"
-#include "model/workload/apply_residuals.h"
+#include "model/workload/residuals.h"
 
 namespace spillway {
 namespace {

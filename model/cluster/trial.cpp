@@ -60,12 +60,9 @@ LedgerCorrection draw_correction(const JobPlan& plan, const sim::Draws& draws) {
       .resident_heap = native(Resource::resident_heap, plan.scale),
       .tolerated = native(Resource::container_limit, 1),
       .spark_storage = Bytes::checked(evidence.spark_storage_bytes.at(draws.under(kStorageDraw).quantile()))};
-  for (const StageProgram& program : plan.programs) {
-    const Estimate factor = residual_of(program.stage->residuals, Resource::untracked_heap);
-    if (factor == Estimate{1}) continue;
-    correction.untracked_heap_factors.resize(plan.programs.size(), 1);
-    correction.untracked_heap_factors[program.index] = factor.at(draws.under(kHeapDraw).quantile());
-  }
+  const double quantile = draws.under(kHeapDraw).quantile();
+  for (const Stage& stage : plan.workload->stages)
+    correction.untracked_heap_factors.push_back(residual_of(stage.residuals, Resource::untracked_heap).at(quantile));
   return correction;
 }
 

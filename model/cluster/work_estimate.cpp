@@ -1,7 +1,6 @@
-#include "model/cluster/work_estimate.h"
-
 #include <algorithm>
 
+#include "model/cluster/job_plan.h"
 #include "model/operators/task/work_meter.h"
 
 namespace spillway {

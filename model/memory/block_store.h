@@ -37,14 +37,10 @@ struct Block {
 /// BlockManager. Eviction takes the least recently used, skips locked blocks, and is all or nothing.
 class BlockStore {
  public:
-  struct PoolSize {
-    Bytes size;
-    Bytes storage_region;
-  };
-
-  BlockStore(PoolSize on_heap, PoolSize off_heap)
-      : pools_{UnifiedPool{MemoryMode::on_heap, on_heap.size, on_heap.storage_region, *this},
-               UnifiedPool{MemoryMode::off_heap, off_heap.size, off_heap.storage_region, *this}} {}
+  /// The size of each pool, and of its storage region.
+  BlockStore(Bytes on_heap, Bytes on_heap_region, Bytes off_heap = 0_B, Bytes off_heap_region = 0_B)
+      : pools_{UnifiedPool{MemoryMode::on_heap, on_heap, on_heap_region, *this},
+               UnifiedPool{MemoryMode::off_heap, off_heap, off_heap_region, *this}} {}
   BlockStore(const BlockStore&) = delete;
   BlockStore& operator=(const BlockStore&) = delete;
 

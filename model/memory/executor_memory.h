@@ -25,7 +25,7 @@ struct NodeDisk {
 
 /// Corrections that a real run has shown to be needed.
 struct LedgerCorrection {
-  std::vector<double> untracked_heap_factors;  ///< by stage; empty where all are 1
+  std::vector<double> untracked_heap_factors;  ///< by stage; may be empty where all are 1
   Bytes extra_native;
   Bytes resident_heap;
   Bytes tolerated;
@@ -38,7 +38,7 @@ class ExecutorMemory {
   ExecutorMemory(const Layout& sizes, const LedgerCorrection& correction, NodeDisk& disk, Gauges& readings)
       : layout{sizes},
         worst{readings},
-        store{{sizes.unified, sizes.storage_region}, {sizes.off_heap, sizes.off_heap_storage_region}},
+        store{sizes.unified, sizes.storage_region, sizes.off_heap, sizes.off_heap_storage_region},
         correction_{correction},
         disk_{disk} {
     churn(measured::kExecutorHeap);

@@ -6,7 +6,6 @@
 
 #include "model/config/spark_conf.h"
 #include "model/partitioning/adaptive_rules.h"
-#include "model/partitioning/join_rewrite.h"
 
 namespace spillway {
 namespace {

@@ -1,9 +1,8 @@
-#include "model/partitioning/join_rewrite.h"
-
 #include <algorithm>
 #include <set>
 #include <utility>
 
+#include "model/partitioning/join_choice.h"
 #include "model/workload/canonical.h"
 #include "model/workload/stage_graph.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace spillway {
 namespace {
@@ -27,26 +28,19 @@ void set_producer(auto& dataset, StageIndex stage) {
   dataset.volume = {};
 }
 
-/// The references to one kind of dataset, which is numbered in the order of those that `place` it.
-class Renumbering {
- public:
-  void add(DatasetIndex& reference, bool place) {
-    references_.push_back(&reference);
-    if (place) moved_to_.try_emplace(reference, moved_to_.size());
-  }
+/// The references to one kind of dataset, each with whether it gives the dataset its place in the order.
+using References = std::vector<std::pair<DatasetIndex*, bool>>;
 
-  template <typename Dataset>
-  void apply(std::vector<Dataset>& datasets) const {
-    for (DatasetIndex* reference : references_) *reference = moved_to_.at(*reference);
-    std::vector<Dataset> ordered(moved_to_.size());
-    for (const auto& [from, to] : moved_to_) ordered[to] = std::move(datasets[from]);
-    datasets = std::move(ordered);
+template <typename Dataset>
+void renumber(const References& references, std::vector<Dataset>& datasets) {
+  std::unordered_map<DatasetIndex, DatasetIndex> moved_to;
+  std::vector<Dataset> unordered = std::exchange(datasets, {});
+  for (const auto& [index, places] : references) {
+    if (places && moved_to.try_emplace(*index, datasets.size()).second)
+      datasets.push_back(std::move(unordered[*index]));
   }
-
- private:
-  std::vector<DatasetIndex*> references_;
-  std::unordered_map<DatasetIndex, DatasetIndex> moved_to_;
-};
+  for (const auto& [index, places] : references) *index = moved_to.at(*index);
+}
 
 }  // namespace
 
@@ -68,37 +62,37 @@ std::vector<Operator> subtree(const std::vector<Operator>& operators, OperatorIn
 }
 
 Workload canonical(Workload workload) {
-  Renumbering shuffles;
-  Renumbering broadcasts;
-  Renumbering caches;
+  References shuffles;
+  References broadcasts;
+  References caches;
   for (StageIndex place = 0; place < workload.stages.size(); ++place) {
     Stage& stage = workload.stages[place];
     if (!stage.operators.empty()) stage.operators = subtree(stage.operators, stage.operators.size() - 1);
     for (OperatorIndex index = 0; index < stage.operators.size(); ++index) {
       OperatorKind& kind = stage.operators[index].kind;
       if (auto* read = std::get_if<ShuffleRead>(&kind))
-        shuffles.add(read->shuffle, !workload.shuffles[read->shuffle].producer);
+        shuffles.emplace_back(&read->shuffle, !workload.shuffles[read->shuffle].producer);
       if (auto* join = std::get_if<BroadcastJoin>(&kind))
-        broadcasts.add(join->broadcast, !workload.broadcasts[join->broadcast].producer);
-      if (auto* read = std::get_if<CacheRead>(&kind)) caches.add(read->cache, false);
+        broadcasts.emplace_back(&join->broadcast, !workload.broadcasts[join->broadcast].producer);
+      if (auto* read = std::get_if<CacheRead>(&kind)) caches.emplace_back(&read->cache, false);
       if (auto* store = std::get_if<CacheStore>(&kind)) {
-        caches.add(store->cache, true);
+        caches.emplace_back(&store->cache, true);
         workload.caches[store->cache].producer = place;
         workload.caches[store->cache].stored_by = index;
       }
     }
     if (auto* write = std::get_if<ShuffleWrite>(&stage.write)) {
-      shuffles.add(write->shuffle, true);
+      shuffles.emplace_back(&write->shuffle, true);
       workload.shuffles[write->shuffle].maps = 0;
       set_producer(workload.shuffles[write->shuffle], place);
     } else if (auto* table = std::get_if<BroadcastWrite>(&stage.write)) {
-      broadcasts.add(table->broadcast, true);
+      broadcasts.emplace_back(&table->broadcast, true);
       set_producer(workload.broadcasts[table->broadcast], place);
     }
   }
-  shuffles.apply(workload.shuffles);
-  broadcasts.apply(workload.broadcasts);
-  caches.apply(workload.caches);
+  renumber(shuffles, workload.shuffles);
+  renumber(broadcasts, workload.broadcasts);
+  renumber(caches, workload.caches);
   mark_adaptive_joins(workload);
   return workload;
 }

@@ -24,6 +24,9 @@ struct Estimate {
   }
   [[nodiscard]] double middle() const { return at(0.5); }
 
+  /// Bound by bound. A factor is not negative.
+  Estimate& operator+=(Estimate more) { return *this = {low + more.low, high + more.high}; }
+  friend Estimate operator*(Estimate size, Estimate factor) { return {size.low * factor.low, size.high * factor.high}; }
   friend bool operator==(const Estimate&, const Estimate&) = default;
 };
 

@@ -7,6 +7,12 @@
 namespace spillway {
 namespace {
 
+auto* grouping_in(auto& kind) {
+  if (auto* hash = std::get_if<HashAggregate>(&kind)) return &hash->grouping;
+  auto* object = std::get_if<ObjectAggregate>(&kind);
+  return object != nullptr ? &object->grouping : nullptr;
+}
+
 double aggregate_row_bytes(const Operator& aggregate, const Flow& in, double groups) {
   constexpr double kNullBits = 8;  // the key and the buffer have one word each, and the output row one in all
   if (const auto* hash = std::get_if<HashAggregate>(&aggregate.kind)) {
@@ -54,17 +60,8 @@ Flow output_of(const Operator& op, const OperatorTraits& traits, Flow in, const 
   return out;
 }
 
-const Grouping* grouping_of(const Operator& op) {
-  if (const auto* hash = std::get_if<HashAggregate>(&op.kind)) return &hash->grouping;
-  if (const auto* object = std::get_if<ObjectAggregate>(&op.kind)) return &object->grouping;
-  return nullptr;
-}
-
-Grouping* grouping_of(OperatorKind& kind) {
-  if (auto* const hashed = std::get_if<HashAggregate>(&kind)) return &hashed->grouping;
-  auto* const objects = std::get_if<ObjectAggregate>(&kind);
-  return objects == nullptr ? nullptr : &objects->grouping;
-}
+const Grouping* grouping_of(const Operator& op) { return grouping_in(op.kind); }
+Grouping* grouping_of(OperatorKind& kind) { return grouping_in(kind); }
 
 double key_bytes_of(const Operator& aggregate) {
   if (const auto* hash = std::get_if<HashAggregate>(&aggregate.kind)) return hash->key_bytes;

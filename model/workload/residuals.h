@@ -2,13 +2,14 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "model/workload/estimate.h"
 
 // A residual is what a real run showed of one resource beyond the replay of that run, or what it ruled out by
-// finishing. Calibration finds them, and apply_residuals.h is where the model takes them in.
+// finishing. Calibration finds them, and `apply_residuals` is where the model takes them in.
 
 namespace spillway {
 
@@ -73,5 +74,17 @@ void add_residual(Residuals& residuals, Resource resource, Estimate more);
 
 /// Such as "1.2 to 1.5 times the model's".
 std::string residual_in_words(Resource resource, Estimate value);
+
+struct Workload;
+
+/// The workload with its stages' residuals worked into their operators, if any is of a kind that operators hold. The
+/// others stay, for the ledgers of executors and driver and for the verdict.
+std::optional<Workload> apply_residuals(const Workload& workload);
+
+/// The workload with every size that is only bounded at the end that needs most memory.
+Workload at_upper_bounds(Workload workload);
+
+/// The residuals in which a resource's is kept.
+Residuals& residuals_for(Workload& workload, std::size_t stage, Resource resource);
 
 }  // namespace spillway

@@ -40,7 +40,9 @@ BlockId next_block(std::istream& words) {
 /// Answers a trace's requests in the trace's own words.
 class TraceReplay {
  public:
-  TraceReplay(BlockStore::PoolSize on_heap, BlockStore::PoolSize off_heap) : store_{on_heap, off_heap} {}
+  /// Reads the sizes of the pools.
+  explicit TraceReplay(std::istream& trace)
+      : store_{next_bytes(trace), next_bytes(trace), next_bytes(trace), next_bytes(trace)} {}
 
   std::string answer(const std::string& request) {
     std::istringstream words{request};
@@ -108,9 +110,7 @@ int replay_trace(const std::filesystem::path& file) {
   std::ifstream trace{file};
   REQUIRE(next_word<std::string>(trace) == "spark");
   const auto version = next_word<std::string>(trace);
-  const BlockStore::PoolSize on_heap{next_bytes(trace), next_bytes(trace)};
-  const BlockStore::PoolSize off_heap{next_bytes(trace), next_bytes(trace)};
-  TraceReplay replay{on_heap, off_heap};
+  TraceReplay replay{trace};
 
   int requests = 0;
   for (std::string line; std::getline(trace >> std::ws, line); ++requests) {

@@ -16,7 +16,7 @@ Block cached_block(std::size_t cache, int partition, Bytes size, Bytes on_disk =
 }  // namespace
 
 TEST_CASE("a late task waits until it can hold half its fair share", "[pool]") {
-  BlockStore store{{400_B, 200_B}, {}};
+  BlockStore store{400_B, 200_B};
   UnifiedPool& pool = store.pool(kHeap);
   TaskShare early;
   TaskShare late;
@@ -35,7 +35,7 @@ TEST_CASE("a late task waits until it can hold half its fair share", "[pool]") {
 }
 
 TEST_CASE("execution evicts the oldest blocks, and only down to the storage region", "[pool]") {
-  BlockStore store{{1000_B, 500_B}, {}};
+  BlockStore store{1000_B, 500_B};
   for (int i = 0; i < 8; ++i) REQUIRE(store.put_in_memory(cached_block(0, i, 100_B, 40_B)));
   REQUIRE(store.lock(cached_block(0, 0, 0_B).id));
 
@@ -49,7 +49,7 @@ TEST_CASE("execution evicts the oldest blocks, and only down to the storage regi
 }
 
 TEST_CASE("storage evicts neither execution nor blocks of the same cache", "[pool]") {
-  BlockStore store{{1000_B, 500_B}, {}};
+  BlockStore store{1000_B, 500_B};
   TaskShare task;
   REQUIRE(store.pool(kHeap).acquire_execution(task, 700_B) == 700_B);
   CHECK_FALSE(store.put_in_memory(cached_block(0, 0, 301_B)));
@@ -63,7 +63,7 @@ TEST_CASE("under random load bytes are conserved, the region is safe and no gran
   constexpr Bytes kSize = 10000_B;
   constexpr Bytes kRegion = 4000_B;
   sim::Random random{7};
-  BlockStore store{{kSize, kRegion}, {}};
+  BlockStore store{kSize, kRegion};
   UnifiedPool& pool = store.pool(kHeap);
   std::array<TaskShare, 4> tasks{};
   std::vector<Block> blocks;

@@ -175,6 +175,9 @@ TEST_CASE("any stage conserves its rows and keeps its keys within them", "[tasks
     Shuffle salted = any_shuffle(random);
     salted.salt = static_cast<int>(any_count(random, 1));
     stage.add(Union{}, {4, stage.read(salted, random.below(3) == 0)});
+    Planning unsplit = stage;
+    unsplit.conf.partitioning.skew_join = false;
+    const bool splits = rows_of(unsplit.plan()) != rows_of(stage.plan());
     if (random.below(3) == 0) stage.add(Coalesce{any_count(random, 2)}, {6});
 
     const StageTasks tasks = stage.plan();
@@ -182,7 +185,7 @@ TEST_CASE("any stage conserves its rows and keeps its keys within them", "[tasks
       return total_of(rows_of(tasks, read)) - std::llround(stage.workload.shuffles[read].volume.rows);
     };
     REQUIRE(surplus(0) == 0);
-    REQUIRE((split_partitions(tasks) > 0 ? surplus(1) >= 0 : surplus(1) == 0));
+    REQUIRE((splits ? surplus(1) >= 0 : surplus(1) == 0));
     REQUIRE(surplus(2) == 0);
     REQUIRE(std::ranges::all_of(tasks.slices, is_consistent));
     for (std::size_t task = 0; task < tasks.count(); ++task) {

@@ -1,4 +1,4 @@
-#include "model/cluster/summary/beyond_the_log.h"
+#include "model/cluster/summary/summary.h"
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
 #include "tools/planning/commands.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "model/cluster/work_estimate.h"
+#include "model/cluster/job_plan.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"

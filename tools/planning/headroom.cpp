@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "model/cluster/work_estimate.h"
+#include "model/cluster/job_plan.h"
 #include "tools/inference/numbers.h"
 #include "tools/planning/commands.h"
 #include "tools/planning/fleet/history.h"

@@ -4,7 +4,6 @@
 
 #include "model/cluster/job_plan.h"
 #include "model/cluster/simulate.h"
-#include "model/cluster/task_times.h"
 
 namespace spillway {
 

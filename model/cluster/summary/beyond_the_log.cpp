@@ -1,11 +1,12 @@
-#include "model/cluster/summary/beyond_the_log.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "model/cluster/constants.h"
+#include "model/cluster/summary/summary.h"
+
+// What a prediction cannot claim, given what the replay of its log left unexplained.
 
 namespace spillway {
 namespace {

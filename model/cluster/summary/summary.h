@@ -25,10 +25,18 @@ std::string describe_spill(const StageOutcome& stage, const Layout& layout);
 /// Each limit's reading with its holders and, where a size is not known, the value at which the limit is reached.
 Peaks peaks_of(const Gauges& worst, const Layout& layout);
 
-/// If a stream's state is still growing in its last batch: by how much, and how many more batches the heap holds.
-std::optional<Assumption> state_growth(const JobPlan& plan, const Prediction& prediction);
-
 /// What the workload and the simulation assume or warn of, such as settings and operators that are not modelled.
 std::vector<Assumption> assumptions_of(const JobPlan& plan, const Shape& shape, const Prediction& prediction);
+
+/// What each task has on executors of this layout.
+MemoryPerTask memory_per_task(const Layout& layout, Bytes largest_task);
+
+/// How many of a stage's tasks share one executor.
+double tasks_at_once(const Layout& layout, std::int64_t tasks);
+
+/// Makes a safe verdict `inconclusive` if a stage that the model does not explain has less memory or more data than it
+/// is known to finish with, and `at_risk` if the heap lacks what the job's own code may hold. Widens the range of time
+/// to what the log took. `data_scale` is that of the table that grows most.
+void allow_for_unknowns(const JobPlan& plan, double data_scale, const TrialResult& typical, Prediction& prediction);
 
 }  // namespace spillway

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/cluster/summary/beyond_the_log.h"
+#include "model/cluster/summary/summary.h"
 
 namespace spillway::inference {
 namespace {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <set>
 
-#include "model/cluster/summary/beyond_the_log.h"
+#include "model/cluster/summary/summary.h"
 #include "model/memory/measured.h"
-#include "model/workload/apply_residuals.h"
+#include "model/workload/residuals.h"
 #include "tools/inference/calibrate/calibrate.h"
 
 namespace spillway::inference {

@@ -3,8 +3,8 @@
 #include <map>
 #include <ranges>
 
+#include "model/cluster/job_plan.h"
 #include "model/cluster/simulate.h"
-#include "model/cluster/work_estimate.h"
 #include "model/workload/flow.h"
 #include "tools/inference/calibrate/calibrate.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/cluster/summary/beyond_the_log.h"
+#include "model/cluster/summary/summary.h"
 #include "model/memory/measured.h"
 #include "tools/inference/calibrate/calibrate.h"
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "model/cluster/job_plan.h"
 #include "model/cluster/shared/replayed_job.h"
-#include "model/cluster/work_estimate.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
 #include "model/config/spelling.h"

@@ -6,7 +6,7 @@
 #include "model/cluster/driver.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
-#include "model/workload/apply_residuals.h"
+#include "model/workload/residuals.h"
 #include "tools/inference/calibrate/outcome.h"
 #include "tools/planning/commands.h"
 #include "tools/planning/diagnose/fixes.h"

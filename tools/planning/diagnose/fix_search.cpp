@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/workload/apply_residuals.h"
+#include "model/workload/residuals.h"
 #include "tools/planning/diagnose/fixes.h"
 
 namespace spillway::planning {
