@@ -21,6 +21,8 @@ namespace spillway::measured {
 /// The share of time in collections grows by this power as a slot's heap shrinks: the upper quartile over recorded
 /// jobs, by tests/truth/times.py.
 inline constexpr double kGcExponent = 0.25;
+/// By how much a job's spill differs between two real runs on one shape, by the repeats in tests/truth/runs.
+inline constexpr double kRerunError = 0.05;
 
 // Assumed, not measured.
 

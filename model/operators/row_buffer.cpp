@@ -41,6 +41,7 @@ sim::Routine buffer_groups(std::string_view name, Rows rows, BufferLimits limits
       on_heap += size_of(count, rows.row_bytes + measured::kRowCopyOverhead);
       co_await task.reach(filling.to);
     } else {
+      task.group = {stretch.from, std::min(stretch.to, 1.0)};
       co_await sorter.insert(count, filling);
       co_await sorter.merge_spills();
     }

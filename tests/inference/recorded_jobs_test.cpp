@@ -35,6 +35,12 @@ TEST_CASE("a local checkpoint is a cache of the stage that made it, as large as 
   CHECK(workload.caches[0].stored_row_bytes.value().middle() == Approx(238.3 * (1 << 20) / 1928393).epsilon(0.001));
 }
 
+TEST_CASE("text that rows are grouped by is taken as short, where nothing measures it", "[infer]") {
+  // l_suppkey and the one letter of l_returnflag make a row of 8 + 2 * 8 + 8 bytes.
+  const auto groups = all_of_kind<ObjectAggregate>(inferred_from({"pipelines/shipment-logs/roomy"}).workload);
+  CHECK(groups.at(0).key_bytes == Approx(32).margin(8));
+}
+
 TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
   std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
   const auto most_allowed = [&](double cpu_seconds) {

@@ -214,6 +214,14 @@ TEST_CASE("a window moves a group of more than 4,096 rows into the pool", "[wind
   CHECK(window(1398102).metrics.memory_spilled == kPage * 17);
 }
 
+TEST_CASE("a sort that a window forces out writes only the rows that the window has not taken", "[window]") {
+  // The sort holds 12 pages and 32 MiB. The window gets 9 pages and an array of 16 MiB, which holds 699,050 records.
+  const Played played =
+      play(one_partition(1000000, 96, "'distinct': 1"), "{'op': 'sort'}, {'op': 'window', 'sorted': true}", kRawSpills);
+  CHECK(played.metrics.memory_spilled == (kPage * 11) + 32_MiB);
+  CHECK(played.metrics.disk_spilled.real() == Approx(108 * (1000000 - 699050)).epsilon(1e-4));
+}
+
 TEST_CASE("an object aggregation sorts its input once it has 128 keys", "[aggregate]") {
   const auto collect = [](int groups, const std::string& conf) {
     return play(one_partition(3000000, 76), fmt::format("{{'op': 'collect_list', 'groups': {}}}", groups), conf);

@@ -14,6 +14,7 @@ from jobs import (
     hazards,
     holders,
     lakehouse,
+    large_pipelines,
     operators,
     pipelines,
     plans,
@@ -30,8 +31,8 @@ from jobs import (
 SUITES = {"runs": (operators.JOBS | queries.JOBS | pipelines.JOBS | reshaping.JOBS | reports.JOBS | plans.JOBS
                    | repeats.JOBS),
           "edges": edges.JOBS | hazards.JOBS, "timed": timed.JOBS, "processes": processes.JOBS,
-          "tpc": tpc.JOBS, "kinds": holders.JOBS, "pipelines": table_pipelines.JOBS, "growth": tpc.GROWTH,
-          "lakehouse": lakehouse.JOBS}
+          "tpc": tpc.JOBS, "kinds": holders.JOBS, "pipelines": table_pipelines.JOBS | large_pipelines.JOBS,
+          "growth": tpc.GROWTH, "lakehouse": lakehouse.JOBS}
 
 
 def main() -> None:

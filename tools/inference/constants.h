@@ -105,7 +105,9 @@ inline constexpr double kFilledShareOfPages = 0.9;   ///< that a sorter spills
 inline constexpr double kStateSamplingError = 1.15;  ///< of Spark's estimate of a state store
 inline constexpr double kEnoughRows = 1000;          ///< for a total to show their mean size
 inline constexpr double kWiderThanANumber = 6;       ///< beyond its slot: a column of unknown type is text
-inline constexpr Estimate kCachedBatch{0.3, 1};      ///< a cached row over its size, where no log shows it
+inline constexpr double kCodeBytes = 12;             ///< one or two words, for text that is one of few keys
+inline constexpr std::size_t kFewKeys = 3;
+inline constexpr Estimate kCachedBatch{0.3, 1};  ///< a cached row over its size, where no log shows it
 inline constexpr Estimate kCachedObjects{1, 4};
 inline constexpr double kAsGoodAsKnown = 0.02;      ///< a deviation, over the width, that is dropped
 inline constexpr double kNearABound = 1.3;          ///< times that bound, for a width that was guessed beyond it

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/cluster/constants.h"
 #include "model/cluster/summary/cost.h"
 #include "model/memory/byte_math.h"
 
@@ -112,9 +113,9 @@ void judge(std::span<const TrialResult> trials, const TrialResult& typical, Pred
   }
 }
 
-/// Where operators of one task compete, which of them gives way at a page turns on less than trials vary. That moves
-/// a task's spill by up to a page, so the ranges of the stage and of the job reach at least that far.
-void widen_for_competing_operators(const JobPlan& plan, Prediction& prediction) {
+/// Whether a task gets its next page turns on less than trials vary. So the ranges of the stage and of the job reach at
+/// least a page for each task that spills; for an operator with no rival in its task, only as far as two real runs do.
+void widen_by_pages(const JobPlan& plan, Prediction& prediction) {
   const auto widen = [](Ranged<Bytes>& range, Bytes by) {
     range.low = std::min(range.low, range.median - std::min(by, range.median));
     range.high = std::max(range.high, checked_sum(range.median, by));
@@ -125,9 +126,11 @@ void widen_for_competing_operators(const JobPlan& plan, Prediction& prediction) 
     for (StageIndex index = 0; index < prediction.stages.size(); ++index) {
       StagePrediction& stage = prediction.stages[index];
       const double spilled = stage.spill.memory.median.real();
-      if (spilled == 0 || std::ranges::count_if(plan.workload->stages[index].operators, holds) < 2) continue;
+      if (spilled == 0) continue;
+      const bool rivals = std::ranges::count_if(plan.workload->stages[index].operators, holds) > 1;
       const double pages = plan.layout_of(index).page.real() * static_cast<double>(stage.spilling_tasks);
-      const Bytes of_stage = share_of((stage.spill.*metric).median, std::min(pages / spilled, 1.0));
+      const Bytes of_stage =
+          share_of((stage.spill.*metric).median, std::min(pages / spilled, rivals ? 1 : measured::kRerunError));
       widen(stage.spill.*metric, of_stage);
       of_job = checked_sum(of_job, of_stage);
     }
@@ -235,7 +238,7 @@ void summarize(const JobPlan& plan, std::span<const TrialResult> trials, Predict
     prediction.coverage = 1 - (unmodelled_seconds / prediction.task_seconds);
     prediction.gc_share = typical.gc_seconds / prediction.task_seconds;
   }
-  widen_for_competing_operators(plan, prediction);
+  widen_by_pages(plan, prediction);
   prediction.critical_path = plan.graph.critical_path(end_seconds);
   if (prediction.failure && prediction.failure->stage) {
     prediction.stages[*prediction.failure->stage].verdict = prediction.verdict;

@@ -10,13 +10,6 @@
 
 namespace spillway {
 
-/// A stretch of a step's progress.
-struct Stretch {
-  double from = 0;
-  double to = 1;
-  [[nodiscard]] double at(double share) const { return from + ((to - from) * share); }
-};
-
 /// Records in pages, and a pointer array that doubles. Mirrors UnsafeExternalSorter and, with one long a record,
 /// ShuffleExternalSorter. While it is filled it spills only for its own requests. While it is read it spills for
 /// others, once. Differs from Spark: records are counted, never stored or sorted.
@@ -148,7 +141,7 @@ class ExternalSorter final : public MemoryConsumer {
 
   [[nodiscard]] std::int64_t unread_records() const {
     if (state_ != State::being_read) return records_;
-    return std::llround(static_cast<double>(records_) * (1 - task_.progress()));
+    return std::llround(static_cast<double>(records_) * (1 - task_.rows_taken()));
   }
 
   /// Takes in one request the array and the pages for as many of `records` as `room` more bytes hold, short of any

@@ -77,12 +77,12 @@ class Spillable final : public MemoryConsumer {
  private:
   [[nodiscard]] std::optional<double> spill_seconds(const MemoryConsumer& trigger, Bytes /*wanted*/) const override {
     if (&trigger == this || !being_read_ || in_run_ == 0) return std::nullopt;
-    return seconds_for(file_records()) * (1 - task_.progress());
+    return seconds_for(file_records()) * (1 - task_.rows_taken());
   }
 
   /// The task's metrics were set when the input ended, so this spill is never reported.
   void spill(Bytes /*wanted*/) override {
-    task_.hold(Use::spill_files, size_of(file_records(), disk_record_ * (1 - task_.progress())));
+    task_.hold(Use::spill_files, size_of(file_records(), disk_record_ * (1 - task_.rows_taken())));
     free();
   }
 

@@ -170,8 +170,11 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
   const double keys = count_of_keys(aggregate);
   const double share = rows / std::max(total_rows_[spec.leading_input], 1.0);
   if (const auto growth = grouping_of(spec)->growth; growth && scattered) {
-    // Tasks have keys of their own if many keys are rare, or if the rows of a key lie together. No count tells which.
-    const double together = std::clamp((1.5 * quantiles[aggregate].keys) - 0.25, 0.0, 1.0);
+    // Half a scan's task is like a task of half the size, so the law among tasks most likely holds within one. A
+    // shuffle cuts rows by their hash, which says nothing of their order, so there the rows of a key may as well lie
+    // together.
+    const bool shuffled = std::ranges::any_of(tasks.reads, [&](auto read) { return program.as<ShuffleRead>(read); });
+    const double together = std::clamp((shuffled ? 0.5 : 0) + (1.5 * (quantiles[aggregate].keys - 0.5)), 0.0, 1.0);
     const auto met = [&](double part) { return keys_in_share(part * share, rows / share, keys, *growth); };
     return KeyCurve::growing(rows, met(1), rows > 0 ? std::lerp(std::log2(met(1) / met(0.5)), 1, together) : 1);
   }

@@ -159,7 +159,12 @@ bool Task::begin_step() {
   }
   step_seconds_ = part.seconds * part.step_shares[next_step_++];
   progress_ = 0;
+  group = {0, 0};
   return true;
+}
+
+double Task::rows_taken() const {
+  return std::max(progress_, std::min(group.to, group.from + ((progress_ - group.from) / measured::kGroupReadShare)));
 }
 
 inline bool Task::resume(RunningOperator& op) {

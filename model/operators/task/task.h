@@ -22,6 +22,13 @@ struct TaskHost {
   double set_up_seconds = 0;
 };
 
+/// A stretch of a step's progress.
+struct Stretch {
+  double from = 0;
+  double to = 1;
+  [[nodiscard]] double at(double share) const { return from + ((to - from) * share); }
+};
+
 /// Why an operator has stopped running. The first two hold up only that operator, and the others its whole task.
 enum class Pause { for_rows, for_phase, for_time, for_memory, failed, finished };
 
@@ -58,8 +65,8 @@ class Task {
 
   // What its operators call.
 
-  /// The share of the current step's rows that have passed.
-  [[nodiscard]] double progress() const { return progress_; }
+  /// The share of the current step's rows that have left its input. Those of `group` do so early.
+  [[nodiscard]] double rows_taken() const;
 
   struct Wait : std::suspend_always {
     bool over = false;
@@ -104,6 +111,7 @@ class Task {
   TaskMetrics metrics;
   std::shared_ptr<const Incident> failure;
   bool groups_are_sorted = false;  ///< the aggregation that last took all its rows had to sort them to disk
+  Stretch group{0, 0};             ///< the last that a window or a join began to buffer in this step
 
  private:
   friend class MemoryConsumer;

@@ -375,9 +375,10 @@ def cached_visits(t: Tables) -> None:
 @dataclass(frozen=True)
 class Body:
     pipeline: Callable[[Tables], None]
+    size: float = 1
 
     def __call__(self, spark: SparkSession, scale: float, scratch: Path) -> None:
-        self.pipeline(Tables(spark, scale, scratch))
+        self.pipeline(Tables(spark, scale * self.size, scratch))
 
 
 PREPARE = {json_feed: write_orders_as_json, cached_feed: write_orders_as_json, json_orders: write_orders_as_json,

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "model/workload/row_width.h"
 #include "tools/inference/solve/solvers.h"
@@ -9,7 +10,20 @@ namespace {
 
 using Kind = sparkplan::DataType::Kind;
 
-std::optional<Normal> usual_width(const ColumnRef& column, double widest_row) {
+/// The columns that rows are grouped or sorted by, with few others. Such text is a code or a name, and seldom prose.
+std::set<std::uint64_t> key_columns(const Observations& run) {
+  std::set<std::uint64_t> columns;
+  for (const Site site : run.sites) {
+    const auto* aggregate = run.at(site).runs<sparkplan::Aggregate>();
+    const auto* sort = run.at(site).runs<sparkplan::Sort>();
+    const Row& keys = aggregate ? aggregate->keys : sort ? sort->keys : Row{};
+    if (keys.size() > assumed::kFewKeys) continue;
+    for (const ColumnRef& key : keys) columns.insert(key->identity);
+  }
+  return columns;
+}
+
+std::optional<Normal> usual_width(double widest_row, const std::set<std::uint64_t>& keys, const ColumnRef& column) {
   const sparkplan::DataType& type = column->type;
   // A group's values can be of any size, so they take up whatever is left of a measured row.
   if (column->origin == Column::Origin::collected) return Normal{192, std::max(2000.0, widest_row)};
@@ -19,7 +33,9 @@ std::optional<Normal> usual_width(const ColumnRef& column, double widest_row) {
   if (type.size_known) return Normal{type.variable_bytes, 0};
   if (column->origin == Column::Origin::picked) return std::nullopt;
   const double spread = type.kind == Kind::string ? 0.6 : varies_by_row ? 1 : 1.5;
-  return Normal{type.variable_bytes, type.size_near ? 5 : type.variable_bytes * spread};
+  const bool is_code = type.kind == Kind::string && column->sources.empty() && keys.contains(column->identity);
+  const double usual = is_code ? assumed::kCodeBytes : type.variable_bytes;
+  return Normal{usual, type.size_near ? 5 : usual * spread};
 }
 
 /// With its null bits and slots.
@@ -122,8 +138,10 @@ void set_key_bytes(const ObservedOperator& op, ColumnSizes& widths, OperatorEsti
 
 void solve_widths(Solving& job) {
   double widest = 0;
-  for (const RowSize& size : job.run.row_sizes) widest = std::max(widest, size.bytes.low);
-  job.widths.prior = [widest](const ColumnRef& column) { return usual_width(column, widest); };
+  for (const Observations& run : job.runs) {
+    for (const RowSize& size : run.row_sizes) widest = std::max(widest, size.bytes.low);
+  }
+  job.widths.prior = std::bind_front(usual_width, widest, key_columns(job.run));
   for (const Observations& run : job.runs) {
     for (const RowSize& size : run.row_sizes) observe(run, size, job.widths);
   }
