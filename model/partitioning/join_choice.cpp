@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/config/spark_conf.h"
 #include "model/partitioning/adaptive_rules.h"
 

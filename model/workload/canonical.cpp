@@ -1,6 +1,5 @@
 #include "model/workload/canonical.h"
 
-#include <algorithm>
 #include <unordered_map>
 #include <utility>
 

@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 
-#include "model/config/bytes.h"
 #include "model/workload/keys.h"
 #include "model/workload/sizes.h"
 

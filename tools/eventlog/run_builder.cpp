@@ -1,7 +1,5 @@
 #include "tools/eventlog/run_builder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <ctime>
 

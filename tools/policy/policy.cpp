@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "model/config/effective_cluster.h"
-#include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "model/config/units.h"
 #include "tools/results/limits.h"

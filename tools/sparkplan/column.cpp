@@ -1,7 +1,6 @@
 #include "tools/sparkplan/column.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "model/workload/row_width.h"

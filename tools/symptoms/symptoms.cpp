@@ -12,7 +12,6 @@
 #include "model/config/input_error.h"
 #include "model/config/platform.h"
 #include "model/config/spelling.h"
-#include "model/config/units.h"
 #include "tools/symptoms/signatures.h"
 
 // Patterns match bytes, since a pasted message need not be UTF-8.

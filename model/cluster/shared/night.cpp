@@ -10,7 +10,6 @@
 #include "model/cluster/shared/cluster_manager.h"
 #include "model/cluster/shared/replayed_job.h"
 #include "model/cluster/shared_node.h"
-#include "model/config/spark_conf.h"
 
 namespace spillway {
 namespace {

@@ -1,11 +1,9 @@
 
-#include <algorithm>
 #include <map>
 #include <ranges>
 
 #include "model/cluster/job_plan.h"
 #include "model/cluster/simulate.h"
-#include "model/workload/flow.h"
 #include "tools/inference/calibrate/calibrate.h"
 
 namespace spillway::inference {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "model/partitioning/adaptive_rules.h"
 #include "model/partitioning/stage_tasks.h"

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "tools/report/figures/figures.h"
-#include "tools/results/limits.h"
 
 namespace spillway::report {
 namespace {

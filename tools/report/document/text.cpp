@@ -3,7 +3,6 @@
 #include <fmt/chrono.h>
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cmath>
