@@ -12,9 +12,6 @@ class KeyCurve {
   /// Keys of unequal frequency, whose count grows as the rows to the power `growth` (Heaps' law).
   static KeyCurve growing(double rows, double keys, double growth);
 
-  /// The partial groups of several maps, read map by map: none gives a key twice, so repeats begin with the second.
-  static KeyCurve merged(double rows, double keys, double maps);
-
   /// Among any `rows` in a row.
   [[nodiscard]] double distinct(double rows) const;
   /// The rows it takes to meet that many keys; infinite if there are not so many.
@@ -25,7 +22,6 @@ class KeyCurve {
   double rows_;
   double keys_;
   double growth_ = 1;
-  double rows_per_e_fold_ = 0;  ///< of scattered keys: the rows over which those not yet met fall by a factor of e
 };
 
 /// The keys of unequal frequency in a `share` of some rows that have `keys` in all. At first each row brings a new one,

@@ -9,14 +9,11 @@ namespace {
 
 Spillable::Objects objects_of(const RddCombine& combine, const Setup& setup) {
   const double records = std::max(setup.in().flow().rows, 1.0);
-  const double distinct = records / combine.rows_per_key.at(setup.quantiles().keys);
-  const bool reduces = combine.map == RddMap::reduced;
-  const KeyCurve keys = reduces ? setup.work.merged_key_curve(setup.op, records, distinct)
-                                : KeyCurve{KeySpread::partitioned, records, distinct};
+  const KeyCurve keys{KeySpread::partitioned, records, records / combine.rows_per_key.at(setup.quantiles().keys)};
   const double measured = std::max(records * combine.measured_over, 1.0);
   const double new_keys = keys.distinct(measured) / measured;
   const double bytes = setup.drawn(combine.object_bytes);
-  double of_keys = reduces ? bytes : 0;
+  double of_keys = combine.map == RddMap::reduced ? bytes : 0;
   if (combine.map == RddMap::groups) {
     of_keys = std::clamp(bytes - RddCombine::kLeastValueBytes, 0.0, RddCombine::kKeyBytes * new_keys);
   }

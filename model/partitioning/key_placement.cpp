@@ -194,20 +194,10 @@ std::vector<double> known_sizes_under(const ShuffleContents& contents, std::size
   const Shuffle& shuffle = contents.shuffle;
   if (!shuffle.known_sizes) return {};
   const auto known_count = static_cast<std::size_t>(shuffle.known_sizes->count);
-  // Sizes seen under one count belong to the keys as they were before salting.
-  if (known_count != 0 && contents.salt > 1) return {};
+  // Sizes seen under one count belong to it, and to the keys as they were before salting.
+  if (known_count != 0 && (known_count != count || contents.salt > 1)) return {};
   const sim::Draws draws = contents.draws.under(partitioning_draw::kShuffleSizes).under(contents.dataset);
-  if (known_count == 0 || known_count == count) return draw_sizes(shuffle.known_sizes->sizes, count, draws);
-  // Under a count that divides theirs, hashed partitions fold into each other.
-  const auto* list = std::get_if<ListedSizes>(&shuffle.known_sizes->sizes);
-  const bool folds = list != nullptr && list->sizes.size() == known_count && known_count % count == 0;
-  if (!folds || shuffle.partitioning != Partitioning::hash) return {};
-  std::vector<double> folded(count);
-  for (std::size_t i = 0; i < known_count; ++i) {
-    if (was_shared_out(list->sizes, i)) return {};
-    folded[i % count] += list->sizes[i];
-  }
-  return folded;
+  return draw_sizes(shuffle.known_sizes->sizes, count, draws);
 }
 
 Loads place_by_sizes(std::vector<double> sizes, const ShuffleContents& contents) {
@@ -257,11 +247,6 @@ std::vector<HotKey> keys_behind_skew(const ShuffleContents& contents) {
 }
 
 }  // namespace
-
-bool was_shared_out(std::span<const double> sizes, std::size_t at) {
-  return sizes[at] > 0 &&
-         ((at > 0 && sizes[at - 1] == sizes[at]) || (at + 1 < sizes.size() && sizes[at + 1] == sizes[at]));
-}
 
 std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t count) {
   std::vector<double> sizes = known_sizes_under(contents, count);

@@ -66,9 +66,6 @@ double power_sum(double from, double to, double exponent);
 /// the trial, never on the shuffle or the count, so both sides of a join and any two shapes agree on it.
 KeyPopulation draw_keys(const ShuffleContents& contents, std::size_t partitions);
 
-/// Whether a partition's size is only its equal share of a coalesced task, which says nothing of where the keys are.
-bool was_shared_out(std::span<const double> sizes, std::size_t at);
-
 /// What each of a shuffle's `count` partitions holds: by its known sizes where they apply, and otherwise by its keys.
 std::vector<Slice> place_rows(const ShuffleContents& contents, std::size_t count);
 

@@ -13,16 +13,6 @@ TEST_CASE("unequal keys are all new at first, and later grow as a power of the r
   CHECK(keys_in_share(0.25, 1e6, 5e5, 1) == 5e5 / 4);
 }
 
-TEST_CASE("partial groups repeat only from the second map on", "[key-curve]") {
-  // Each of three maps has half of 800 keys, so 400, 600 and 700 have been met after each.
-  const KeyCurve curve = KeyCurve::merged(1200, 700, 3);
-  CHECK(curve.distinct(250) == 250);
-  CHECK(curve.distinct(400) == Approx(400));
-  CHECK(curve.distinct(800) == Approx(600));
-  CHECK(curve.distinct(1200) == Approx(700));
-  CHECK(curve.rows_for(600) == Approx(800));
-}
-
 TEST_CASE("keys of unequal frequency grow as a power of the rows", "[key-curve]") {
   const KeyCurve curve = KeyCurve::growing(40000, 1000, 0.5);
   CHECK(curve.distinct(10000) == Approx(500));

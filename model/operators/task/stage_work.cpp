@@ -29,17 +29,6 @@ double drift_of(std::size_t tasks, double quantile) {
          std::sqrt(measured::kTasksOfDrift / std::max(static_cast<double>(tasks), measured::kTasksOfDrift));
 }
 
-/// A map with few rows adds few repeats of a key, so it counts for less.
-double equal_maps(const Produced& shuffle) {
-  double sum = 0;
-  double squares = 0;
-  for (const std::int64_t rows : shuffle.rows) {
-    sum += static_cast<double>(rows);
-    squares += static_cast<double>(rows) * static_cast<double>(rows);
-  }
-  return squares > 0 ? sum * sum / squares : 0;
-}
-
 }  // namespace
 
 StageWork::StageWork(const StageProgram& stage_program, StageTasks planned, const Datasets& datasets,
@@ -54,9 +43,6 @@ StageWork::StageWork(const StageProgram& stage_program, StageTasks planned, cons
   for (OperatorIndex op = 0; op <= program.writer(); ++op) {
     const auto draw = [&](DrawName name) { return draws.under(name).under(op).quantile(); };
     quantiles.push_back({draw(kSizeDraw), draw(kKeysDraw), draw(kCompressionDraw)});
-    const bool has_input = op < program.writer() && !program.operators[op].inputs.empty();
-    const auto* read = has_input ? program.as<ShuffleRead>(program.operators[op].inputs.front()) : nullptr;
-    maps_.push_back(read != nullptr ? equal_maps(datasets.shuffles[read->shuffle]) : 0);
   }
   for (const OperatorIndex read : tasks.reads) read_row_bytes_.push_back(source_row_bytes(read));
   total_up();
@@ -111,7 +97,6 @@ void StageWork::total_up() {
 
 void StageWork::measure_reads() {
   read_.resize(tasks.count());
-  double largest = 0;
   std::vector<Rows> used;
   for (std::size_t task = 0; task < read_.size(); ++task) {
     if (program.stops_early) rows_of(task, used);
@@ -125,10 +110,7 @@ void StageWork::measure_reads() {
     }
     read_[task] = {rows, rows > 0 ? bytes / rows : 0};
     mean_bytes_read += bytes_read(task) / static_cast<double>(read_.size());
-    largest = std::max(largest, bytes_read(task));
   }
-  // When a smaller task ends, and so which others meet, is less certain.
-  if (largest > measured::kUnequalTask * mean_bytes_read) drift_ *= measured::kDriftOfUnequalTasks;
 }
 
 const ExecutorMemory* StageWork::home_of(std::size_t task) const {
@@ -145,13 +127,6 @@ double StageWork::count_of_keys(OperatorIndex aggregate) const {
   const bool flips = datasets_.takes_other_growth && grouping_of(program.operators[aggregate])->key_growth.assumed;
   const bool grows = (keys.scaling == Scaling::with_rows) != flips;
   return keys.count.at(quantiles[aggregate].keys) * (grows ? datasets_.scale : 1);
-}
-
-KeyCurve StageWork::merged_key_curve(OperatorIndex op, double rows, double keys) const {
-  constexpr double kNearlyAllInEach = 1.001;
-  keys = std::max(keys, 1.0);
-  if (maps_[op] == 0 || keys >= rows) return {KeySpread::partitioned, rows, keys};
-  return KeyCurve::merged(rows, keys, std::max(maps_[op], kNearlyAllInEach * rows / keys));
 }
 
 KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
@@ -178,11 +153,9 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
     const auto met = [&](double part) { return keys_in_share(part * share, rows / share, keys, *growth); };
     return KeyCurve::growing(rows, met(1), rows > 0 ? std::lerp(std::log2(met(1) / met(0.5)), 1, together) : 1);
   }
-  if (spec.merges && spec.spread == KeySpread::partitioned) {
-    // Partial lists differ in size, so a task's share of the data says nothing of its share of the keys.
-    if (is_any_of<ObjectAggregate>(spec)) return {spec.spread, rows, std::min(in.keys, keys)};
-    return merged_key_curve(aggregate, rows, keys * share);
-  }
+  // Partial lists differ in size, so a task's share of the data says nothing of its share of the keys.
+  if (spec.merges && spec.spread == KeySpread::partitioned && is_any_of<ObjectAggregate>(spec))
+    return {spec.spread, rows, std::min(in.keys, keys)};
   return {spec.spread, rows, scattered ? keys : keys * share};
 }
 

@@ -48,8 +48,6 @@ class StageWork {
 
   /// The keys that an aggregation meets in the input `in` of one task.
   [[nodiscard]] KeyCurve key_curve(OperatorIndex aggregate, const Rows& in) const;
-  /// The same for the groups of a shuffle that the operator reads, of which each map has given a key at most once.
-  [[nodiscard]] KeyCurve merged_key_curve(OperatorIndex op, double rows, double keys) const;
 
   /// The time that a role takes by default, apart from spilling. Where a stage's time is given or fitted, these only
   /// divide it among the steps, which decides how long each consumer holds its memory.
@@ -78,7 +76,6 @@ class StageWork {
   const Datasets& datasets_;
   std::vector<double> read_row_bytes_;  ///< in the order of the reads
   std::vector<double> total_rows_;      ///< out of each operator, over all tasks
-  std::vector<double> maps_;            ///< for each operator above a shuffle read, as many equal maps as wrote it
   std::vector<Flow> read_;              ///< by task
 
   // What decides which tasks hold memory at the same moment, and that no log shows. Trials vary it.

@@ -64,7 +64,10 @@ Keys fit_keys(std::span<const double> partition_rows, std::size_t independent, P
     const double size = partition_rows[partition];
     const double excess = size - level;
     if (excess <= least_excess || keys.hot.size() == assumed::kMostHotKeys) break;
-    if (independent < partition_rows.size() && was_shared_out(partition_rows, partition)) continue;
+    // An equal share of a coalesced task says nothing of where the keys are.
+    const bool shared_out = (partition > 0 && partition_rows[partition - 1] == size) ||
+                            (partition < last && partition_rows[partition + 1] == size);
+    if (independent < partition_rows.size() && shared_out) continue;
     const double low = std::max(excess - (1.5 * deviation), excess / 2);
     // Trials draw on a logarithmic scale, whose middle this puts at the excess.
     const double high = hashed ? std::min(excess * excess / low, size) : size;

@@ -61,13 +61,6 @@ void solve_growth(Solving& job) {
     if (job.at(site).grouping.keys) solve_group_growth(job, site, power);
     if (power && power->high <= assumed::kHardlyGrows) job.at(site).scaling = Scaling::fixed;
   }
-  for (DatasetIndex index = 0; index < job.shuffles.size(); ++index) {
-    Keys& keys = job.shuffles[index].keys;
-    const sparkplan::Exchange* exchange = job.run.shuffles[index].exchange;
-    if (!keys.distinct || exchange == nullptr || partial_aggregate_of(job.run, index)) continue;
-    keys.growth.table = job.counts.table_behind(exchange->keys, keys.distinct->middle());
-    if (!keys.growth.table.empty()) keys.scaling = Scaling::with_rows;
-  }
 }
 
 }  // namespace spillway::inference

@@ -61,11 +61,7 @@ struct SpillFiles {
       const auto bytes = streamed_row_bytes(run, shuffle, spilled.width);
       if (bytes && bytes->deviation < assumed::kSpillFileError * bytes->mean) return *bytes;
     }
-    // A metric may show the row to be wider or narrower than its columns add up to.
-    const double beyond = spilled.width - job.widths.mean_of(spilled.columns) - fixed_row_width(spilled.columns.size());
-    Normal bytes = compressed.value_of(sum);
-    if (std::abs(beyond) > assumed::kSpillFileError * spilled.width + 8)
-      bytes.mean = std::max(bytes.mean + (kDefaultCompression * beyond), bytes.mean / 2);
+    const Normal bytes = compressed.value_of(sum);
     return {bytes.mean, std::hypot(bytes.deviation, assumed::kSpillFileError * bytes.mean)};
   }
 
