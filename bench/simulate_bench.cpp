@@ -37,7 +37,7 @@ void add_grid(const std::string& name, int threads) {
     for (const char* memory : {"16g", "24g", "33g", "48g"}) {
       for (const char* cores : {"2", "4", "5", "8"}) {
         shapes.push_back(
-            planning::with_overrides(job.shape, {{"spark.executor.memory", memory}, {"spark.executor.cores", cores}}));
+            with_overrides(job.shape, {{"spark.executor.memory", memory}, {"spark.executor.cores", cores}}));
       }
     }
     const SimulationOptions options{.trials = 5, .for_each = planning::parallel_for_each(threads)};

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "model/config/input_error.h"
 
@@ -15,6 +17,12 @@ Bytes Bytes::checked(double count) {
                      "check the units of the sizes, row counts and --scale"};
   }
   return Bytes{static_cast<std::int64_t>(count)};
+}
+
+Bytes largest_size(Bytes from, Bytes most, Bytes step, const std::function<bool(Bytes)>& fits) {
+  const auto counts = std::views::iota((from / step) + 1, (std::max(from, most) / step) + 1);
+  const auto too_large = std::ranges::partition_point(counts, [&](std::int64_t count) { return fits(step * count); });
+  return too_large == counts.begin() ? from : step * too_large[-1];
 }
 
 std::string to_string(Bytes bytes) {

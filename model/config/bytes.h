@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace spillway {
@@ -38,6 +39,12 @@ constexpr Bytes operator""_GiB(unsigned long long n) { return Bytes{static_cast<
 
 /// The largest size that any input or total may reach: 1 EiB.
 inline constexpr Bytes kMaxBytes{std::int64_t{1} << 60};
+
+constexpr Bytes align_down(Bytes size, Bytes step) { return step * (size / step); }
+constexpr Bytes align_up(Bytes size, Bytes step) { return align_down(size + step - 1_B, step); }
+
+/// The largest multiple of `step` above `from` and up to `most` that `fits`, as all smaller ones must; else `from`.
+Bytes largest_size(Bytes from, Bytes most, Bytes step, const std::function<bool(Bytes)>& fits);
 
 /// Three significant digits in a binary unit, such as "1.50 GiB".
 std::string to_string(Bytes bytes);

@@ -111,6 +111,15 @@ void change_cluster(Shape& shape, Cluster cluster) {
   shape.cluster = cluster;
 }
 
+Shape with_overrides(Shape shape, const decltype(Shape::overrides)& changes) {
+  for (const auto& change : changes) {
+    std::erase_if(shape.overrides,
+                  [&](const auto& old) { return current_key(old.first) == current_key(change.first); });
+    shape.overrides.insert(change);
+  }
+  return shape;
+}
+
 Settings stated_settings(const Shape& shape, const Settings& in_code) {
   Settings settings;
   lay_over(settings, shape.conf);

@@ -20,6 +20,9 @@ Cluster effective_cluster(const Shape& shape);
 /// and build `cluster` from effective_cluster(shape).
 void change_cluster(Shape& shape, Cluster cluster);
 
+/// `changes` over the shape's own overrides, also over those that use an old name of the same key.
+Shape with_overrides(Shape shape, const decltype(Shape::overrides)& changes);
+
 /// A sentence for each override that the shape's manager ignores, such as executor memory in local mode, with the
 /// setting that does count.
 std::vector<std::string> ignored_overrides(const Shape& shape);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -36,6 +37,13 @@ auto blaming(const std::string& source, const Read& read) {
   } catch (const InputError& error) {
     throw error.in(source);
   }
+}
+
+/// The result of `read()`, or nothing if it throws InputError.
+auto unless_refused(const auto& read) -> std::optional<decltype(read())> try {
+  return read();
+} catch (const InputError&) {
+  return std::nullopt;
 }
 
 }  // namespace spillway

@@ -9,9 +9,6 @@
 
 namespace spillway {
 
-constexpr Bytes align_down(Bytes size, Bytes step) { return step * (size / step); }
-constexpr Bytes align_up(Bytes size, Bytes step) { return align_down(size + step - 1_B, step); }
-
 /// What HotSpot's options say about the heap.
 struct JavaOptions {
   std::vector<Collector> collectors;  ///< the JVM refuses to start with more than one

@@ -67,9 +67,7 @@ Worker serverless_worker(const Node& /*node*/, Bytes request, int cores) {
   Worker none{.memory = request, .refusal = "an EMR Serverless worker has 1, 2, 4, 8, 16 or 32 cores"};
   for (const ServerlessSize& size : kServerlessSizes) {
     if (size.cores != cores) continue;
-    if (request <= size.most) {
-      return {size.least + size.step * ((std::max(request - size.least, 0_B) + size.step - 1_B) / size.step)};
-    }
+    if (request <= size.most) return {size.least + align_up(std::max(request - size.least, 0_B), size.step)};
     none.refusal = "an EMR Serverless worker with these cores has at most " + to_string(size.most);
   }
   return none;

@@ -100,10 +100,8 @@ std::string without_credentials(std::string_view text) {
 
 std::string quote(std::string_view value) {
   const std::string text = without_credentials(value);
-  std::size_t length = 80;
-  if (text.size() <= length) return '"' + printable(text) + '"';
-  while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xc0U) == 0x80) --length;  // inside a character
-  return '"' + printable(text.substr(0, length)) + "...\"";
+  const std::string_view start = first_bytes(text, 80);
+  return '"' + printable(start) + (start.size() < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace spillway

@@ -138,6 +138,25 @@ double parse_number(std::string_view text, std::string_view key) {
   return *number;
 }
 
+template <typename Number>
+Number number_within(std::string_view text, std::string_view key, Number low, Number high) {
+  const auto number = std::is_integral_v<Number> ? Number(parse_integer(text, key)) : Number(parse_number(text, key));
+  if (number >= low && number <= high) return number;
+  refuse_value(
+      key, text,
+      number < low ? fmt::format("is below the limit of {}", low) : fmt::format("is above the limit of {}", high),
+      fmt::format("write a number from {} to {}", low, high));
+}
+
+template std::int64_t number_within(std::string_view text, std::string_view key, std::int64_t low, std::int64_t high);
+template double number_within(std::string_view text, std::string_view key, double low, double high);
+
+std::optional<double> share_in(std::string_view text) {
+  const bool percent = trim(text).ends_with('%');
+  const auto number = whole_text_as<double>(percent ? text.substr(0, text.rfind('%')) : text);
+  return number && percent ? *number / 100 : number;
+}
+
 double parse_positive(std::string_view text, std::string_view key) {
   if (const double number = parse_number(text, key); number > 0 && number <= 1e9) return number;
   refuse_value(key, text, "is not above 0 and at most a billion", "write a number such as 8 or 1.02");

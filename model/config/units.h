@@ -36,9 +36,16 @@ double parse_duration(std::string_view text, std::string_view key);
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text);
 
+inline std::optional<std::int64_t> whole_number(std::string_view text) { return whole_text_as<std::int64_t>(text); }
+
 std::int64_t parse_integer(std::string_view text, std::string_view key);
 /// A finite number, such as "0.6" or "3e9".
 double parse_number(std::string_view text, std::string_view key);
+/// Whole numbers are read as such.
+template <typename Number>
+Number number_within(std::string_view text, std::string_view key, Number low, Number high);
+/// 0.2 for "0.2" and for "20%". It does not throw.
+std::optional<double> share_in(std::string_view text);
 /// One above 0 and at most a billion.
 double parse_positive(std::string_view text, std::string_view key);
 /// Cores as Kubernetes counts them: "4", "1.5" or, in thousandths, "15890m". Above 0 and at most a million.

@@ -106,8 +106,10 @@ inline constexpr double kUnusualRepeatsShare = 0.15;
 /// How much slower than by default emitting is against consuming; the part of a task's fixed time that comes first.
 inline constexpr Estimate kEmitWeight{0.5, 2};
 inline constexpr Estimate kLaunchShare{0.3, 1};
-/// Drift was measured on this many equal tasks.
+/// Drift was measured on this many equal tasks. It is so many times as large once a task is that much above the mean.
 inline constexpr double kTasksOfDrift = 4;
+inline constexpr double kDriftOfUnequalTasks = 3;
+inline constexpr double kUnequalTask = 1.2;
 /// How far off the pool memory that a task needs may be. Only the rows of each task vary.
 inline constexpr double kPoolNeedError = 0.02;
 /// In a stage of so many tasks, each may take this part of its share of the pool before its rows come.

@@ -6,12 +6,12 @@
 #include <string>
 #include <utility>
 
-#include "model/config/input_error.h"
+#include "model/config/spelling.h"
 
 namespace spillway {
 namespace {
 
-/// An edge leads from a stage to one that it waits for.
+/// An edge leads from a vertex to one that it waits for.
 using WaitGraph = boost::compressed_sparse_row_graph<boost::directedS>;
 
 std::optional<StageIndex> producer_read_by(const Operator& op, const Workload& workload) {
@@ -31,56 +31,51 @@ std::vector<StageIndex> stages_awaited_by(const Stage& stage, const Workload& wo
   return parents;
 }
 
-/// Each stage of `cycle` waits for the next, and the last for the first. A long cycle is shown by its ends.
-InputError cycle_error(std::span<const StageIndex> cycle, const Workload& workload) {
-  constexpr std::size_t kShownAtEachEnd = 8;
-  std::string path;
-  for (std::size_t i = 0; i < cycle.size(); ++i) {
-    if (i < kShownAtEachEnd || i + kShownAtEachEnd >= cycle.size()) {
-      path += workload.stages[cycle[i]].name + " -> ";
-    } else if (i == kShownAtEachEnd) {
-      path += "(" + std::to_string(cycle.size() - (2 * kShownAtEachEnd)) + " more) -> ";
-    }
-  }
-  path += workload.stages[cycle.front()].name;
-  return {"", "workload.stages", "a cycle, in which each stage waits for the next: " + path,
-          "remove one of those reads, or an `after`"};
-}
-
-/// Lists each stage once all that it waits for are listed.
+/// Lists each vertex once all that it waits for are listed.
 struct OrderVisitor : boost::default_dfs_visitor {
-  const Workload* workload;
-  std::vector<StageIndex>* open;  ///< the path from the root of the search
-  std::vector<StageIndex>* order;
+  const RefuseCycle* refuse;
+  std::vector<std::size_t>* open;  ///< the path from the root of the search
+  std::vector<std::size_t>* order;
 
-  void discover_vertex(StageIndex stage, const WaitGraph& /*graph*/) const { open->push_back(stage); }
-  void finish_vertex(StageIndex stage, const WaitGraph& /*graph*/) const {
+  void discover_vertex(std::size_t vertex, const WaitGraph& /*graph*/) const { open->push_back(vertex); }
+  void finish_vertex(std::size_t vertex, const WaitGraph& /*graph*/) const {
     open->pop_back();
-    order->push_back(stage);
+    order->push_back(vertex);
   }
   void back_edge(WaitGraph::edge_descriptor edge, const WaitGraph& graph) const {
-    throw cycle_error({std::ranges::find(*open, boost::target(edge, graph)), open->end()}, *workload);
+    std::vector<std::size_t> cycle{std::ranges::find(*open, boost::target(edge, graph)), open->end()};
+    cycle.push_back(boost::target(edge, graph));
+    throw(*refuse)(cycle);
   }
 };
 
 }  // namespace
 
-StageGraph::StageGraph(const Workload& workload) : children_(workload.stages.size()) {
-  const std::size_t count = workload.stages.size();
-  std::vector<std::pair<StageIndex, StageIndex>> edges;
-  for (StageIndex stage = 0; stage < count; ++stage) {
-    parents_.push_back(stages_awaited_by(workload.stages[stage], workload));
-    for (const StageIndex parent : parents_.back()) {
-      children_.at(parent).push_back(stage);
-      edges.emplace_back(stage, parent);
-    }
+std::vector<std::size_t> parents_first(const std::vector<std::vector<std::size_t>>& parents,
+                                       const RefuseCycle& refuse) {
+  std::vector<std::pair<std::size_t, std::size_t>> edges;
+  for (std::size_t child = 0; child < parents.size(); ++child) {
+    for (const std::size_t parent : parents[child]) edges.emplace_back(child, parent);
   }
-  if (count == 0) return;
+  const WaitGraph graph{boost::edges_are_sorted, edges.begin(), edges.end(), parents.size()};
+  std::vector<boost::default_color_type> colors(parents.size());
+  std::vector<std::size_t> open;
+  std::vector<std::size_t> order;
+  if (!parents.empty()) boost::depth_first_search(graph, OrderVisitor{{}, &refuse, &open, &order}, colors.data());
+  return order;
+}
 
-  const WaitGraph graph{boost::edges_are_sorted, edges.begin(), edges.end(), count};
-  std::vector<boost::default_color_type> colors(count);
-  std::vector<StageIndex> open;
-  boost::depth_first_search(graph, OrderVisitor{{}, &workload, &open, &order_}, colors.data());
+StageGraph::StageGraph(const Workload& workload) : children_(workload.stages.size()) {
+  for (StageIndex stage = 0; stage < workload.stages.size(); ++stage) {
+    for (const StageIndex parent : parents_.emplace_back(stages_awaited_by(workload.stages[stage], workload)))
+      children_.at(parent).push_back(stage);
+  }
+  order_ = parents_first(parents_, [&](const std::vector<StageIndex>& cycle) {
+    std::string path;
+    for (const StageIndex stage : cycle) path += (path.empty() ? "" : " -> ") + workload.stages[stage].name;
+    return InputError{"", "workload.stages", "a cycle, in which each stage waits for the next: " + abridge(path, 400),
+                      "remove one of those reads, or an `after`"};
+  });
 }
 
 std::vector<StageIndex> StageGraph::critical_path(std::span<const double> end_seconds) const {

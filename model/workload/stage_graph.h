@@ -1,11 +1,18 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "model/config/input_error.h"
 #include "model/workload/workload.h"
 
 namespace spillway {
+
+/// The error for a path that ends where it begins, and on which each waits for the next.
+using RefuseCycle = std::function<InputError(const std::vector<std::size_t>&)>;
+/// Every index of `parents`, after all those that it lists.
+std::vector<std::size_t> parents_first(const std::vector<std::vector<std::size_t>>& parents, const RefuseCycle& refuse);
 
 /// Which stage waits for which: by the shuffles, broadcasts and caches that it reads, and by `after`.
 class StageGraph {

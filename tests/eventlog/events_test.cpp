@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "model/config/spelling.h"
 #include "tests/eventlog/logs.h"
 #include "tests/support/catch.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 
 namespace spillway::eventlog::test {

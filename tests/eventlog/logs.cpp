@@ -9,8 +9,8 @@
 #include <iterator>
 
 #include "model/config/input_error.h"
+#include "model/config/spelling.h"
 #include "tests/support/catch.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 
 namespace spillway::eventlog::test {

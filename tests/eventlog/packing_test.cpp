@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "model/config/spelling.h"
 #include "tests/eventlog/logs.h"
 #include "tests/support/catch.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 #include "tools/eventlog/unpack/stream.h"
 

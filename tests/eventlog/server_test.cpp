@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "model/config/spelling.h"
 #include "tests/eventlog/logs.h"
 #include "tests/eventlog/mock_server.h"
 #include "tests/support/catch.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 
 namespace spillway::eventlog::test {

@@ -1,8 +1,8 @@
 #include "tools/inference/observed_shape.h"
 
 #include "model/config/layout.h"
+#include "model/config/spelling.h"
 #include "tests/support/catch.h"
-#include "tools/eventlog/text.h"
 
 namespace spillway::inference {
 namespace {
@@ -36,7 +36,7 @@ TEST_CASE("a log's shape has its versions and only the settings that bear on the
                                  .deploy_mode = DeployMode::cluster,
                                  .language = Language::python});
   CHECK(shape.conf.at("spark.executor.memory") == "4g");
-  for (const auto& [key, value] : shape.conf) CHECK_FALSE(eventlog::contains(value, "secret"));
+  for (const auto& [key, value] : shape.conf) CHECK_FALSE(contains(value, "secret"));
 }
 
 TEST_CASE("executors give their cores and count where no setting does") {
@@ -129,7 +129,7 @@ TEST_CASE("a log that cannot support a verdict says why") {
     ObservedRun run = run_with({});
     change(run);
     INFO(reason);
-    CHECK(eventlog::contains(why_inconclusive(run).value_or(""), reason));
+    CHECK(contains(why_inconclusive(run).value_or(""), reason));
   }
 }
 

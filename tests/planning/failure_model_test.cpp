@@ -7,7 +7,7 @@ namespace spillway::testing {
 namespace {
 
 Prediction replay_of(const input::Input& input, const results::Overrides& changes = {}) {
-  return simulate(input.workload, planning::with_overrides(input.shape, changes), {.trials = 9});
+  return simulate(input.workload, with_overrides(input.shape, changes), {.trials = 9});
 }
 
 /// A run of stage 0, in which tasks failed with `message` unless that is empty.

@@ -45,7 +45,7 @@ TEST_CASE("headroom finds an unsafe span that lies between two of its steps", "[
 TEST_CASE("a shape for growth is safe at every size on the way", "[recommend]") {
   const input::Input input = job_with_unsafe_span();
   const auto answer = planning::recommend(input, {.growth = 3}, {.trials = 3}, planning::kNoProgress);
-  const Shape best = planning::with_overrides(input.shape, answer.best.value().result.conf);
+  const Shape best = with_overrides(input.shape, answer.best.value().result.conf);
   for (int percent = 100; percent <= 400; percent += 2) CHECK(is_safe(verdict_at(input, best, percent / 100.0)));
 }
 
@@ -86,8 +86,7 @@ TEST_CASE("a search screens its shapes on a stand-in that answers as the job doe
   const SimulationOptions once{.trials = 1};
   const planning::StandIn stand_in{input.workload, input.shape, simulate(input.workload, input.shape, once), once};
 
-  const Shape other =
-      planning::with_overrides(input.shape, {{"spark.executor.memory", "12g"}, {"spark.executor.cores", "2"}});
+  const Shape other = with_overrides(input.shape, {{"spark.executor.memory", "12g"}, {"spark.executor.cores", "2"}});
   const Prediction whole = simulate(input.workload, other, once);
   const Prediction quick = stand_in.predict(other, once);
   CHECK(quick.steps < whole.steps / 4);

@@ -18,7 +18,7 @@ inline input::Input one_stage(std::string_view read, std::string_view rest, cons
       "workload": {{"stages": [{{"name": "main", {}, {}}}]}}}})",
                                                    cluster, read, rest),
                                        "test");
-  input::Input input{.workload = file.workload.value(), .shape = planning::with_overrides(file.shape, conf)};
+  input::Input input{.workload = file.workload.value(), .shape = with_overrides(file.shape, conf)};
   input.workload.stages.front().id = 0;
   return input;
 }

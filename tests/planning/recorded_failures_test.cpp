@@ -115,7 +115,7 @@ TEST_CASE("no run below a real threshold is called safe, and none 15% above it a
     // Parquet's writers are a known miss, on the cautious side; docs/accuracy.md has the figures.
     const double allowed = job.path().filename() == "parquet-writers" ? 1.55 : 1.15;
     const auto mib = static_cast<int>(allowed * std::stod(failed.conf.at(setting)));
-    const Shape above = planning::with_overrides(failed, {{setting, std::to_string(mib) + "m"}});
+    const Shape above = with_overrides(failed, {{setting, std::to_string(mib) + "m"}});
     CHECK(simulate(workload, above, {.trials = 15}).verdict != Verdict::fails);
   }
 }
@@ -133,14 +133,14 @@ TEST_CASE("no container that was really killed is called safe", "[recorded-failu
     const input::Input on_yarn = recording(job.path() / "on-yarn.json");
     const auto predict = [&](const char* log) {
       const Shape shape =
-          planning::with_overrides(on_yarn.shape, {{overhead, recording(job.path() / log).shape.conf.at(overhead)}});
+          with_overrides(on_yarn.shape, {{overhead, recording(job.path() / log).shape.conf.at(overhead)}});
       return simulate(on_yarn.workload, shape, {.trials = 15});
     };
     CHECK(failure_name(predict("first-failure.zstd")) == "container_killed");
     const Shape killed = recording(job.path() / "first-failure.zstd").shape;
     const auto mib = static_cast<int>(std::stod(killed.conf.at(overhead)) +
                                       (0.15 * compute_layout(on_yarn.shape).heap.real() / (1 << 20)));
-    const Shape above = planning::with_overrides(on_yarn.shape, {{overhead, std::to_string(mib) + "m"}});
+    const Shape above = with_overrides(on_yarn.shape, {{overhead, std::to_string(mib) + "m"}});
     CHECK(simulate(on_yarn.workload, above, {.trials = 15}).verdict != Verdict::fails);
     CHECK(is_safe(predict("roomy.zstd").verdict));
   }

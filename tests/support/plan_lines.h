@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
+#include "model/config/spelling.h"
+#include "model/config/units.h"
 #include "tools/eventlog/observed_run.h"
-#include "tools/eventlog/text.h"
 
 namespace spillway {
 
@@ -19,7 +20,7 @@ inline eventlog::Plan plan_of(std::string_view lines) {
   };
   eventlog::Plan plan;
   std::vector<std::size_t> ancestors;
-  for (std::string_view line : eventlog::split(lines, '\n')) {
+  for (std::string_view line : split(lines, '\n')) {
     if (plan.nodes.size() == kMostNodes) break;
     const std::size_t depth = std::min(line.find_first_not_of(' '), line.size());
     line.remove_prefix(depth);
@@ -30,9 +31,9 @@ inline eventlog::Plan plan_of(std::string_view lines) {
     node.name = take(line, '|');
     node.text = take(line, '|');
     if (node.name.empty()) node.name = node.text.substr(0, node.text.find_first_of(" ("));
-    for (std::string_view metric : eventlog::split(take(line, '|'), ';')) {
+    for (std::string_view metric : split(take(line, '|'), ';')) {
       const std::string name{take(metric, '=')};
-      node.metrics.push_back({name, eventlog::whole_number(metric).value_or(-1)});
+      node.metrics.push_back({name, whole_number(metric).value_or(-1)});
     }
     node.read_schema = take(line, '|');
     node.location = line;

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "model/config/platform.h"
+#include "model/config/spelling.h"
 #include "tools/eventlog/run_builder.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 
 namespace spillway::eventlog {

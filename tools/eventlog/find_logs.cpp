@@ -8,7 +8,8 @@
 #include <span>
 
 #include "model/config/input_error.h"
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
+#include "model/config/units.h"
 
 namespace spillway::eventlog {
 namespace {

@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "model/config/input_error.h"
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
+#include "model/config/units.h"
 
 // simdjson is slow to compile, so only this folder includes this file.
 namespace spillway::eventlog {

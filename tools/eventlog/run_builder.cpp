@@ -4,7 +4,8 @@
 #include <ctime>
 
 #include "model/config/input_error.h"
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
+#include "model/config/units.h"
 
 namespace spillway::eventlog {
 namespace {

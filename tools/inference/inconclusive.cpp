@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/config/spelling.h"
 #include "model/config/units.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 #include "tools/inference/observed_shape.h"
 
@@ -42,8 +42,7 @@ const Engine* foreign_engine(const ObservedRun& run) {
                   logged_setting(run, "spark.databricks.clusterUsageTags.runtimeEngine"),
                   logged_setting(run, "spark.databricks.clusterUsageTags.sparkVersion"));
   for (const Engine& engine : kEngines) {
-    const bool switched_on =
-        eventlog::contains(plugins, engine.plugin) && logged_setting(run, engine.switch_key) != "false";
+    const bool switched_on = contains(plugins, engine.plugin) && logged_setting(run, engine.switch_key) != "false";
     if (switched_on || plans_have(run, engine.node_prefix)) return &engine;
   }
   return nullptr;

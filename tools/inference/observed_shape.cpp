@@ -9,8 +9,8 @@
 #include "model/config/layout.h"
 #include "model/config/settings_catalog.h"
 #include "model/config/spark_conf.h"
+#include "model/config/spelling.h"
 #include "model/config/units.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 
 namespace spillway::inference {
@@ -22,7 +22,7 @@ using eventlog::ObservedRun;
 /// "1.8.0_312 (Private Build)" is 8, and "21.0.9 (Eclipse Adoptium)" 21.
 std::optional<int> logged_java(std::string_view version) {
   if (version.starts_with("1.")) version.remove_prefix(2);
-  const auto feature = eventlog::whole_number(version.substr(0, version.find_first_not_of("0123456789")).substr(0, 2));
+  const auto feature = whole_number(version.substr(0, version.find_first_not_of("0123456789")).substr(0, 2));
   return feature >= 8 ? std::optional{static_cast<int>(*feature)} : std::nullopt;
 }
 
@@ -42,8 +42,8 @@ Language logged_language(const ObservedRun& run) {
   if (resource == "python" || logged_setting(run, "spark.yarn.isPython") == "true") return Language::python;
   if (resource == "r") return Language::r;
   if (resource == "java") return Language::jvm;
-  for (const std::string_view word : eventlog::split(run.java_command, ' ')) {
-    if (eventlog::contains(word, "=")) continue;
+  for (const std::string_view word : split(run.java_command, ' ')) {
+    if (contains(word, "=")) continue;
     if (word == "pyspark-shell" || word.ends_with(".py")) return Language::python;
     if (word == "sparkr-shell" || word.ends_with(".R") || word.ends_with(".r")) return Language::r;
   }
@@ -122,17 +122,12 @@ void fill_cores_and_count(Shape& shape, const ObservedRun& run, const std::vecto
 
 /// Sets `key` to the largest heap whose pool is within `pool`; the JVM rounds a few smaller ones up to it.
 void solve_heap(Shape& shape, const std::string& key, Bytes pool) {
-  std::int64_t low = 450;  // MiB, the least that Spark accepts
-  for (std::int64_t high = 16384_GiB / 1_MiB; low < high;) {
-    const std::int64_t middle = high - (high - low) / 2;
-    shape.conf[key] = to_spark_size(1_MiB * middle);
-    if (compute_layout(shape).unified <= pool) {
-      low = middle;
-    } else {
-      high = middle - 1;
-    }
-  }
-  shape.conf[key] = to_spark_size(1_MiB * low);
+  constexpr Bytes kLeastHeap = 450_MiB;
+  const Bytes heap = largest_size(kLeastHeap, 16384_GiB, 1_MiB, [&](Bytes size) {
+    shape.conf[key] = to_spark_size(size);
+    return compute_layout(shape).unified <= pool;
+  });
+  shape.conf[key] = to_spark_size(heap);
 }
 
 /// Names the collector whose pool is nearest to `pool`, unless the default is as near.
@@ -211,11 +206,7 @@ Shape shape_without(const ObservedRun& run, const std::vector<std::string>& left
 }
 
 bool can_start(const Shape& shape) {
-  try {
-    return !compute_layout(shape).cannot_start;
-  } catch (const InputError&) {
-    return false;
-  }
+  return unless_refused([&] { return !compute_layout(shape).cannot_start; }).value_or(false);
 }
 
 }  // namespace
@@ -224,10 +215,8 @@ std::string logged_setting(const ObservedRun& run, const std::string& key) {
   return run.settings && run.settings->contains(key) ? to_lower(trim(run.settings->at(key))) : "";
 }
 
-std::optional<SparkVersion> logged_version(const ObservedRun& run) try {
-  return parse_spark_version(run.spark_version, "");
-} catch (const InputError&) {
-  return std::nullopt;
+std::optional<SparkVersion> logged_version(const ObservedRun& run) {
+  return unless_refused([&] { return parse_spark_version(run.spark_version, ""); });
 }
 
 bool ran_on_one_host(const ObservedRun& run) {

@@ -29,9 +29,7 @@ std::pair<std::string, std::string> split_assignment(std::string_view text) {
 }
 
 int parse_node_count(const std::string& text, const std::string& flag) {
-  if (const auto count = parse_integer(text, flag); count >= 1 && count <= 100'000) return static_cast<int>(count);
-  throw InputError{"", flag, quote(text) + " is not between 1 and the limit of 100,000",
-                   "write the number of worker machines"};
+  return static_cast<int>(number_within<std::int64_t>(text, flag, 1, 100'000));
 }
 
 }  // namespace
@@ -147,8 +145,7 @@ Shape Changes::applied_to(Shape shape) const {
 
   const Settings before = effective_settings(shape);
   const auto change = [&](const std::string& key, const std::optional<std::string>& value) {
-    std::erase_if(shape.overrides, [&](const auto& old) { return current_key(old.first) == current_key(key); });
-    shape.overrides[key] = value;
+    shape = with_overrides(std::move(shape), {{key, value}});
   };
   const Settings kept = model_settings(stated_.settings);
   for (const auto& [key, value] : stated_.settings) {

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "model/config/settings_catalog.h"
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 #include "tools/eventlog/totals.h"
 #include "tools/input/input.h"
 #include "tools/json/json_value.h"
@@ -26,8 +26,8 @@ constexpr auto kKeysOfWords = std::to_array<std::string_view>(
 constexpr auto kKeysOfTables = std::to_array<std::string_view>({"source", "table", "tables"});
 
 bool names_own_class(std::string_view value) {
-  return std::ranges::any_of(eventlog::split(value, ','), [](std::string_view name) {
-    return eventlog::contains(name, ".") && !name.starts_with("org.apache.") && !name.starts_with("com.databricks.");
+  return std::ranges::any_of(split(value, ','), [](std::string_view name) {
+    return contains(name, ".") && !name.starts_with("org.apache.") && !name.starts_with("com.databricks.");
   });
 }
 

@@ -13,7 +13,6 @@
 #include "model/config/spelling.h"
 #include "model/partitioning/stage_tasks.h"
 #include "model/workload/canonical.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/totals.h"
 #include "tools/inference/infer.h"
 #include "tools/inference/observed_shape.h"
@@ -154,7 +153,7 @@ bool opens_like_json(std::string_view text, const std::string& source) {
 /// Text that does not even open like a JSON object would only draw advice about commas.
 void refuse_other_text(std::string_view text, const std::string& source) {
   const std::string_view head = text.substr(0, kHead);
-  if (eventlog::contains(head, R"("Event")") && eventlog::contains(head, R"("SparkListener)")) {
+  if (contains(head, R"("Event")") && contains(head, R"("SparkListener)")) {
     throw InputError{"this looks like an event log, but not with one event on each line",
                      "supply the file as Spark wrote it, without reformatting"};
   }
@@ -169,7 +168,7 @@ bool take_error_log(std::string_view text, const std::string& source, Input& inp
   constexpr std::size_t kLongestEnd = std::size_t{4} << 20U;
   const std::string_view head = trim(text.substr(0, kHead));
   const bool json_lines = head.starts_with(R"({"ts")");  // Spark 4's structured logging
-  if ((!json_lines && opens_like_json(text, source)) || eventlog::contains(head, R"("SparkListener)")) return false;
+  if ((!json_lines && opens_like_json(text, source)) || contains(head, R"("SparkListener)")) return false;
   const std::string_view end = text.substr(text.size() - std::min(text.size(), kLongestEnd));
   if (!symptoms::symptom_of(end)) return false;
   if (end.size() < text.size())
@@ -245,7 +244,7 @@ std::string explanation(const Input& input) {
     throw InputError{input.source, "--explain", "needs an event log", "supply one, or leave out --explain"};
   std::string text;
   const std::string steps = inference::explain(input.log->run);
-  for (const std::string_view line : eventlog::split(steps, '\n')) text += printable(line) + '\n';
+  for (const std::string_view line : split(steps, '\n')) text += printable(line) + '\n';
   return text;
 }
 

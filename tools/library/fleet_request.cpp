@@ -22,11 +22,9 @@ constexpr double kChangeWeightInFleet = 10;
 
 /// YARN writes a queue's capacity as 70 and the masters' share as 0.1, so both are taken, and so is "70%".
 double share_of_cluster(std::string_view text, const std::string& flag) {
-  std::string_view number = trim(text);
-  const bool percent = number.ends_with('%');
-  if (percent) number.remove_suffix(1);
-  const double value = parse_number(number, flag);
-  if (value > 0 && value <= 100) return percent || value > 1 ? value / 100 : value;
+  double share = share_in(text).value_or(0);
+  if (share > 1 && !contains(text, "%")) share /= 100;
+  if (share > 0 && share <= 1) return share;
   throw InputError{"", flag, quote(text) + " is not above 0% and at most 100%", "write a share such as 30%"};
 }
 

@@ -19,27 +19,17 @@ constexpr double kLeastScale = 1e-9;
 constexpr double kMostScale = 1e12;
 constexpr double kMaxTimeoutSeconds = 86'400;
 
-/// Whole numbers are read as such.
 template <typename T>
-std::optional<T> number_within(const std::optional<std::string>& text, std::string_view flag, T low, T high) {
-  if (!text) return std::nullopt;
-  const T number = std::is_integral_v<T> ? T(parse_integer(*text, flag)) : T(parse_number(*text, flag));
-  if (number >= low && number <= high) return number;
-  const std::string passed =
-      number < low ? fmt::format("below the limit of {}", low) : fmt::format("above the limit of {}", high);
-  throw InputError{"", std::string{flag}, quote(*text) + " is " + passed,
-                   fmt::format("write a number from {} to {}", low, high)};
+std::optional<T> if_given(const std::optional<std::string>& text, std::string_view flag, T low, T high) {
+  return text ? std::optional{number_within(*text, flag, low, high)} : std::nullopt;
 }
 
 /// "20%" or 0.2. A bare number above 1 could be a percentage or a factor.
 std::optional<double> share_option(const Request& request, const std::string& flag, double most) {
   const auto text = request.value(flag);
   if (!text) return std::nullopt;
-  std::string_view number = trim(*text);
-  const bool percent = number.ends_with('%');
-  if (percent) number.remove_suffix(1);
-  const double share = parse_number(number, flag) / (percent ? 100 : 1);
-  if (share >= 0 && share <= most && (percent || share <= 1)) return share;
+  if (const auto share = share_in(*text); share >= 0 && share <= (contains(*text, "%") ? most : std::min(most, 1.0)))
+    return share;
   throw InputError{"", flag, fmt::format("{} is not a percentage from 0% to {:g}%", quote(*text), most * 100),
                    "write it with its sign, such as 20%"};
 }
@@ -48,7 +38,7 @@ std::optional<double> share_option(const Request& request, const std::string& fl
 void read_scale(const std::string& given, SimulationOptions& options) {
   const std::size_t equals = given.find("://") == std::string::npos ? given.rfind('=') : std::string::npos;
   const std::string text = given.substr(equals + 1);
-  const auto factor = [&] { return number_within(text, "--scale", kLeastScale, kMostScale).value(); };
+  const auto factor = [&] { return number_within(text, "--scale", kLeastScale, kMostScale); };
   if (equals == std::string::npos) {
     options.scale = factor();
   } else {
@@ -88,7 +78,7 @@ std::optional<std::string> Request::value(std::string_view flag) const {
 }
 
 std::optional<int> Request::integer(std::string_view flag, int low, int high) const {
-  return std::optional<int>{number_within<std::int64_t>(value(flag), flag, low, high)};
+  return std::optional<int>{if_given<std::int64_t>(value(flag), flag, low, high)};
 }
 
 std::optional<double> Request::duration(std::string_view flag) const {
@@ -124,7 +114,7 @@ planning::Goal Request::goal() const {
 }
 
 std::optional<double> Request::max_scale() const {
-  return number_within(value("--max-scale"), "--max-scale", simulation().scale, kMostScale);
+  return if_given(value("--max-scale"), "--max-scale", simulation().scale, kMostScale);
 }
 
 eventlog::ReadOptions Request::reading() const {
@@ -140,11 +130,11 @@ eventlog::ReadOptions Request::reading() const {
 
 SimulationOptions Request::simulation() const {
   SimulationOptions how{.trials = integer("--trials", 1, kMaxTrials).value_or(0), .seed = options_.seed};
-  if (const auto seed = number_within<std::int64_t>(value("--seed"), "--seed", 0, INT64_MAX))
+  if (const auto seed = if_given<std::int64_t>(value("--seed"), "--seed", 0, INT64_MAX))
     how.seed = static_cast<std::uint64_t>(*seed);
   for (const std::string& given : values("--scale")) read_scale(given, how);
   for (auto& [table, scale] : how.table_scales) scale.others = how.scale;
-  how.max_work = number_within(value("--max-work"), "--max-work", 1.0, 1e18).value_or(how.max_work);
+  how.max_work = if_given(value("--max-work"), "--max-work", 1.0, 1e18).value_or(how.max_work);
   how.timeline = options_.timeline;
   how.checkpoint = checkpoint_;
   how.for_each = planning::parallel_for_each(integer("--threads", 1, kMaxThreads).value_or(0));

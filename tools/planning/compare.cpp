@@ -20,11 +20,7 @@ using scenario::NamedShape;
 constexpr std::size_t kMostGridPoints = 2000;
 constexpr const char* kVaryExample = "write KEY=A,B,C, such as spark.executor.memory=4g,8g,16g";
 
-double parse_scale(const std::string& text) {
-  const double scale = parse_number(text, "--vary scale");
-  if (scale >= 1e-9 && scale <= 1e12) return scale;
-  throw InputError{"--vary", "scale", quote(text) + " is not between 1e-9 and 1e12", "write it as in scale=1,2,4"};
-}
+double parse_scale(const std::string& text) { return number_within(text, "--vary scale", 1e-9, 1e12); }
 
 GridAxis parse_axis(std::string_view text) {
   const auto equals = text.find('=');

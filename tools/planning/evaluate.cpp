@@ -30,12 +30,9 @@ results::Overrides changes_from(const Shape& earlier, const Shape& proposed) {
   const Settings settings = effective_settings(earlier);
   const Manager manager = effective_cluster(proposed).manager;
   const Layout after = compute_layout(proposed);
-  std::optional<Layout> before;
-  try {
-    if (effective_cluster(earlier).manager == manager) before = compute_layout(earlier);
-  } catch (const InputError&) {
-    before.reset();  // the planner's flags mend it
-  }
+  // The planner's flags may mend a shape that Spark would refuse.
+  auto before = unless_refused([&] { return compute_layout(earlier); });
+  if (before && effective_cluster(earlier).manager != manager) before.reset();
   results::Overrides changes;
   for (const auto& [key, value] : proposed.overrides) {
     const KnownSetting* known = find_setting(key);
@@ -72,15 +69,6 @@ std::vector<std::string> settings_set_in_code(const Workload& workload, const re
   return sentences;
 }
 
-Shape with_overrides(Shape shape, const results::Overrides& changes) {
-  for (const auto& change : changes) {
-    std::erase_if(shape.overrides,
-                  [&](const auto& old) { return current_key(old.first) == current_key(change.first); });
-    shape.overrides.insert(change);
-  }
-  return shape;
-}
-
 SimulationOptions with_trials(int trials, SimulationOptions options) {
   options.trials = trials;
   return options;
@@ -101,11 +89,7 @@ Prediction try_simulate(const Workload& workload, const Shape& shape, const Simu
 }
 
 double estimated_work(const Workload& workload, const Shape& shape, double scale) {
-  try {
-    return spillway::estimated_work(JobPlan{workload, shape, scale});
-  } catch (const InputError&) {
-    return 0;
-  }
+  return unless_refused([&] { return spillway::estimated_work(JobPlan{workload, shape, scale}); }).value_or(0);
 }
 
 double work_of(const Prediction& prediction) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "model/config/effective_cluster.h"
 #include "model/config/input_error.h"
 #include "tools/input/input.h"
 #include "tools/planning/parallel.h"
@@ -13,8 +14,6 @@ namespace spillway::planning {
 
 results::Subject subject_of(const input::Input& input, double scale = 1);
 
-/// `changes` over the shape's own overrides, also over those that use an old name of the same key.
-Shape with_overrides(Shape shape, const results::Overrides& changes);
 SimulationOptions with_trials(int trials, SimulationOptions options);
 
 /// The overrides of `proposed` that the job is not yet submitted with: those that differ from today's shape, and those

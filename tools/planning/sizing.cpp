@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
@@ -60,13 +59,7 @@ results::Overrides sizing_overrides(const Shape& shape, const Sizing& sizing) {
 Bytes round_size_up(Bytes size) {
   Bytes step = 1_GiB;
   if (size <= 8_GiB) step = size <= 2_GiB ? 128_MiB : 512_MiB;
-  return step * ((size + step - 1_B) / step);
-}
-
-Bytes largest_size(Bytes from, Bytes most, Bytes step, const std::function<bool(Bytes)>& fits) {
-  const auto counts = std::views::iota((from / step) + 1, (std::max(from, most) / step) + 1);
-  const auto too_large = std::ranges::partition_point(counts, [&](std::int64_t count) { return fits(step * count); });
-  return too_large == counts.begin() ? from : step * too_large[-1];
+  return align_up(size, step);
 }
 
 }  // namespace spillway::planning

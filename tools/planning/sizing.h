@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -36,8 +35,5 @@ results::Overrides sizing_overrides(const Shape& shape, const Sizing& sizing);
 
 /// Up to a size that people would write: in steps of 128 MiB to 2 GiB, of 512 MiB to 8 GiB, and of 1 GiB beyond.
 Bytes round_size_up(Bytes size);
-
-/// The largest multiple of `step` above `from` and up to `most` that `fits`, as all smaller ones must; else `from`.
-Bytes largest_size(Bytes from, Bytes most, Bytes step, const std::function<bool(Bytes)>& fits);
 
 }  // namespace spillway::planning

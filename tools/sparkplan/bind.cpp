@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {
@@ -119,8 +119,7 @@ struct Binder {
       }
       enter_scope(bound.output);
     } else if ((name == "AQEShuffleRead" || name == "CustomShuffleReader") && node.as<ShuffleReader>() != nullptr) {
-      node.kind =
-          ShuffleReader{eventlog::contains(wrapper.text, " local"), eventlog::contains(wrapper.text, " skewed")};
+      node.kind = ShuffleReader{contains(wrapper.text, " local"), contains(wrapper.text, " skewed")};
     }
     return bound;
   }

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "model/config/spelling.h"
-#include "tools/eventlog/text.h"
 #include "tools/sparkplan/functions.h"
 
 namespace spillway::sparkplan {
@@ -21,7 +20,7 @@ const std::map<std::string_view, Retains>& spark_functions() {
   static const auto kFunctions = [] {
     std::map<std::string_view, Retains> table;
     const auto add = [&](Retains kept, std::string_view names) {
-      for (const std::string_view name : eventlog::split(names, ' ')) table.emplace(name, kept);
+      for (const std::string_view name : split(names, ' ')) table.emplace(name, kept);
     };
     // The subclasses of TypedImperativeAggregate, by the type of their buffer.
     add(Retains::all_values, "collectlist arrayagg listagg stringagg");
@@ -96,9 +95,9 @@ Retains retained_by(std::string_view function) {
 
 bool calls_user_function(std::span<const Term> expressions) {
   return any_call(expressions, [](std::string_view name, std::string_view before, std::string_view arguments) {
-    if (name == "UDF" || eventlog::contains(before, "UDF#") || eventlog::contains(before, "UDTF#")) return true;
+    if (name == "UDF" || contains(before, "UDF#") || contains(before, "UDTF#")) return true;
     // Spark's own evaluators are printed as objects, which take no column, and their methods. A pivot names columns.
-    if (!eventlog::contains(arguments, "#") || before.ends_with('.') || name.starts_with("__pivot_")) return false;
+    if (!contains(arguments, "#") || before.ends_with('.') || name.starts_with("__pivot_")) return false;
     return !spark_functions().contains(plain_name(name));
   });
 }

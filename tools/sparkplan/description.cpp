@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 
 namespace spillway::sparkplan {
 namespace {
@@ -38,7 +38,7 @@ void Description::read(std::string_view text) {
   std::span<const Term> keys;
   std::span<const Term> functions;
   std::span<const Term> attributes;
-  for (const std::string_view line : eventlog::split(text, '\n')) {
+  for (const std::string_view line : split(text, '\n')) {
     if (const std::size_t at = line.find("Aggregate(key"); at != std::string_view::npos) {
       read_tree_line(line.substr(at));
       continue;

@@ -8,7 +8,6 @@
 #include <variant>
 
 #include "model/config/spelling.h"
-#include "tools/eventlog/text.h"
 
 namespace spillway::sparkplan {
 namespace {
@@ -45,7 +44,7 @@ const std::map<std::string, Function, std::less<>>& known_functions() {
   static const auto kFunctions = [] {
     std::map<std::string, Function, std::less<>> table;
     const auto add = [&](Function function, std::string_view names) {
-      for (const std::string_view name : eventlog::split(names, ' ')) table.emplace(name, function);
+      for (const std::string_view name : split(names, ' ')) table.emplace(name, function);
     };
     add({Kind::integer}, "length size datediff instr locate row_number rank dense_rank ntile spark_partition_id");
     const std::map<std::string_view, double> parts_of_date{

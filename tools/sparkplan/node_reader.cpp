@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 
 namespace spillway::sparkplan {
 namespace {
@@ -244,9 +244,7 @@ void NodeText::define(const Term& attribute, ColumnRef column, Output& into) con
   into.add(std::move(column), named ? std::optional{named->id} : std::nullopt);
 }
 
-std::string unknown_function(std::string_view name) {
-  return fmt::format("the function {}", eventlog::first_bytes(name, 60));
-}
+std::string unknown_function(std::string_view name) { return fmt::format("the function {}", first_bytes(name, 60)); }
 
 NodeReader reader_for(std::string_view name) {
   const auto found = readers().find(name);

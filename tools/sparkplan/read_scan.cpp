@@ -5,7 +5,6 @@
 #include <map>
 
 #include "model/config/spelling.h"
-#include "tools/eventlog/text.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {
@@ -33,22 +32,22 @@ std::vector<Field> schema_fields(std::string_view schema) {
 
 /// `Scan parquet db.sales`, `BatchScan db.sales`, `Scan JDBCRelation(sales)`, or the path of a file scan.
 std::string table_of(const eventlog::PlanNode& node) {
-  const std::vector<std::string_view> words = eventlog::split(node.name, ' ');
+  const std::vector<std::string_view> words = split(node.name, ' ');
   if (words.empty()) return {};
   std::string_view name = words.size() > (words.front() == "Scan" ? 2U : 1U) ? words.back() : "";
   if (const std::size_t open = node.name.find("Relation("); open != std::string::npos) {
     name = std::string_view{node.name}.substr(open + 9);
     name = name.substr(0, name.find_first_of("(), "));  // a query in place of a table is left out
   }
-  if (eventlog::contains(name, "/")) name = table_at(name);
+  if (contains(name, "/")) name = table_at(name);
   if (name.empty()) name = table_at(node.location);
   constexpr std::string_view kDefaultCatalog = "spark_catalog.";
   if (name.starts_with(kDefaultCatalog)) name.remove_prefix(kDefaultCatalog.size());
-  return eventlog::abridge(name, 120);
+  return abridge(name, 120);
 }
 
 bool mentions(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return eventlog::contains(text, part); });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
 
 bool is_iceberg(const eventlog::PlanNode& node) {
@@ -90,7 +89,7 @@ bool drops_records(std::string_view line) {
 
 std::string_view table_at(std::string_view location) {
   location.remove_prefix(location.find('[') + 1);
-  std::vector<std::string_view> names = eventlog::split(location.substr(0, location.find_first_of(",]?")), '/');
+  std::vector<std::string_view> names = split(location.substr(0, location.find_first_of(",]?")), '/');
   std::erase_if(names, [](std::string_view name) {
     return name.starts_with("part-") || name.find_first_of("=*:@") != std::string_view::npos;
   });
@@ -104,11 +103,11 @@ NodeKind read_scan(NodeText& text) {
   const std::string_view line = text.node.text;
   Scan scan{.format = format_of(text.node),
             .iceberg = is_iceberg(text.node),
-            .bucketed = eventlog::contains(line, "SelectedBucketsCount"),
+            .bucketed = contains(line, "SelectedBucketsCount"),
             .filtered = drops_records(line),
             .compressed = mentions(text.node.location, {".gz", ".bz2", ".zst", ".snappy", ".lz4", ".deflate"})};
   scan.source = source_of(text.node, scan.format);
-  if (eventlog::contains(scan.format, "parquet")) scan.format = "parquet";
+  if (contains(scan.format, "parquet")) scan.format = "parquet";
   if (scan.source != Scan::Of::rdd) scan.table = table_of(text.node);
   text.output = {};
   if (text.node.name == "Range") {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {
@@ -30,7 +30,7 @@ Frame frame_of(const Term& function) {
   const auto definition = bracket({&function, 1}, Piece::Kind::round, 1);
   const auto parts = definition.empty() ? definition : bracket(definition.last(1), Piece::Kind::round);
   if (parts.size() < 3 || !leading_words(definition.back()).ends_with("specifiedwindowframe")) return {};
-  Frame frame{definition.back().text, !eventlog::contains(definition.back().text, "unbounded")};
+  Frame frame{definition.back().text, !contains(definition.back().text, "unbounded")};
   if (!frame.slides || leading_words(parts[0]) != "RowFrame") return frame;
   const auto offset = [](const Term& bound) {
     constexpr std::int64_t kFarthest = std::int64_t{1} << 31;
@@ -46,8 +46,7 @@ Frame frame_of(const Term& function) {
 NodeKind read_window(NodeText& text) {
   const Output results = text.bind_output(text.list(0));
   const auto keys = text.list(1);
-  Window window{.results = results.columns,
-                .partitioned = !keys.empty() && !eventlog::contains(keys.front().text, " NULLS ")};
+  Window window{.results = results.columns, .partitioned = !keys.empty() && !contains(keys.front().text, " NULLS ")};
   if (omitted_fields(text.list(0)) > 0) text.unknown = "window functions that the plan leaves out";
   std::set<std::string_view> frames;  // functions over the same one share its rows
   for (const Term& expression : shown_fields(text.list(0))) {

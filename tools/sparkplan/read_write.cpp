@@ -2,7 +2,6 @@
 #include <array>
 
 #include "model/config/spelling.h"
-#include "tools/eventlog/text.h"
 #include "tools/sparkplan/node_reader.h"
 
 namespace spillway::sparkplan {
@@ -30,7 +29,7 @@ NodeKind read_write(NodeText& text) {
     if (words.ends_with(" buckets")) write.buckets = leading_number(words).value_or(0);
     if (words.starts_with("sort columns")) write.sorts_buckets = true;
   }
-  if (eventlog::contains(text.node.name, "InsertIntoHadoopFsRelationCommand")) {
+  if (contains(text.node.name, "InsertIntoHadoopFsRelationCommand")) {
     const auto listed = text.list(0);
     write.partition_columns = !listed.empty() && attribute_of(listed.front()) ? text.scope.bind(listed) : Row{};
   }
@@ -44,7 +43,7 @@ NodeKind read_v2_write(NodeText& text) {
       {"NoopWrite", "NoopBatchWrite", "NoopStreamingWrite", "NoopTable", "ForeachWrite", "ForeachStreamingWrite",
        "KafkaWrite", "KafkaStreamingWrite", "CSVWrite", "JsonWrite", "TextWrite", "AvroWrite"});
   const std::string_view line = text.node.text;
-  const auto names = [&](std::string_view part) { return eventlog::contains(line, part); };
+  const auto names = [&](std::string_view part) { return contains(line, part); };
   if (names("IcebergWrite") || names("iceberg.spark.") || names("SparkPositionDeltaWrite")) {
     return Write{.format = names("format=ORC") ? FileFormat::orc : FileFormat::parquet, .may_fan_out = true};
   }

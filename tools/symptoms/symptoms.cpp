@@ -131,11 +131,9 @@ std::optional<Match> best_match(const std::vector<Passage>& passages, const std:
   return best;
 }
 
-std::optional<Bytes> size_in(const std::string& text) try {
-  const Bytes size = text.empty() ? 0_B : parse_size(text, "");
-  return size > 0_B && size < kLargestFigure ? std::optional{size} : std::nullopt;
-} catch (const InputError&) {
-  return std::nullopt;  // a number too large to be a size says nothing
+std::optional<Bytes> size_in(const std::string& text) {
+  const auto size = unless_refused([&] { return parse_size(text, ""); });
+  return size > 0_B && size < kLargestFigure ? size : std::nullopt;
 }
 
 Figures figures_in(const std::string& statements, const Signature& signature) {

@@ -97,6 +97,7 @@ void StageWork::total_up() {
 
 void StageWork::measure_reads() {
   read_.resize(tasks.count());
+  double largest = 0;
   std::vector<Rows> used;
   for (std::size_t task = 0; task < read_.size(); ++task) {
     if (program.stops_early) rows_of(task, used);
@@ -110,7 +111,10 @@ void StageWork::measure_reads() {
     }
     read_[task] = {rows, rows > 0 ? bytes / rows : 0};
     mean_bytes_read += bytes_read(task) / static_cast<double>(read_.size());
+    largest = std::max(largest, bytes_read(task));
   }
+  // When a smaller task ends, and so which others meet, is less certain.
+  if (largest > measured::kUnequalTask * mean_bytes_read) drift_ *= measured::kDriftOfUnequalTasks;
 }
 
 const ExecutorMemory* StageWork::home_of(std::size_t task) const {

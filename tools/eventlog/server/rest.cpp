@@ -4,8 +4,8 @@
 #include <set>
 
 #include "model/config/input_error.h"
+#include "model/config/spelling.h"
 #include "tools/eventlog/run_builder.h"
-#include "tools/eventlog/text.h"
 
 namespace spillway::eventlog {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "model/config/input_error.h"
 #include "model/config/spelling.h"
+#include "model/config/units.h"
 #include "tools/eventlog/run_builder.h"
-#include "tools/eventlog/text.h"
 #include "tools/eventlog/unpack/stream.h"
 
 namespace spillway::eventlog {

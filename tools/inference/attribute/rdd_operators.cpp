@@ -2,7 +2,7 @@
 #include <array>
 #include <ranges>
 
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 #include "tools/inference/attribute/stage_reader.h"
 
 namespace spillway::inference {
@@ -19,9 +19,8 @@ bool combines_on_map_side(const ObservedRdd* shuffled) {
 std::size_t add_rdd_source(StageReader& reader) {
   const LoggedStage& stage = reader.stage();
   // An RDD that reads files is named by their path.
-  const auto files = std::ranges::find_if(reader.rdds, [](const ObservedRdd* rdd) {
-    return eventlog::contains(rdd->scope, "File") && eventlog::contains(rdd->name, "/");
-  });
+  const auto files = std::ranges::find_if(
+      reader.rdds, [](const ObservedRdd* rdd) { return contains(rdd->scope, "File") && contains(rdd->name, "/"); });
   const SourceInput source{files != reader.rdds.end() ? std::string{sparkplan::table_at((*files)->name)} : ""};
   ObservedOperator read{.role = source, .record_bytes = assumed::kUnknownRecordBytes};
   const TaskCount records_read = [](const ObservedTask& task) {
@@ -58,7 +57,7 @@ std::size_t add_rdd_shuffles(StageReader& reader, const ObservedRdd& shuffled) {
     reader.at(last).rows = all;
   }
   if (shuffled.name == "ShuffledRowRDD") return last;  // a query's rows pass through, into no map
-  const bool sorts = shuffled.scope.starts_with("sortBy") || eventlog::contains(shuffled.scope, "AndSort");
+  const bool sorts = shuffled.scope.starts_with("sortBy") || contains(shuffled.scope, "AndSort");
   const RddMap map = sorts ? RddMap::sorted : combines_on_map_side(&shuffled) ? RddMap::reduced : RddMap::groups;
   const bool combines_too = stage.log->writes_shuffle && combines_on_map_side(reader.shuffled_rdds[stage.last_rdd->id]);
   const auto objects = reduce_side_objects(stage, map, maps, combines_too ? 0.5 : 1);

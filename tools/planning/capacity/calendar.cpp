@@ -9,6 +9,7 @@
 #include <map>
 
 #include "model/config/spelling.h"
+#include "model/workload/stage_graph.h"
 #include "tools/planning/capacity/capacity.h"
 #include "tools/planning/fleet/history.h"
 #include "tools/scenario/nodes/csv_rows.h"
@@ -74,31 +75,6 @@ void link_parents(std::vector<ScheduledJob>& jobs) {
       std::ranges::copy(rows, std::back_inserter(row.parents));
     }
   }
-}
-
-/// Each row after all those that it follows.
-std::vector<std::size_t> parents_first(const std::vector<ScheduledJob>& jobs) {
-  std::vector<std::size_t> order;
-  std::vector<bool> listed(jobs.size());
-  for (std::size_t first = 0; first < jobs.size(); ++first) {
-    for (std::vector<std::size_t> path{first}; !listed[first];) {
-      const ScheduledJob& job = jobs[path.back()];
-      const auto parent = std::ranges::find_if(job.parents, [&](std::size_t each) { return !listed[each]; });
-      if (parent == job.parents.end()) {
-        listed[order.emplace_back(path.back())] = true;
-        path.pop_back();
-      } else if (auto step = std::ranges::find(path, *parent); step != path.end()) {
-        std::string cycle;
-        for (; step != path.end(); ++step) cycle += quote(jobs[*step].name) + " -> ";
-        cycle += quote(jobs[*parent].name);
-        throw InputError{job.where, "after", "a cycle, in which each job waits for the next: " + cycle,
-                         "remove one of those names"};
-      } else {
-        path.push_back(*parent);
-      }
-    }
-  }
-  return order;
 }
 
 /// A calendar repeats every day, so the night begins after the longest pause between starts. A job at 23:00 then still
@@ -180,7 +156,14 @@ void schedule(std::vector<ScheduledJob>& jobs, std::span<const std::string_view>
     job.name = *name;
   }
   link_parents(jobs);
-  const std::vector<std::size_t> order = parents_first(jobs);
+  std::vector<std::vector<std::size_t>> parents(jobs.size());
+  std::ranges::transform(jobs, parents.begin(), &ScheduledJob::parents);
+  const auto order = parents_first(parents, [&](const std::vector<std::size_t>& cycle) {
+    std::string path;
+    for (const std::size_t row : cycle) path += (path.empty() ? "" : " -> ") + quote(jobs[row].name);
+    return InputError{jobs[cycle.end()[-2]].where, "after", "a cycle, in which each job waits for the next: " + path,
+                      "remove one of those names"};
+  });
   const double night = start_of_night(jobs);
   for (const std::size_t index : order) {
     ScheduledJob& job = jobs[index];

@@ -81,11 +81,9 @@ FoundJobs find_jobs(std::span<const std::string> inputs, const eventlog::ReadOpt
   for (const std::string& input : inputs) {
     const std::size_t before = found.sources.size();
     if (eventlog::is_url(input)) {
-      try {
-        std::ranges::move(eventlog::list_applications(input, reading), std::back_inserter(found.sources));
-      } catch (const InputError&) {
-        found.sources.push_back(input);  // reading it reports the error, and stops no other input
-      }
+      // Reading it reports any error, and stops no other input.
+      const auto listed = unless_refused([&] { return eventlog::list_applications(input, reading); });
+      std::ranges::move(listed.value_or(std::vector{input}), std::back_inserter(found.sources));
     } else if (input != "-" && is_folder_of_jobs(input)) {
       search_folder(input, found);
     } else {

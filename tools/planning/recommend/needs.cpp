@@ -13,7 +13,7 @@ constexpr double kSizingSlack = 1.02;
 
 Bytes times(Bytes size, double factor) { return Bytes::checked(std::min(size.real() * factor, kMaxBytes.real() / 8)); }
 
-Bytes in_overhead_steps(Bytes size) { return 64_MiB * ((size + 64_MiB - 1_B) / 64_MiB); }
+Bytes in_overhead_steps(Bytes size) { return align_up(size, 64_MiB); }
 
 Bytes with_margin(Bytes need, const Goal& goal) {
   return times(need, std::max(1 / (1 - goal.wanted_margin()), 1 + measured::kUntrackedError) * kSizingSlack);

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "model/config/settings_catalog.h"
-#include "tools/eventlog/text.h"
+#include "model/config/spelling.h"
 #include "tools/eventlog/totals.h"
 #include "tools/inference/numbers.h"
 #include "tools/planning/fleet/history.h"
@@ -15,7 +15,6 @@
 namespace spillway::planning {
 namespace {
 
-using eventlog::contains;
 using results::Ending;
 
 /// The operator as the job's author asked for it. Empty for one that Spark adds or drops by sizes and settings.

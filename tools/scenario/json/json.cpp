@@ -60,11 +60,7 @@ Bytes Json::bytes() const {
 }
 
 double Json::fraction(double low, double high) const {
-  const std::string_view written = trim(text());
-  const bool percent = written.ends_with('%');
-  const double value =
-      whole_text_as<double>(written.substr(0, written.size() - (percent ? 1 : 0))).value_or(NAN) / (percent ? 100 : 1);
-  if (value >= low && value <= high) return value;
+  if (const auto value = share_in(text()); value >= low && value <= high) return *value;
   fail(fmt::format("{} is not a fraction from {} to {}", shown(), low, high), R"(write 0.2 or "20%" for a fifth)");
 }
 
