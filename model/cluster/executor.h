@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/cluster/scheduling/application.h"
-#include "model/cluster/shared_node.h"
+#include "model/cluster/stage_demand.h"
 #include "model/cluster/timeline_recorder.h"
 #include "model/cluster/trial_result.h"
 #include "model/memory/measured.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "model/cluster/job_plan.h"
-#include "model/cluster/shared/replayed_job.h"
 #include "model/cluster/summary/summary.h"
 #include "model/cluster/trial.h"
 #include "model/config/input_error.h"

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "model/config/bytes.h"
 #include "model/config/layout.h"
 #include "model/memory/block_store.h"
-#include "model/memory/byte_math.h"
 #include "model/memory/gauge.h"
 #include "model/memory/measured.h"
 

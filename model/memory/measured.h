@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/memory/byte_math.h"
+#include "model/config/bytes.h"
 
 // Sizes that Spark's rules do not give. docs/measurements.md says how each was measured.
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/partitioning/file_splits.h"
+#include "model/partitioning/stage_tasks.h"
 
 namespace spillway {
 

@@ -1,11 +1,10 @@
-#include "model/partitioning/file_splits.h"
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
 #include "model/partitioning/limits.h"
 #include "model/partitioning/size_distribution.h"
+#include "model/partitioning/stage_tasks.h"
 
 namespace spillway {
 namespace {

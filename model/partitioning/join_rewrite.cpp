@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "model/partitioning/join_choice.h"
-#include "model/workload/canonical.h"
 #include "model/workload/stage_graph.h"
+#include "model/workload/workload.h"
 
 namespace spillway {
 namespace {

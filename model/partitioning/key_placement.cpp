@@ -3,7 +3,6 @@
 #include <numeric>
 #include <tuple>
 
-#include "model/partitioning/draw_names.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"

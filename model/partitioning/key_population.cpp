@@ -2,7 +2,6 @@
 #include <cmath>
 #include <map>
 
-#include "model/partitioning/draw_names.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_keys.h"
 

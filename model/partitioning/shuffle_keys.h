@@ -13,6 +13,23 @@
 
 namespace spillway {
 
+namespace partitioning_draw {
+/// The first part of the name of each draw made in this folder. They start far from other folders' small numbers.
+enum Name : std::uint64_t {
+  kReadSizes = 0x5041525400,
+  kShuffleSizes,
+  kRowBytes,
+  kDistinctKeys,
+  kHotShare,
+  kAnonymousHash,
+  kSeenHash,
+  kRankHash,
+  kKeyNoise,
+  kRowNoise,
+  kRangeNoise,
+};
+}  // namespace partitioning_draw
+
 /// The hash that Spark SQL partitions by: Murmur3 with seed 42. A stock Murmur3 differs on the last bytes of a string.
 /// Absent when the key's value is not known.
 std::optional<std::int32_t> sql_hash(const KeyIdentity& key);

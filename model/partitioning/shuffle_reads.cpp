@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "model/partitioning/adaptive_rules.h"
-#include "model/partitioning/draw_names.h"
 #include "model/partitioning/limits.h"
 #include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"

@@ -5,9 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "model/partitioning/draw_names.h"
-#include "model/partitioning/file_splits.h"
 #include "model/partitioning/limits.h"
+#include "model/partitioning/shuffle_keys.h"
 #include "model/partitioning/size_distribution.h"
 
 namespace spillway {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/config/spark_conf.h"
+#include "model/workload/operators/reads.h"
 #include "model/workload/workload.h"
 #include "sim/random.h"
 
@@ -76,5 +77,16 @@ StageTasks plan_tasks(StageIndex stage, const PartitioningInput& input);
 /// For each stage, the bytes that its mean task reads into memory under `shape`, with each estimate at its middle.
 /// Throws InputError for settings that Spark would not parse, or for too many tasks.
 std::vector<double> mean_task_bytes(const Workload& workload, const Shape& shape);
+
+/// spark.default.parallelism, or what a cluster with `total_cores` registered makes of it.
+std::int64_t default_parallelism(const PartitioningConf& conf, std::int64_t total_cores);
+
+/// The bytes that each task of a scan reads, as Spark's FilePartition packs them. Empty files get no task.
+std::vector<Bytes> split_files(std::span<const Bytes> files, bool splittable, const PartitioningConf& conf,
+                               std::int64_t total_cores);
+
+/// The same for a scan's own files, by Spark's rule or by its table's.
+std::vector<Bytes> split_scan(const FileRead& read, double scale, const PartitioningConf& conf,
+                              std::int64_t total_cores);
 
 }  // namespace spillway

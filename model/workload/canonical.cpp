@@ -1,7 +1,7 @@
-#include "model/workload/canonical.h"
-
 #include <unordered_map>
 #include <utility>
+
+#include "model/workload/workload.h"
 
 namespace spillway {
 namespace {

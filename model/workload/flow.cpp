@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/workload/operator.h"
 #include "model/workload/stage_graph.h"
 
 namespace spillway {
@@ -140,6 +141,18 @@ std::optional<KeyCount> key_count(const Workload& workload, const Stage& stage, 
   }
   if (keys == nullptr || !keys->distinct) return std::nullopt;
   return KeyCount{*keys->distinct, keys->scaling};
+}
+
+OperatorTraits traits_of(const OperatorKind& kind) {
+  return std::visit([](const auto& fields) { return fields.traits(); }, kind);
+}
+
+std::optional<OperatorIndex> blocked_input(const Operator& op, const OperatorTraits& traits) {
+  return traits.blocks ? std::optional{first_input(op, traits)} : std::nullopt;
+}
+
+OperatorIndex beneath_sort(const std::vector<Operator>& operators, OperatorIndex index) {
+  return is_any_of<Sort>(operators[index]) ? operators[index].inputs.front() : index;
 }
 
 }  // namespace spillway

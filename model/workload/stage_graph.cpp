@@ -71,8 +71,8 @@ StageGraph::StageGraph(const Workload& workload) : children_(workload.stages.siz
       children_.at(parent).push_back(stage);
   }
   order_ = parents_first(parents_, [&](const std::vector<StageIndex>& cycle) {
-    std::string path;
-    for (const StageIndex stage : cycle) path += (path.empty() ? "" : " -> ") + workload.stages[stage].name;
+    std::string path = workload.stages[cycle.front()].name;
+    for (const StageIndex stage : std::span{cycle}.subspan(1)) path += " -> " + workload.stages[stage].name;
     return InputError{"", "workload.stages", "a cycle, in which each stage waits for the next: " + abridge(path, 400),
                       "remove one of those reads, or an `after`"};
   });

@@ -2,7 +2,7 @@
 #include <fstream>
 
 #include "model/cluster/shared/cluster_manager.h"
-#include "model/cluster/shared/replayed_job.h"
+#include "model/cluster/trial.h"
 #include "tests/cluster/predict.h"
 
 namespace spillway {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "model/cluster/simulate.h"
-#include "model/partitioning/file_splits.h"
+#include "model/partitioning/stage_tasks.h"
 #include "tests/inference/made_run.h"
 #include "tests/inference/recordings.h"
 #include "tests/support/catch.h"

@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "model/partitioning/adaptive_rules.h"
-#include "model/partitioning/file_splits.h"
 #include "model/partitioning/shuffle_keys.h"
+#include "model/partitioning/stage_tasks.h"
 #include "tests/partitioning/planning.h"
 #include "tests/support/catch.h"
 

@@ -2,7 +2,7 @@
 #include "tests/planning/one_stage.h"
 #include "tests/support/catch.h"
 #include "tools/planning/commands.h"
-#include "tools/planning/recommend/stand_in.h"
+#include "tools/planning/recommend/shape_search.h"
 
 namespace spillway::testing {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/workload/canonical.h"
 #include "model/workload/flow.h"
+#include "model/workload/workload.h"
 #include "sim/random.h"
 #include "tests/support/catch.h"
 #include "tools/scenario/scenario.h"

@@ -55,7 +55,7 @@ TEST_CASE("a million stages in a chain need no stack", "[stage-graph]") {
   CHECK(std::ranges::is_sorted(graph.order(), std::greater{}));
 
   workload.stages.back().after = {0};
-  CHECK_THROWS_WITH(StageGraph{workload}, containing("(999984 more)"));
+  CHECK_THROWS_WITH(StageGraph{workload}, containing(" ... "));
 }
 
 TEST_CASE("no stages have no critical path", "[stage-graph]") {

@@ -12,7 +12,7 @@
 #include "model/config/settings_catalog.h"
 #include "model/config/spelling.h"
 #include "model/partitioning/stage_tasks.h"
-#include "model/workload/canonical.h"
+#include "model/workload/workload.h"
 #include "tools/eventlog/totals.h"
 #include "tools/inference/infer.h"
 #include "tools/inference/observed_shape.h"

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "model/config/settings_form.h"
+#include "model/config/shape.h"
 #include "tools/eventlog/totals.h"
 #include "tools/results/audit.h"
+#include "tools/results/limits.h"
 #include "tools/results/shape_result.h"
-#include "tools/results/violation.h"
 #include "tools/symptoms/symptoms.h"
 
 // What the commands in tools/planning/commands.h return.

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/results/limits.h"
 #include "tools/results/shape_result.h"
-#include "tools/results/violation.h"
 
 namespace spillway::results {
 

@@ -8,8 +8,8 @@
 
 #include "model/cluster/scheduling/stage_board.h"
 #include "model/cluster/shared/cluster_manager.h"
-#include "model/cluster/shared/replayed_job.h"
-#include "model/cluster/shared_node.h"
+#include "model/cluster/stage_demand.h"
+#include "model/cluster/trial.h"
 
 namespace spillway {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "model/cluster/constants.h"
 #include "model/cluster/summary/cost.h"
-#include "model/memory/byte_math.h"
+#include "model/config/bytes.h"
 
 namespace spillway {
 namespace {

@@ -3,8 +3,11 @@
 #include <functional>
 
 #include "model/cluster/trial_result.h"
+#include "model/config/shape.h"
+#include "model/workload/workload.h"
 #include "tools/inference/attribute/observations.h"
 #include "tools/results/audit.h"
+#include "tools/symptoms/symptoms.h"
 
 namespace spillway::inference {
 
@@ -68,5 +71,10 @@ struct Death {
 /// Bounds a residual from below, so that the replay meets that failure. Returns false, and changes nothing, if none
 /// has that effect.
 bool bound_by_death(Death death, const Conditions& real, Workload& workload);
+
+/// Makes the workload die on `shape` as the symptom says, with what it needs as a range upward from the least that
+/// does so. Returns the kind that it then dies of; nothing, and the workload is as it was, if no size has that effect.
+std::optional<FailureKind> bound_by_symptom(const symptoms::Symptom& symptom, const Shape& shape, double scale,
+                                            Workload& workload);
 
 }  // namespace spillway::inference

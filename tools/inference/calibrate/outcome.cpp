@@ -1,4 +1,3 @@
-#include "tools/inference/calibrate/outcome.h"
 
 #include <algorithm>
 

@@ -1,8 +1,7 @@
-#include "tools/inference/lower/operator_tree.h"
-
 #include <algorithm>
 
 #include "model/workload/flow.h"
+#include "tools/inference/lower/lowering.h"
 
 namespace spillway::inference {
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "model/partitioning/file_splits.h"
+#include "model/partitioning/stage_tasks.h"
 #include "model/workload/row_width.h"
 #include "tools/inference/lower/lowering.h"
 #include "tools/inference/solve/fits.h"

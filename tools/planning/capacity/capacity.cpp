@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "model/cluster/job_plan.h"
-#include "model/cluster/shared/replayed_job.h"
+#include "model/cluster/trial.h"
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
 #include "model/config/spelling.h"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/cluster/prediction.h"
-#include "tools/results/violation.h"
+#include "tools/results/limits.h"
 #include "tools/scenario/expectations.h"
 
 namespace spillway::planning {

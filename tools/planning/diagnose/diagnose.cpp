@@ -7,7 +7,7 @@
 #include "model/config/effective_cluster.h"
 #include "model/config/platform.h"
 #include "model/workload/residuals.h"
-#include "tools/inference/calibrate/outcome.h"
+#include "tools/inference/calibrate/calibrate.h"
 #include "tools/planning/commands.h"
 #include "tools/planning/diagnose/fixes.h"
 

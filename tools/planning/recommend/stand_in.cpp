@@ -1,10 +1,9 @@
-#include "tools/planning/recommend/stand_in.h"
-
 #include <cmath>
 
 #include "model/cluster/summary/cost.h"
 #include "model/config/effective_cluster.h"
 #include "tools/planning/recommend/goal.h"
+#include "tools/planning/recommend/shape_search.h"
 #include "tools/planning/sizing.h"
 
 namespace spillway::planning {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "tools/report/document/sections.h"
-#include "tools/report/document/settings_text.h"
 #include "tools/report/reports.h"
 
 namespace spillway::report {

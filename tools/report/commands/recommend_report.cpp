@@ -4,7 +4,6 @@
 
 #include "model/cluster/summary/cost.h"
 #include "tools/report/document/sections.h"
-#include "tools/report/document/settings_text.h"
 #include "tools/report/reports.h"
 
 namespace spillway::report {

@@ -2,7 +2,7 @@
 
 #include "tools/json/json_value.h"
 #include "tools/results/answers.h"
-#include "tools/results/violation.h"
+#include "tools/results/limits.h"
 
 // The parts of the JSON and CSV results that commands share. docs/results.md describes each field.
 namespace spillway::report {

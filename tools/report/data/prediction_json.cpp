@@ -1,6 +1,6 @@
 #include "model/config/units.h"
 #include "tools/report/data/data.h"
-#include "tools/report/document/settings_text.h"
+#include "tools/report/document/sections.h"
 #include "tools/results/limits.h"
 
 namespace spillway::report {

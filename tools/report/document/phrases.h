@@ -2,8 +2,8 @@
 
 #include "tools/report/document/document.h"
 #include "tools/report/document/text.h"
+#include "tools/results/limits.h"
 #include "tools/results/shape_result.h"
-#include "tools/results/violation.h"
 
 // How every command words the parts of a prediction.
 namespace spillway::report {

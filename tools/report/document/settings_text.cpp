@@ -1,5 +1,3 @@
-#include "tools/report/document/settings_text.h"
-
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <map>
 
 #include "tools/json/json_value.h"
+#include "tools/report/document/sections.h"
 #include "tools/report/document/text.h"
 
 namespace spillway::report {

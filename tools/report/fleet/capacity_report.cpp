@@ -5,7 +5,6 @@
 
 #include "model/config/units.h"
 #include "tools/report/document/sections.h"
-#include "tools/report/document/settings_text.h"
 #include "tools/report/document/text.h"
 #include "tools/report/figures/figures.h"
 #include "tools/report/reports.h"

@@ -3,7 +3,6 @@
 
 #include "model/config/units.h"
 #include "tools/report/document/sections.h"
-#include "tools/report/document/settings_text.h"
 #include "tools/report/figures/chart.h"
 #include "tools/report/reports.h"
 

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "model/config/settings_form.h"
 #include "model/config/shape.h"
 
 namespace spillway::scenario {

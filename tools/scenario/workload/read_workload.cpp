@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/config/spelling.h"
-#include "model/workload/canonical.h"
+#include "model/workload/workload.h"
 #include "tools/scenario/forms/shape_form.h"
 #include "tools/scenario/forms/tables.h"
 #include "tools/scenario/workload/draft.h"

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "model/workload/canonical.h"
 #include "model/workload/flow.h"
+#include "model/workload/workload.h"
 #include "tools/scenario/forms/tables.h"
 #include "tools/scenario/workload/draft.h"
 
