@@ -30,12 +30,12 @@ std::vector<RequiredDistribution> required_distributions(const std::vector<Opera
   return found;
 }
 
-/// Rows that no longer come through a shuffle on the join's key meet a partial aggregation in any order.
-void scatter_keys_above(std::vector<Operator>& operators, OperatorIndex join) {
+/// How a partial aggregation meets its keys depends on whether the rows come through a shuffle on the join's key.
+void spread_keys_above(std::vector<Operator>& operators, OperatorIndex join, KeySpread spread) {
   for (OperatorIndex below = join, index = join + 1; index < operators.size(); ++index) {
     if (std::ranges::count(operators[index].inputs, below) == 0) continue;
     below = index;
-    if (Grouping* grouping = grouping_of(operators[index].kind)) grouping->spread = KeySpread::scattered;
+    if (Grouping* grouping = grouping_of(operators[index].kind)) grouping->spread = spread;
   }
 }
 
@@ -98,12 +98,17 @@ class JoinRewriter {
     stage_ = index;
     const std::vector<RequiredDistribution> required = required_distributions(stage().operators, switches);
     for (const auto& [join, change] : switches) {
-      if (is_any_of<BroadcastJoin>(at(join))) to_merge(join, required[join]);
+      const bool is_last_shuffle = change == JoinSwitch::to_merge && join == switches.rbegin()->first;
+      if (is_any_of<BroadcastJoin>(at(join))) to_merge(join, required[join], is_last_shuffle);
       if (change == JoinSwitch::to_merge_and_other) {
         Side& side = std::get<SortMergeJoin>(at(join).kind).switches->side;
         side = side == Side::left ? Side::right : Side::left;
       }
       if (change != JoinSwitch::to_merge) to_broadcast(join, change != JoinSwitch::to_broadcast, required[join]);
+    }
+    for (OperatorIndex op = 0; op < required.size(); ++op) {
+      const auto* read = std::get_if<ShuffleRead>(&at(op).kind);
+      if (read != nullptr && needless_.contains(read->shuffle)) fuse(op);
     }
     stage().operators = subtree(stage().operators, required.size() - 1);
   }
@@ -230,7 +235,7 @@ class JoinRewriter {
     OperatorIndex streamed = at(index).inputs[1 - built];
     if (required != RequiredDistribution::ordered) streamed = beneath_sort(stage().operators, streamed);
     if (required == RequiredDistribution::unspecified && is_any_of<ShuffleRead>(at(streamed))) {
-      scatter_keys_above(stage().operators, index);
+      spread_keys_above(stage().operators, index, KeySpread::scattered);
       if (at_runtime || !fuse(streamed)) std::get<ShuffleRead>(at(streamed).kind).by_map = true;
     }
     at(index).kind = BroadcastJoin{.broadcast = broadcast, .type = join.type, .adaptive = at_runtime};
@@ -285,7 +290,7 @@ class JoinRewriter {
     return add({.kind = ShuffleRead{shuffle}});
   }
 
-  void to_merge(OperatorIndex index, RequiredDistribution required) {
+  void to_merge(OperatorIndex index, RequiredDistribution required, bool is_last_shuffle) {
     constexpr double kOneKey = 16;
     const auto join = std::get<BroadcastJoin>(at(index).kind);
     const Broadcast& broadcast = plan_.broadcasts[join.broadcast];
@@ -294,6 +299,12 @@ class JoinRewriter {
       return add({.kind = Sort{radix}, .inputs = {input}, .spill_compression = compression});
     };
     const OperatorIndex streamed = shuffled(at(index).inputs[0], broadcast, join.adaptive);
+    if (const auto* write = std::get_if<ShuffleWrite>(&stage().write); write && join.same_keys && is_last_shuffle) {
+      needless_.insert(write->shuffle);
+      plan_.shuffles[std::get<ShuffleRead>(at(streamed).kind).shuffle].keys = plan_.shuffles[write->shuffle].keys;
+      spread_keys_above(stage().operators, index, KeySpread::partitioned);
+      required = RequiredDistribution::clustered;
+    }
     std::vector<OperatorIndex> inputs{
         sorted(streamed, at(index).spill_compression),
         sorted(add({.kind = ShuffleRead{shuffle_for(join.broadcast)}}), broadcast.spill_compression)};
@@ -310,6 +321,7 @@ class JoinRewriter {
   std::vector<StageInput> inputs_;                    ///< of each original stage
   std::vector<Volume> volumes_;                       ///< of each original broadcast
   std::set<DatasetIndex> still_joined_;               ///< the broadcasts of joins that do not switch
+  std::set<DatasetIndex> needless_;                   ///< the shuffles by keys on which a merge join now partitions
   std::map<DatasetIndex, DatasetIndex> shuffle_for_;  ///< by the broadcast that each replaces
   std::map<StageIndex, StageIndex> dropped_for_;      ///< stages that go, with their readers
   int next_id_ = 0;
@@ -325,9 +337,8 @@ Workload rewrite_joins(Workload workload, const JoinSwitches& switches, const Fl
     for (const auto& [join, change] : joins) workload.stages[stage].operators[join].rows = unscaled[stage][join].rows;
   }
   JoinRewriter rewriter{std::move(workload), switches, flows, scale};
-  for (const StageIndex stage : graph.order()) {
-    if (switches.contains(stage)) rewriter.rewrite(stage, switches.at(stage));
-  }
+  for (const StageIndex stage : graph.order())
+    rewriter.rewrite(stage, switches.contains(stage) ? switches.at(stage) : StageSwitches{});
   return std::move(rewriter).finish(graph.order());
 }
 

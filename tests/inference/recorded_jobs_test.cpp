@@ -41,6 +41,28 @@ TEST_CASE("text that rows are grouped by is taken as short, where nothing measur
   CHECK(groups.at(0).key_bytes == Approx(32).margin(8));
 }
 
+TEST_CASE("JSON files that are smaller than their field names are compressed, and do not split", "[infer]") {
+  // The job reads three gzip files.
+  const auto reads = all_of_kind<FileRead>(inferred_from({"pipelines/last-events/roomy"}).workload);
+  CHECK(reads.at(0).count == 3);
+  CHECK(!reads.at(0).splittable);
+}
+
+TEST_CASE("a broadcast join is marked only where the next shuffle is by its keys", "[infer]") {
+  const auto same_keys = [](const std::string& job) {
+    return all_of_kind<BroadcastJoin>(inferred_from({"pipelines/" + job + "/roomy"}).workload).at(0).same_keys;
+  };
+  CHECK(same_keys("address-history"));  // joined and then partitioned by c_custkey
+  CHECK(!same_keys("daily-buyers"));    // joined by l_orderkey, and grouped by day
+}
+
+TEST_CASE("the rows that a broadcast sends to the driver tell its size to the planner", "[infer]") {
+  const auto join = all_of_kind<BroadcastJoin>(inferred_from({"pipelines/daily-buyers/roomy"}).workload).at(0);
+  // Spark broadcast the orders in this run, and shuffled them at twice the data, under a threshold of 10 MiB.
+  CHECK(join.estimate.value() <= 10_MiB);
+  CHECK(join.estimate.value() > 5_MiB);
+}
+
 TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
   std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
   const auto most_allowed = [&](double cpu_seconds) {

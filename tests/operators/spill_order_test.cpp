@@ -1,6 +1,7 @@
 #include <string>
 
 #include "model/operators/consumers/memory_consumer.h"
+#include "model/operators/task/stage_program.h"
 #include "tests/operators/one_executor.h"
 #include "tests/support/catch.h"
 
@@ -49,6 +50,24 @@ TEST_CASE("the smallest consumer that holds enough spills first, else the larges
   CHECK(spills_for(101_B) == "L");
   CHECK(spills_for(400_B) == "LS");
   CHECK(spills_for(401_B) == "LSR");
+}
+
+TEST_CASE("an object aggregation takes in its rows before the other side of a join is sorted", "[pool]") {
+  const auto first_to_consume = [](const OperatorKind& aggregate) {
+    const Workload job{.stages = {{.operators = {{.kind = PartitionRead{.volume = {10, 16}}},
+                                                 {.kind = Sort{}, .inputs = {0}},
+                                                 {.kind = PartitionRead{.volume = {10, 16}}},
+                                                 {.kind = aggregate, .inputs = {2}},
+                                                 {.kind = SortMergeJoin{}, .inputs = {1, 3}}}}}};
+    const SparkConf conf;
+    for (const Step& step : StageProgram{job, 0, conf, nominal_flows(job)[0]}.steps) {
+      if (step.back().phase == Phase::consume) return step.back().op;
+    }
+    return OperatorIndex{0};
+  };
+  // ObjectHashAggregateExec reads its input when its iterator is made. Generated code waits for the first pull.
+  CHECK(first_to_consume(ObjectAggregate{}) == 3);
+  CHECK(first_to_consume(HashAggregate{}) == 1);
 }
 
 }  // namespace

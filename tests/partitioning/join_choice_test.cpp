@@ -145,6 +145,16 @@ TEST_CASE("a broadcast join above the threshold becomes a merge join", "[join-ch
   }
 }
 
+TEST_CASE("a merge join makes a later shuffle by its own keys needless", "[join-choice]") {
+  Workload job = broadcast_join_job();
+  job.shuffles = {{.producer = 1}};
+  job.stages[1].write = ShuffleWrite{0};
+  job.stages.push_back({.operators = {{.kind = ShuffleRead{0}}, {.kind = Window{}, .inputs = {0}}}});
+  CHECK(outline_of(choose_joins(job, with_threshold("-1"), 1).value()) == "r xsxsM x. r. ");
+  std::get<BroadcastJoin>(job.stages[1].operators[2].kind).same_keys = true;
+  CHECK(outline_of(choose_joins(job, with_threshold("-1"), 1).value()) == "r xsxsM.. r. ");  // a projection for the read
+}
+
 TEST_CASE("a broadcast that adaptive execution made gives its two shuffles back", "[join-choice]") {
   // The small side holds 5 MB: within 6 MiB at run time, though the planner's 20 MiB is not.
   Workload adapted = choose_joins(merge_join_job(), with_threshold("6m", true), 1).value();

@@ -183,6 +183,12 @@ TEST_CASE("format 1 keeps what is known of an aggregation's keys", "[frozen]") {
   CHECK(aggregate.grouping.key_growth.assumed);
 }
 
+TEST_CASE("format 1 keeps that a broadcast join has the keys of its stage's shuffle", "[frozen]") {
+  const Workload workload = read_scenario("tests/scenario/frozen/format1_join_keys.json").workload.value();
+  CHECK(kinds_of(workload.stages.at(0)).back() == OperatorKind{BroadcastJoin{.same_keys = true}});
+  CHECK(parse_scenario(write_scenario(workload, {}, ""), "f").workload == workload);
+}
+
 TEST_CASE("format 1 keeps table formats, sliding frames and sort-based aggregations", "[frozen]") {
   const Workload workload = read_scenario("tests/scenario/frozen/format1_holders.json").workload.value();
   CHECK(kinds_of(workload.stages.at(0)) ==

@@ -166,6 +166,7 @@ inline constexpr std::int64_t kManyFiles = 200;       ///< that one task writes
 // Chosen, for the size that the planner gives a scan and that it does not log.
 
 inline constexpr double kUsualRow = 170;         ///< of a whole table, by the default sizes of its types
+inline constexpr double kFileOverStream = 0.8;   ///< the same values in a columnar file, and as compressed rows
 inline constexpr double kErrorOfPlanned = 2;     ///< a side that is further above the threshold was broadcast by a hint
 inline constexpr double kUnderThreshold = 0.75;  ///< the most of the threshold that any other is taken to weigh
 

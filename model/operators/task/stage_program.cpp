@@ -8,9 +8,11 @@ namespace spillway {
 namespace {
 
 /// An operator opens, and then pulls from each input in turn. The input that it blocks on flows into it in a step of
-/// its own. The others flow on through it, to whatever consumes its output.
+/// its own. The others flow on through it, to whatever consumes its output. An eager operator does not wait to be
+/// pulled.
 std::vector<Step> order_steps(const StageProgram& program) {
   const OperatorIndex writer = program.writer();
+  std::list<Step> steps;
   std::vector<std::list<Step>> before(writer + 1);  // by operator: the steps until it emits
   std::vector<Step> flowing(writer + 1);            // and the roles that are then active
   for (OperatorIndex op = 0; op <= writer; ++op) {
@@ -25,8 +27,9 @@ std::vector<Step> order_steps(const StageProgram& program) {
       flowing[op].insert(flowing[op].end(), flowing[input].begin(), flowing[input].end());
     }
     flowing[op].push_back({op, Phase::emit});
+    if (op == writer || program.operators[op].traits.eager) steps.splice(steps.end(), before[op]);
   }
-  return {before[writer].begin(), before[writer].end()};
+  return {steps.begin(), steps.end()};
 }
 
 bool reads_partial_groups(const Workload& workload, const Operator& input) {

@@ -84,6 +84,7 @@ struct ObjectAggregate {
     return {.name = "collect_list",
             .word = "aggregate",
             .blocks = !sort_based,
+            .eager = !sort_based,
             .required = partial ? RequiredDistribution::unspecified : RequiredDistribution::clustered,
             .rows = RowRule::groups,
             .pages = Pages::input,

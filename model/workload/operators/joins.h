@@ -93,7 +93,8 @@ struct BroadcastJoin {
   JoinType type = JoinType::inner;
   /// What the planner compared with the threshold, at scale 1. Absent: a hint keeps it a broadcast join.
   std::optional<Bytes> estimate;
-  bool adaptive = false;  ///< it was planned as a merge join, for which its input was shuffled
+  bool adaptive = false;   ///< it was planned as a merge join, for which its input was shuffled
+  bool same_keys = false;  ///< its stage's shuffle is by its keys, so that a merge join would make that needless
 
   [[nodiscard]] static OperatorTraits traits() {
     return {.name = "broadcast_join", .word = "join", .codegen = Codegen::passes_rows, .speed = {.emit = {150, 0}}};
@@ -102,6 +103,7 @@ struct BroadcastJoin {
     form.field("type", join, &BroadcastJoin::type);
     form.field("estimate", join, &BroadcastJoin::estimate);
     form.field("adaptive", join, &BroadcastJoin::adaptive);
+    form.field("same_keys", join, &BroadcastJoin::same_keys);
   }
   friend Running start(const BroadcastJoin& join, const Setup& setup);
   friend bool operator==(const BroadcastJoin&, const BroadcastJoin&) = default;

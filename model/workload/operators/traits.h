@@ -73,6 +73,7 @@ struct OperatorTraits {
   bool blocks = false;                  ///< it takes in all of the input that it pulls first before it gives a row
   bool holds_input = false;             ///< and keeps those rows without spilling, so their width can end it
   bool ends_if_first_is_empty = false;  ///< and then never reads its other input
+  bool eager = false;                   ///< it takes in its input as the task begins, before anything pulls from it
   RequiredDistribution required = RequiredDistribution::unspecified;
   bool keeps_order = true;  ///< its input's order is still there in its output
   TaskRule tasks = TaskRule::zipped;

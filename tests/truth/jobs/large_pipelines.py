@@ -117,9 +117,10 @@ def spread_scores(t: Tables) -> None:
 
 
 def scaled_prices(t: Tables) -> None:
-    lines = t.lines().select((F.col("l_suppkey") % 200).alias("pool"), "l_orderkey", "l_comment",
+    lines = t.lines().select((F.col("l_suppkey") % 200).alias("pool"), "l_orderkey", "l_partkey",
                              F.col("l_extendedprice").cast("double").alias("price"))
-    drain(lines.groupBy("pool").applyInPandas(lambda rows: rows.assign(price=rows.price / rows.price.max()), lines.schema))
+    pools = lines.groupBy("pool")
+    drain(pools.applyInPandas(lambda rows: rows.assign(price=rows.price / rows.price.max()), lines.schema))
 
 
 def sorted_archive(t: Tables) -> None:
@@ -164,10 +165,101 @@ def order_attributes(t: Tables) -> None:
     long.repartition("key").sortWithinPartitions("value").write.mode("overwrite").parquet(t.out("attributes"))
 
 
+def customer_ledger(t: Tables) -> None:
+    so_far = Window.partitionBy("o_custkey").orderBy("o_orderdate", "o_orderkey")
+    ledger = t["orders"].withColumn("balance", F.sum("o_totalprice").over(so_far))
+    ledger.withColumn("before", F.lag("o_orderdate").over(so_far)).write.mode("overwrite").orc(t.out("ledger"))
+
+
+def supply_margins(t: Tables) -> None:
+    sales = t.lines().join(t["partsupp"], F.expr("l_partkey = ps_partkey and l_suppkey = ps_suppkey"))
+    margin = F.sum(F.expr("l_extendedprice - l_quantity * ps_supplycost"))
+    drain(sales.groupBy("l_orderkey").agg(margin.alias("margin")).orderBy("margin"))
+
+
+def anonymous_lines(t: Tables) -> None:
+    lines = t.lines(2).select(F.md5(F.col("l_orderkey").cast("string")).alias("visit"), "l_partkey", "l_shipdate",
+                              F.upper("l_shipinstruct").alias("handling"), "l_quantity")
+    lines.repartition(3, "visit").sortWithinPartitions("visit").write.mode("overwrite").parquet(t.out("anonymous"))
+
+
+def write_offers(spark: SparkSession, scratch: Path) -> None:
+    t = Tables(spark, SIZE, scratch)
+    t["partsupp"].write.mode("overwrite").csv(t.out("offer-feed"), header=True, sep="|")
+
+
+def cheapest_offers(t: Tables) -> None:
+    offers = t.spark.read.schema(t["partsupp"].schema).csv(t.out("offer-feed"), header=True, sep="|")
+    cheapest = F.min("ps_supplycost").over(Window.partitionBy("ps_partkey"))
+    drain(offers.withColumn("least", cheapest).where("ps_supplycost < 2 * least").orderBy("ps_suppkey"))
+
+
+def repeat_buyers(t: Tables) -> None:
+    bought = t.lines().join(t["orders"], F.expr(OF_ORDER)).select("o_custkey", "l_suppkey", "o_orderdate")
+    early, late = (bought.where(f"year(o_orderdate) {side} 1995").drop("o_orderdate") for side in ("<", ">="))
+    drain(early.intersect(late))
+
+
+def mode_shares(t: Tables) -> None:
+    modes = ["AIR", "FOB", "MAIL", "RAIL", "SHIP", "TRUCK"]
+    drain(t["lineitem"].groupBy("l_partkey", "l_linestatus").pivot("l_shipmode", modes).agg(F.sum("l_quantity")))
+
+
+def clerk_days(t: Tables) -> None:
+    days = t["orders"].groupBy("o_clerk", "o_orderdate")
+    states = F.concat_ws(",", F.collect_set("o_orderstatus"))
+    drain(days.agg(F.countDistinct("o_custkey"), F.sum("o_totalprice"), states))
+
+
+def transit_days(t: Tables) -> None:
+    day = F.explode(F.sequence("l_shipdate", "l_receiptdate")).alias("day")
+    moving = t.lines(1).where("l_shipmode in ('AIR', 'RAIL')").select("l_suppkey", "l_quantity", day)
+    drain(moving.groupBy("l_suppkey", "day").agg(F.sum("l_quantity")))
+
+
+def cached_orders(t: Tables) -> None:
+    orders = t["orders"].join(t["customer"], F.expr("o_custkey = c_custkey")).drop("c_comment", "o_comment").persist()
+    orders.count()
+    drain(orders.withColumn("tenth", F.ntile(10).over(Window.partitionBy("c_nationkey").orderBy("o_totalprice"))))
+
+
+def upserted_lines(t: Tables) -> None:
+    lines = t.lines(2).drop("l_comment", "l_shipinstruct")
+    changes = lines.where("l_partkey % 10 = 0").withColumn("l_linestatus", F.lit("X"))
+    kept = lines.join(changes, ["l_orderkey", "l_linenumber"], "left_anti")
+    kept.unionByName(changes).write.mode("overwrite").partitionBy("l_returnflag").parquet(t.out("upserted"))
+
+
+def supplier_visits(t: Tables) -> None:
+    in_order = Window.partitionBy("l_suppkey").orderBy("l_shipdate")
+    gap = F.datediff("l_shipdate", F.lag("l_shipdate").over(in_order))
+    visits = t.lines().withColumn("visit", F.sum((gap > 7).cast("int")).over(in_order))
+    drain(visits.groupBy("l_suppkey", "visit").agg(F.count("*"), F.sum("l_extendedprice"), F.max("l_shipdate")))
+
+
+def remark_lengths(t: Tables) -> None:
+    words = F.udf(lambda text: len(text.split()), "int")
+    drain(t["orders"].withColumn("words", words("o_comment")).orderBy("words", "o_custkey"))
+
+
+def nested_customers(t: Tables) -> None:
+    order = F.struct("o_orderkey", "o_orderdate", "o_totalprice", "o_orderpriority")
+    orders = t["orders"].groupBy("o_custkey").agg(F.collect_list(order).alias("orders"))
+    t["customer"].join(orders, F.expr("c_custkey = o_custkey"), "left").write.mode("overwrite").json(t.out("customers"))
+
+
+def brand_reach(t: Tables) -> None:
+    sales = t.lines().join(t["part"], F.expr("l_partkey = p_partkey"))
+    drain(sales.rollup("p_brand", "p_container").agg(F.countDistinct("l_suppkey"), F.avg("l_extendedprice")))
+
+
+FEEDS = {last_events: write_events, cheapest_offers: write_offers}
+
+
 def batch(spark: str, *pipelines: Callable[[Tables], None], **more: Shape) -> dict[str, Job]:
     shapes = {"roomy": shape("3g", 2), "tight": shape("640m", 2), **more}
     return {each.__name__.replace("_", "-"):
-            Job(spark, Body(each, SIZE), {}, shapes, write_events if each is last_events else None) for each in pipelines}
+            Job(spark, Body(each, SIZE), {}, shapes, FEEDS.get(each)) for each in pipelines}
 
 
 FOUR = shape("900m", 4)
@@ -182,4 +274,8 @@ JOBS = {
     **batch("4.1", basket_messages, last_events, spread_scores, four=FOUR),
     **batch("3.5", reconciled_totals, price_outliers, sorted_archive, twice=TWICE),
     **batch("3.5", urgent_parts, restated_years, order_attributes, four=FOUR),
+    **batch("4.1", customer_ledger, anonymous_lines, repeat_buyers, clerk_days, twice=TWICE),
+    **batch("4.1", cached_orders, supplier_visits, nested_customers, four=FOUR),
+    **batch("3.5", supply_margins, cheapest_offers, mode_shares, transit_days, four=FOUR),
+    **batch("3.5", upserted_lines, remark_lengths, brand_reach, twice=TWICE),
 }

@@ -88,10 +88,26 @@ std::optional<double> planned_bytes(const Observations& observed, const Observed
   for (const ColumnRef& column : *columns) {
     row += column->type.kind == TypeKind::string ? 20 : column->type.kind == TypeKind::integer ? 4 : 8;
   }
-  // A scan that reads most of its files has most of the columns.
+  // A scan that reads most of its files has most of the columns. Where its bytes are not counted, those of the rows
+  // that it sends to the driver stand in.
   const double files = scan->files->second.real();
-  const double bytes = read.columns->size() == columns->size() ? stage.total(&TaskMetrics::input_bytes) : 0;
+  const double sent = assumed::kFileOverStream * stage.result_bytes() * read.rows.total / std::max(table.rows, 1.0);
+  const double bytes = std::max(read.columns->size() == columns->size() ? stage.total(&TaskMetrics::input_bytes) : 0,
+                                table.rows > assumed::kRowsOfLongStream ? sent : 0);
   return std::min(std::max(files * row / assumed::kUsualRow, bytes), files);
+}
+
+/// Whether the planner shuffled the stage's rows by all the keys of a side whose partitions a merge join would keep.
+bool has_keys_of_shuffle(const Join& join, const Lowering& at) {
+  const auto* exchange = at.stage().shuffle ? at.observed.shuffles[*at.stage().shuffle].exchange : nullptr;
+  if (exchange == nullptr || exchange->partitioning != Partitioning::hash || exchange->origin != ShuffleOrigin::planner)
+    return false;
+  const auto among_its_keys = [&](const ColumnRef& key) { return std::ranges::count(exchange->keys, key) > 0; };
+  const auto keeps = [&](const Row& keys, Side side) {
+    return (join.type == JoinType::inner || side != join.build) && std::ranges::all_of(keys, among_its_keys);
+  };
+  return !at.stage().runs<sparkplan::Union>() &&
+         (keeps(join.left_keys, Side::left) || keeps(join.right_keys, Side::right));
 }
 
 BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lowering& at) {
@@ -108,6 +124,7 @@ BroadcastJoin broadcast_join(const Join& join, DatasetIndex dataset, const Lower
   lowered.adaptive =
       is_broadcast_at_runtime(at.observed, table) ||
       (conf.adaptive && exchange != nullptr && (streamed->by_map || exchange->origin == ShuffleOrigin::planner));
+  lowered.same_keys = !lowered.adaptive && has_keys_of_shuffle(join, at);
   const auto planned = lowered.adaptive ? std::nullopt : planned_bytes(at.observed, table);
   if (planned && *planned <= assumed::kErrorOfPlanned * conf.broadcast_threshold.real()) {
     lowered.estimate = Bytes::checked(std::min(*planned, assumed::kUnderThreshold * conf.broadcast_threshold.real()));

@@ -30,11 +30,15 @@ double likely_bytes(const std::optional<Estimate>& decoded, const Lowering& at) 
   return at.op().rows.total * width * ratio;
 }
 
-/// Text that takes under a third of what its values do in memory is compressed, and then is taken not to split, as
-/// gzip.
+/// Text that takes under a third of its values, and of the names that JSON repeats in each row, is compressed. It is
+/// then taken not to split, as gzip.
 bool is_compressed_text(const Scan& scan, Bytes files, const Lowering& at) {
-  const double values = at.solved().row_bytes.low - fixed_row_width(at.op().node->output.size());
-  return scan.compressed || (at.solved().source != Source::assumed && 3 * files.real() < values * at.op().rows.total);
+  constexpr std::size_t kQuotesColonAndComma = 4;
+  const Row& columns = at.op().node->output;
+  double row = at.solved().source != Source::assumed ? at.solved().row_bytes.low - fixed_row_width(columns.size()) : 0;
+  for (const ColumnRef& column : columns)
+    row += scan.format == "json" ? number(column->name.size() + kQuotesColonAndComma) : 0;
+  return scan.compressed || 3 * files.real() < row * at.op().rows.total;
 }
 
 /// Files of that count and about that total which Spark's rule cuts into the tasks of the log. A log does not give

@@ -53,7 +53,7 @@ double first_share(std::span<const double> task_bytes, std::size_t task, double 
   // The task before was closed because this one's first partition would have taken it past the target.
   const double least = task > 0 && task_bytes[task] > 0 ? (target - task_bytes[task - 1]) / task_bytes[task] : 0;
   const bool uneven = count > 1 && least > (1 / count) + assumed::kRoundingError && least < 1;
-  return uneven ? std::min(least * assumed::kRoundingSlack, (least + 1) / 2) : 1 / count;
+  return uneven ? std::min(least + assumed::kRoundingError, (least + 1) / 2) : 1 / count;
 }
 
 }  // namespace
