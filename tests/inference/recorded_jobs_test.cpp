@@ -63,6 +63,12 @@ TEST_CASE("the rows that a broadcast sends to the driver tell its size to the pl
   CHECK(join.estimate.value() > 5_MiB);
 }
 
+TEST_CASE("a task with more rows than another, but no more bytes, shows no hot key", "[infer]") {
+  // Orders are sorted by the length of their comment and by customer. The 814,000 short ones fill a task as the rest
+  // do.
+  CHECK(inferred_from({"pipelines/remark-lengths/roomy"}).workload.shuffles.at(0).keys.hot.empty());
+}
+
 TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
   std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
   const auto most_allowed = [&](double cpu_seconds) {

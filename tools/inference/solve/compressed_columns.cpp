@@ -37,7 +37,7 @@ void observe_input_and_output(const ObservedStage& stage, ColumnSizes& sizes) {
   const ObservedOperator& last = stage.operators.back();
   const bool one_read = std::ranges::count_if(stage.operators, [](const auto& op) { return op.inputs.empty(); }) == 1;
   if (one_read && first.scan() && first.scan()->is_columnar()) observe_files(first, &TaskMetrics::input_bytes);
-  observe_files(last, &TaskMetrics::output_bytes);
+  if (stage.files && stage.files->write.format != FileFormat::text) observe_files(last, &TaskMetrics::output_bytes);
   // The rows of a broadcast go to the driver as one compressed stream.
   if (stage.broadcast && last.columns != nullptr && last.rows.total > assumed::kRowsOfLongStream)
     sizes.observe(sizes.sum_of(*last.columns), stage.result_bytes() / last.rows.total, assumed::kOrderOfRowsError);

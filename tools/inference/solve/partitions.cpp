@@ -33,6 +33,11 @@ struct ReadTogether {
       const double row = job.run.shuffles[read->shuffle].written_row_bytes.value_or(0) * assumed::kMeanRounding;
       for (std::size_t task = 0; task < bytes.size(); ++task) bytes[task] += rows.back()[task] * row;
     }
+    // Rows in order may differ in width from one task to the next.
+    for (std::size_t task = 0; all_counted && leaves.size() == 1 && task < bytes.size(); ++task) {
+      if (const ObservedTask* logged = (*leaves.front()->tasks)[task])
+        bytes[task] = number(logged->metrics->shuffle_read_bytes) * assumed::kMeanRounding;
+    }
     if (split && rows.size() == 2) merge_split_tasks(rows[0], rows[1], bytes);
     std::map<std::int64_t, std::vector<PartitionShares>> undone;
     for (std::size_t read = 0; read < shuffles.size(); ++read) {
