@@ -57,8 +57,11 @@ double keys_behind(double rows, double distinct) {
   // The rows for each key are the root x of 1 - e^-x = share x, which Newton's method approaches from above.
   const double share = distinct / rows;
   double x = std::min(1.0, 2 * (1 - share)) / share;
-  for (double step = x; x > kPrecision && step > kPrecision * x; x -= step)
+  double step = x;
+  while (x > kPrecision && step > kPrecision * x) {
     step = (-std::expm1(-x) - (share * x)) / (std::exp(-x) - share);
+    x -= step;
+  }
   const double least = std::max(distinct, 1.0);
   return std::clamp(rows / std::max(x, kPrecision), least, std::max(rows, least) * kAsGoodAsUnique);
 }

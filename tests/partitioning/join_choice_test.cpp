@@ -152,7 +152,8 @@ TEST_CASE("a merge join makes a later shuffle by its own keys needless", "[join-
   job.stages.push_back({.operators = {{.kind = ShuffleRead{0}}, {.kind = Window{}, .inputs = {0}}}});
   CHECK(outline_of(choose_joins(job, with_threshold("-1"), 1).value()) == "r xsxsM x. r. ");
   std::get<BroadcastJoin>(job.stages[1].operators[2].kind).same_keys = true;
-  CHECK(outline_of(choose_joins(job, with_threshold("-1"), 1).value()) == "r xsxsM.. r. ");  // a projection for the read
+  // A projection stands where the shuffle was read.
+  CHECK(outline_of(choose_joins(job, with_threshold("-1"), 1).value()) == "r xsxsM.. r. ");
 }
 
 TEST_CASE("a broadcast that adaptive execution made gives its two shuffles back", "[join-choice]") {
