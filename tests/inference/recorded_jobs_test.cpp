@@ -69,6 +69,13 @@ TEST_CASE("a task with more rows than another, but no more bytes, shows no hot k
   CHECK(inferred_from({"pipelines/remark-lengths/roomy"}).workload.shuffles.at(0).keys.hot.empty());
 }
 
+TEST_CASE("a small task shows how fast new keys become rare", "[infer]") {
+  const auto aggregates = all_of_kind<HashAggregate>(inferred_from({"pipelines/brand-reach/roomy"}).workload);
+  // The log's tasks read 207,423 and 3,022,848 lines, and gave 229,000 and 951,000 groups.
+  const double power = std::log(951.0 / 229) / std::log(3022848.0 / 207423);
+  CHECK(aggregates.at(0).grouping.growth.value() == Approx(power).epsilon(0.01));
+}
+
 TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
   std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
   const auto most_allowed = [&](double cpu_seconds) {

@@ -50,7 +50,7 @@ inline constexpr double kRowsOfFixedKey = 100;
 /// The power of the rows from which keys count as growing in step with them, and up to which as not growing.
 inline constexpr double kGrowthOfUniqueKeys = 0.85;
 inline constexpr double kHardlyGrows = 0.1;
-/// Two runs show growth if their data differs by this factor.
+/// Two runs or tasks show growth if their data differs by this factor.
 inline constexpr double kOtherSize = 1.2;
 
 // Spill files.

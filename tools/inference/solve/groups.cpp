@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "model/operators/key_curve.h"
 #include "tools/inference/solve/solvers.h"
@@ -56,6 +57,27 @@ void fit_final_count(const Observations& run, Site site, double all_groups, Grou
   partial.growth = to_digits(std::exp(edge_between(std::log(0.01), 0, 20, gives_no_more)), 5);
 }
 
+/// The smallest task shows how many keys the largest had met early on. If they are fewer than equally likely keys would
+/// give, those two counts fix the power instead.
+void fit_smallest_task(const Observations& run, Site site, Grouping& partial) {
+  const ObservedOperator& op = run.at(site);
+  const RowCount& input = run.at(run.input_of(site)).rows;
+  if (partial.spread != KeySpread::scattered || !op.rows.by_task || !input.by_task) return;
+  std::map<double, double> groups;  // by a task's rows
+  for (const ObservedTask* task : *op.tasks) {
+    if (task && op.rows.by_task(*task) >= assumed::kEnoughRows) groups[input.by_task(*task)] = op.rows.by_task(*task);
+  }
+  if (groups.empty()) return;
+  const auto [few, early] = *groups.begin();
+  const auto [many, late] = *groups.rbegin();
+  const double growth = std::log(late / early) / std::log(many / few);
+  const double if_equal = KeyCurve{KeySpread::scattered, many, keys_behind(many, late)}.distinct(few);
+  if (few * assumed::kOtherSize > many || early * assumed::kKeyCountNoise > if_equal || growth >= 1) return;
+  const auto part = [&](const ObservedTask& task) { return std::pow(input.by_task(task) / input.total, growth); };
+  partial.keys = to_digits(op.rows.seen / sum_over(*op.tasks, part), 5);
+  partial.growth = to_digits(growth, 5);
+}
+
 }  // namespace
 
 std::optional<Site> partial_aggregate_of(const Observations& run, std::optional<DatasetIndex> shuffle) {
@@ -88,6 +110,7 @@ void solve_groups(Solving& job) {
     if (const auto partial = merged_aggregate_of(job.run, site)) {
       const double groups = job.run.at(site).rows.total;
       fit_final_count(job.run, *partial, groups, job.at(*partial).grouping = grouping_in_stage(job.run, *partial));
+      fit_smallest_task(job.run, *partial, job.at(*partial).grouping);
       job.shuffles[*job.run.stages[partial->stage].shuffle].keys = {groups};
     }
   }
