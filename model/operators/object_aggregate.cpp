@@ -57,7 +57,7 @@ sim::Routine aggregate_objects(ObjectAggregate aggregate, const Setup& setup) {
   }
 
   co_await task.begin(Phase::emit);
-  co_await later_rows.merge_spills();
+  co_await later_rows.start_reading();
   co_await task.reach(0.5);
   const double mean_share = 1 / std::max(setup.out().flow().rows, 1.0);
   const Bytes group = Bytes::checked(collected * std::max(mean_share, static_cast<double>(in.largest_key) / rows));

@@ -76,6 +76,13 @@ TEST_CASE("a small task shows how fast new keys become rare", "[infer]") {
   CHECK(aggregates.at(0).grouping.growth.value() == Approx(power).epsilon(0.01));
 }
 
+TEST_CASE("an object aggregation that is forced to spill writes only the rows that it has not given", "[infer]") {
+  Inferred job = inferred_from({"pipelines/nested-customers/roomy"});
+  job.shape.overrides["spark.executor.memory"] = "640m";
+  // In tight.zstd each of two tasks freed 72 MiB, and they wrote 12.2 and 12.7 MiB of it.
+  CHECK(simulate(job.workload, job.shape, {}).spill.disk.median.real() == Approx(24.9 * (1 << 20)).epsilon(0.2));
+}
+
 TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
   std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
   const auto most_allowed = [&](double cpu_seconds) {

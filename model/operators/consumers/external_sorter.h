@@ -48,9 +48,7 @@ class ExternalSorter final : public MemoryConsumer {
     sorter.seal();
 
     co_await task.begin(Phase::emit);
-    sorter.state_ = State::being_read;
-    sorter.after_spill();
-    co_await sorter.merge_spills();
+    co_await sorter.start_reading();
     co_await task.reach(1);
     co_await sorter.read_spills();  // what another consumer forced out meanwhile
     sorter.free();
@@ -100,6 +98,13 @@ class ExternalSorter final : public MemoryConsumer {
 
   /// Ends the input. From here on another consumer can force it out, all but the page of a record that is being read.
   void seal(bool reads_first_record = true) { state_ = reads_first_record ? State::sealed : State::unread; }
+
+  /// From here on a spill writes only the records that the task's operator has not given out.
+  sim::Routine start_reading() {
+    state_ = State::being_read;
+    after_spill();
+    co_await merge_spills();
+  }
 
   void free() {
     release(used());

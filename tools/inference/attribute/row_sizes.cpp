@@ -64,6 +64,16 @@ struct RowSizes {
       note(op.inputs[0], {each - assumed::kResultFraming, each}, "a top-k's results");
   }
 
+  /// The finished lists or sets of an aggregation hold what its shuffled ones did.
+  void by_merged_groups() const {
+    const auto* read = stage.input_of(op).as<ShuffleRead>();
+    if (!read || op.rows.total <= 0 || std::ranges::count(*op.columns, Column::Origin::collected, &Column::origin) == 0)
+      return;
+    const Site written = observed.shuffles[read->shuffle].written_at;
+    const double bytes = observed.at(written).total(Metric::data_size) * observed.stages[written.stage].completion();
+    if (bytes > 0) note(site.op, bytes / op.rows.total, "its shuffled groups");
+  }
+
   /// Arrow packs the values that a row pads to words.
   void by_python(std::size_t place, Metric arrow_bytes) const {
     const ObservedOperator& rows = stage.operators[place];
@@ -92,6 +102,8 @@ void observe_row_sizes(Observations& observed, Site site) {
   const ObservedOperator& op = sizes.op;
   if (op.record_bytes) sizes.note(site.op, *op.record_bytes, "records and bytes");
   if (const auto* sort = op.runs<sparkplan::Sort>()) sizes.by_sort(*sort);
+  if (const auto* aggregate = op.runs<sparkplan::Aggregate>(); aggregate && !aggregate->gives_buffers)
+    sizes.by_merged_groups();
   if (const auto* limit = op.runs<sparkplan::Limit>(); limit && limit->sorts) sizes.by_collected_top_k();
   if (const auto* python = op.runs<sparkplan::Python>(); python && !python->adds_columns) {
     if (op.inputs.size() == 1) sizes.by_python(op.inputs.front(), Metric::bytes_sent_to_python);
