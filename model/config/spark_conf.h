@@ -138,8 +138,10 @@ struct PartitioningConf : SettingGroup {
                                   settings.at_least(3, 2) ? 1_MiB : 0_B, {3, 2, 0});
   Bytes advisory_size = read("spark.sql.adaptive.advisoryPartitionSizeInBytes", positive_bytes, 64_MiB);
   bool skew_join = read("spark.sql.adaptive.skewJoin.enabled", flag, settings.at_least(3, 0), {3, 0, 0});
+  /// From 3.5.1 until 4.0, a cached plan's last stage keeps its partitions under either value (SPARK-45592).
   bool changes_cached_partitioning = read("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", flag,
-                                          settings.at_least(3, 5) && !settings.at_least(4, 0));
+                                          settings.at_least(3, 5) && !settings.at_least(4, 0)) &&
+                                     (!settings.at_least(3, 5, 1) || settings.at_least(4, 0));
   bool force_skew_join = read("spark.sql.adaptive.forceOptimizeSkewedJoin", flag, false, {3, 3, 0});
   double skew_factor = read("spark.sql.adaptive.skewJoin.skewedPartitionFactor", non_negative, 5.0, {3, 0, 0});
   Bytes skew_threshold = read("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", bytes, 256_MiB, {3, 0, 0});

@@ -83,6 +83,13 @@ TEST_CASE("an object aggregation that is forced to spill writes only the rows th
   CHECK(simulate(job.workload, job.shape, {}).spill.disk.median.real() == Approx(24.9 * (1 << 20)).epsilon(0.2));
 }
 
+TEST_CASE("Spark 3.5.5 does not coalesce the stage that fills a cache", "[infer]") {
+  const Inferred job = inferred_from({"pipelines/cached-offers/twice"});
+  const Prediction replayed = simulate(job.workload, job.shape, {.trials = 1});
+  // In the log, the join that fills it and the three stages that read it have 200 tasks each.
+  CHECK(std::ranges::count(replayed.stages, 200, &StagePrediction::tasks) == 4);
+}
+
 TEST_CASE("a function that ran for a moment on a few rows cannot have filled the heap", "[infer]") {
   std::array runs{eventlog::read_log("tests/truth/runs/rdd-sort/roomy.zstd")};
   const auto most_allowed = [&](double cpu_seconds) {

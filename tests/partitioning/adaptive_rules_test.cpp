@@ -51,9 +51,9 @@ TEST_CASE("a plan that is being cached is coalesced only if its partitioning may
   Planning stage = adaptive();
   stage.workload.caches.emplace_back();
   stage.add(CacheStore{0}, {stage.read(shuffle_of(1000, 4))});
-  CHECK(stage.plan().count() == 1);  // Spark 3.5 lets it change
-  stage.conf.partitioning.changes_cached_partitioning = false;
   CHECK(stage.plan().count() == 200);
+  stage.conf.partitioning.changes_cached_partitioning = true;
+  CHECK(stage.plan().count() == 1);
 }
 
 }  // namespace

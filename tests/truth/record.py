@@ -21,6 +21,7 @@ from jobs import (
     processes,
     queries,
     repeats,
+    report_pipelines,
     reports,
     reshaping,
     table_pipelines,
@@ -31,7 +32,8 @@ from jobs import (
 SUITES = {"runs": (operators.JOBS | queries.JOBS | pipelines.JOBS | reshaping.JOBS | reports.JOBS | plans.JOBS
                    | repeats.JOBS),
           "edges": edges.JOBS | hazards.JOBS, "timed": timed.JOBS, "processes": processes.JOBS,
-          "tpc": tpc.JOBS, "kinds": holders.JOBS, "pipelines": table_pipelines.JOBS | large_pipelines.JOBS,
+          "tpc": tpc.JOBS, "kinds": holders.JOBS,
+          "pipelines": table_pipelines.JOBS | large_pipelines.JOBS | report_pipelines.JOBS,
           "growth": tpc.GROWTH, "lakehouse": lakehouse.JOBS}
 
 
