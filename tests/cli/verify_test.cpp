@@ -152,8 +152,8 @@ TEST_CASE("a changed query, a copy and a damaged file are left out, each with it
 
 TEST_CASE("parts join to the whole verification", "[verify]") {
   const Scratch scratch;
-  const Words joins{recorded("hash-join/roomy"), recorded("hash-join/900m-2c")};
-  const Words sorts{recorded("sort/roomy"), recorded("sort/tight")};
+  const Words joins{recorded("hash-join/roomy"), recorded("hash-join/900m-2c"), scratch.write("app-1", "no log")};
+  const Words sorts{recorded("sort/roomy"), recorded("sort/tight"), scratch.write("app-2", "no log")};
   const Words part{"verify", "--trials", "3", "--partial"};
   CHECK(spillway_json({"verify", "--merge", scratch.write("a.json", run_spillway(part + sorts).out),
                        scratch.write("b.json", run_spillway(part + joins).out)})

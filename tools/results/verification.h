@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -93,6 +94,13 @@ struct Verification {
   std::vector<VerifiedRun> runs;  ///< by job and start
   std::vector<LeftOutRun> left_out;
   std::vector<Rollout> rollouts;
+
+  /// So that the order does not depend on how the logs were shared out. A job's runs stay in order of time.
+  void sort_by_job() {
+    std::ranges::stable_sort(runs, {}, &VerifiedRun::job);
+    std::ranges::stable_sort(left_out, {},
+                             [](auto& run) { return std::pair{run.job, run.job.empty() ? run.input : ""}; });
+  }
 };
 
 /// docs/verify.md defines each. An error or a share is absent where no run has anything to measure it on.

@@ -173,8 +173,7 @@ results::Verification read_verification_parts(std::span<const std::string> paths
       if (rollout.status != results::RolloutStatus::no_runs || !rollout.runs.empty()) whole.rollouts[job] = rollout;
     }
   }
-  std::ranges::stable_sort(whole.runs, {}, &results::VerifiedRun::job);
-  std::ranges::stable_sort(whole.left_out, {}, &results::LeftOutRun::job);
+  whole.sort_by_job();
   return whole;
 }
 

@@ -199,11 +199,10 @@ results::Verification verify(const std::vector<std::string>& sources, const std:
   const std::vector<PastRun> runs = read_past_runs(sources, options, options.progress, result.left_out);
   for (const PastRun& run : runs) result.starts.push_back(run.start);
   if (plan) result.rollouts = hold_against_plan(*plan, runs, options.simulation);
-  if (plan) return result;
 
-  std::vector<std::variant<VerifiedRun, LeftOutRun>> answers(runs.size());
+  std::vector<std::variant<VerifiedRun, LeftOutRun>> answers(plan ? 0 : runs.size());
   std::atomic<int> started = 0;
-  for_each_index(options.simulation, runs.size(), [&](std::size_t index) {
+  for_each_index(options.simulation, answers.size(), [&](std::size_t index) {
     options.progress(fmt::format("Predicting {} of {}: {}", ++started, runs.size(), runs[index].input));
     const auto first = std::ranges::lower_bound(runs, runs[index].job, {}, &PastRun::job);
     answers[index] = verify_last({&*first, &runs[index] + 1}, options.simulation);
@@ -213,6 +212,7 @@ results::Verification verify(const std::vector<std::string>& sources, const std:
     if (auto* run = std::get_if<LeftOutRun>(&answer)) result.left_out.push_back(std::move(*run));
   }
   allow_for_spread(result.runs);
+  result.sort_by_job();
   return result;
 }
 
