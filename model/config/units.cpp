@@ -127,7 +127,7 @@ double parse_duration(std::string_view text, std::string_view key) {
 }
 
 std::int64_t parse_integer(std::string_view text, std::string_view key) {
-  const auto number = whole_text_as<std::int64_t>(text);
+  const auto number = whole_number(text);
   if (!number) refuse_value(key, text, "is not a whole number of up to 18 digits", "write digits only, such as 4");
   return *number;
 }

@@ -110,6 +110,10 @@ inline constexpr Estimate kLaunchShare{0.3, 1};
 inline constexpr double kTasksOfDrift = 4;
 inline constexpr double kDriftOfUnequalTasks = 3;
 inline constexpr double kUnequalTask = 1.2;
+/// Chosen, for long-tailed keys: how far trials spread the way from the power law among tasks (0) to keys whose rows
+/// lie together (1), and its least, where keys run out and so come sooner than the law has it.
+inline constexpr double kSpreadOfKeyOrder = 1.5;
+inline constexpr double kEarliestKeys = -0.3;
 /// How far off the pool memory that a task needs may be. Only the rows of each task vary.
 inline constexpr double kPoolNeedError = 0.02;
 /// In a stage of so many tasks, each may take this part of its share of the pool before its rows come.

@@ -147,8 +147,7 @@ Figures figures_in(const std::string& statements, const Signature& signature) {
     for (const auto& [name, index] : pattern.NamedCapturingGroups())
       stated[name] = std::string{groups.at(static_cast<std::size_t>(index))};
   }
-  return {size_in(stated["used"]), size_in(stated["limit"]), size_in(stated["wanted"]),
-          whole_text_as<std::int64_t>(stated["tasks"])};
+  return {size_in(stated["used"]), size_in(stated["limit"]), size_in(stated["wanted"]), whole_number(stated["tasks"])};
 }
 
 /// The first hint that fits the frames and that `wanted` accepts.

@@ -77,7 +77,7 @@ class ClusterManager final : sim::Actor {
       newest->count -= withdrawn;
       more += withdrawn;
     }
-    if (!std::exchange(pass_due_, true)) kernel_.schedule(kernel_.now(), *this, kServeQueues);
+    schedule_pass();
   }
 
   void release(const ContainerRequest& request, std::size_t node) {
@@ -89,7 +89,7 @@ class ClusterManager final : sim::Actor {
       nodes_[node].empty_since = kernel_.now();
       kernel_.schedule(sim::after(kernel_.now(), cluster_.autoscaler->idle_seconds), *this, node);
     }
-    if (!std::exchange(pass_due_, true)) kernel_.schedule(kernel_.now(), *this, kServeQueues);
+    schedule_pass();
   }
 
  private:
@@ -130,6 +130,10 @@ class ClusterManager final : sim::Actor {
     }
     if (samples_)
       outcome_.samples.push_back({sim::to_seconds(kernel_.now()), outcome_.last_nodes, used_, !refused_.empty()});
+  }
+
+  void schedule_pass() {
+    if (!std::exchange(pass_due_, true)) kernel_.schedule(kernel_.now(), *this, kServeQueues);
   }
 
   /// One pass over all that waits.

@@ -151,9 +151,10 @@ KeyCurve StageWork::key_curve(OperatorIndex aggregate, const Rows& in) const {
   if (const auto growth = grouping_of(spec)->growth; growth && scattered) {
     // Half a scan's task is like a task of half the size, so the law among tasks most likely holds within one. A
     // shuffle cuts rows by their hash, which says nothing of their order, so there the rows of a key may as well lie
-    // together. Keys that run out come sooner than the law has it.
+    // together.
     const bool shuffled = std::ranges::any_of(tasks.reads, [&](auto read) { return program.as<ShuffleRead>(read); });
-    const double together = std::clamp((shuffled ? 0.5 : 0) + (1.5 * (quantiles[aggregate].keys - 0.5)), -0.3, 1.0);
+    const double drawn = measured::kSpreadOfKeyOrder * (quantiles[aggregate].keys - 0.5);
+    const double together = std::clamp((shuffled ? 0.5 : 0) + drawn, measured::kEarliestKeys, 1.0);
     const auto met = [&](double part) { return keys_in_share(part * share, rows / share, keys, *growth); };
     const double power = rows > 0 ? std::log2(met(1) / met(0.5)) : 1;
     return KeyCurve::growing(rows, met(1), std::max(std::lerp(power, 1, together), power / 2));

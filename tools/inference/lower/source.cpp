@@ -36,8 +36,9 @@ bool is_compressed_text(const Scan& scan, Bytes files, const Lowering& at) {
   constexpr std::size_t kQuotesColonAndComma = 4;
   const Row& columns = at.op().node->output;
   double row = at.solved().source != Source::assumed ? at.solved().row_bytes.low - fixed_row_width(columns.size()) : 0;
-  for (const ColumnRef& column : columns)
-    row += scan.format == "json" ? number(column->name.size() + kQuotesColonAndComma) : 0;
+  if (scan.format == "json") {
+    for (const ColumnRef& column : columns) row += number(column->name.size() + kQuotesColonAndComma);
+  }
   return scan.compressed || 3 * files.real() < row * at.op().rows.total;
 }
 

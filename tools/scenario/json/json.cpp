@@ -45,7 +45,7 @@ double Json::number(double low, double high) const {
 
 std::int64_t Json::integer(std::int64_t low, std::int64_t high) const {
   const double real = number();
-  std::optional<std::int64_t> value = whole_text_as<std::int64_t>(text());
+  std::optional<std::int64_t> value = whole_number(text());
   if (!value && real == std::floor(real) && std::abs(real) < 0x1p63) value = static_cast<std::int64_t>(real);
   if (!value || *value < low || *value > high) {
     fail(fmt::format("{} is not a whole number from {} to {}", shown(), low, high), "write one in that range");
@@ -55,7 +55,7 @@ std::int64_t Json::integer(std::int64_t low, std::int64_t high) const {
 
 Bytes Json::bytes() const {
   // A plain count is exact, even past the precision of a double.
-  const std::int64_t count = whole_text_as<std::int64_t>(text()).value_or(-1);
+  const std::int64_t count = whole_number(text()).value_or(-1);
   return count >= 0 && count <= kMaxBytes.count() ? Bytes{count} : blame([&] { return parse_size(text(), ""); });
 }
 
@@ -157,7 +157,7 @@ void JsonObject::finish() const {
 
 /// Recurses no deeper than the documents nest.
 Json JsonDocument::merge(Json base, Json change) {
-  const auto position = [](Json member) { return whole_text_as<std::int64_t>(member.key()); };
+  const auto position = [](Json member) { return whole_number(member.key()); };
   if (!change.is(JsonKind::object)) return change;
   const bool by_position = base.is(JsonKind::array) && (change.size() == 0 || position(change.members().front()));
   if (!by_position && !base.is(JsonKind::object)) return change;
